@@ -4,6 +4,7 @@
 #define SOFTIB_SELFTESTS_FAIL_NTH_H
 
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -27,14 +28,19 @@ static inline void fail_nth_arm(int control, int nth)
 		err(1, "fail-nth");
 }
 
-/* Returns whether the failure struck. One that is still to come may hit either call here. */
+/*
+ * Returns whether the failure struck, and leaves errno as it was. A failure that is still to come
+ * may hit either call here.
+ */
 static inline bool fail_nth_disarm(int control)
 {
+	int error = errno;
 	char left[16] = "";
 	bool struck = pread(control, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
 
 	if (pwrite(control, "0", 1, 0) < 0)
 		fail_nth_arm(control, 0);
+	errno = error;
 	return struck;
 }
 

@@ -5,6 +5,7 @@
 
 #include "kselftest_harness.h"
 
+#include "lib/fail_nth.h"
 #include "mad/lib/umad.h"
 
 #define TIMEOUT_S	900
@@ -12,45 +13,18 @@
 #define LANE_DEPTH	128
 #define SILENT_LID	0x7777
 
-static int control = -1;
-
-static void fail_nth(int n)
-{
-	char text[16];
-
-	if (control < 0)
-		control = open("/proc/thread-self/fail-nth", O_RDWR);
-	if (pwrite(control, text, sprintf(text, "%d", n), 0) < 0)
-		abort();
-}
-
-/* Disarms, and returns whether the fault struck. Leaves errno as it was. */
-static bool fault_struck(void)
-{
-	int error = errno;
-	char text[16] = {};
-	bool struck;
-
-	/* A fault that strikes this very read comes after the call under test. */
-	struck = pread(control, text, sizeof(text) - 1, 0) > 0 && !atoi(text);
-	if (pwrite(control, "0", 1, 0) < 0)
-		fail_nth(0);
-	errno = error;
-	return struck;
-}
-
 /*
  * Runs @call with a fault at each point in turn until one run is spared, and expects that to
  * succeed. Some faults are survived, so @undo follows every success.
  */
 #define SWEEP(call, undo) do {							\
-	int failures = 0;							\
+	int control = fail_nth_open(), failures = 0;				\
 	bool struck;								\
 										\
 	for (int n = 1; ; n++) {						\
-		fail_nth(n);							\
+		fail_nth_arm(control, n);					\
 		result = (call);						\
-		struck = fault_struck();					\
+		struck = fail_nth_disarm(control);				\
 		if (result < 0) {						\
 			ASSERT_TRUE(errno == ENOMEM || errno == EFAULT);	\
 			failures++;						\
@@ -60,6 +34,7 @@ static bool fault_struck(void)
 				break;						\
 		}								\
 	}									\
+	close(control);								\
 	EXPECT_GT(failures, 0);							\
 	printf("figure: %d faults in %s\n", failures, #call);			\
 	fflush(stdout);								\

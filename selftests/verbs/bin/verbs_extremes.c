@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The longest message, the most objects, and every allocation failing in turn. */
-#include <fcntl.h>
-
 #include "../lib/harness.h"
+#include "lib/fail_nth.h"
 
 /* 32 entries that each cover the whole buffer. The last one's bytes are those that stay. */
 TEST(message_of_2_gib)
@@ -122,18 +121,14 @@ FIXTURE_VARIANT_ADD(failing, multicast) { attach, { .type = IBV_QPT_UD } };
 /* Runs @step with its @nth allocation or user copy failing. Returns whether it had that many. */
 static bool fail_nth(int nth, bool (*step)(struct end *end), struct end *end, int *err)
 {
-	int fd = open("/proc/thread-self/fail-nth", O_RDWR);
-	char text[16];
+	int control = fail_nth_open();
+	bool struck;
 
-	must(fd >= 0 && write(fd, text, sprintf(text, "%d", nth)) > 0);
+	fail_nth_arm(control, nth);
 	*err = step(end) ? 0 : errno ?: EINVAL;
-	/* If the failure is still to come, it may hit this read. */
-	if (pread(fd, text, sizeof(text), 0) <= 0)
-		text[0] = '1';
-	while (write(fd, "0", 1) != 1)
-		;
-	close(fd);
-	return text[0] == '0';
+	struck = fail_nth_disarm(control);
+	close(control);
+	return struck;
 }
 
 /* The provider loses its ring if a resize is done and then its answer, or the mmap(), fails. */
