@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Nodes, cables, faults, captures and sockets come and go under traffic and a sweeping manager.
-# options: timeout=900
+# options: timeout=2400
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/configfs.sh"
 

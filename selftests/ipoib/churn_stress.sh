@@ -42,7 +42,7 @@ change_settings() {
 			random_command
 		done >"$TMPDIR/batch"
 		ip -n host0 -force -batch "$TMPDIR/batch" 2>/dev/null || true
-		busybox usleep $((RANDOM % 50000))
+		nap_between 0 50
 	done
 	stop_noise
 	set_mode connected 0
@@ -83,7 +83,7 @@ timers() {
 	echo 1 | tee $parameters/{idle_timeout,path_lifetime}
 	for ((round = $(volume 8); round; round--)); do
 		reaches 0 1 $max_connected
-		busybox usleep $((950000 + RANDOM % 100 * 1000))
+		nap_between 950 1050
 		((RANDOM % 4)) || bounce $((RANDOM % 2))
 	done
 }
@@ -109,7 +109,7 @@ removal_under_sysfs_writers() {
 		ip link set ib0 up
 		sysfs_churn create_child 0x8010 delete_child 0x8010 &
 		sysfs_churn mode connected mode datagram &
-		busybox usleep $((RANDOM % 300 * 1000))
+		nap_between 0 300
 		echo >"$nodes/softib0/device"
 		wait
 		echo softib0 >"$nodes/softib0/device"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The subnet misbehaves under IPoIB traffic.
-# options: timeout=1500
+# options: timeout=2400
 . "$(dirname "$0")/ipoib.sh"
 . "$(dirname "$0")/noise.sh"
 
@@ -28,17 +28,26 @@ storm() {
 	start_noise
 	for ((round = $(volume "$1"); round; round--)); do
 		"$2"
-		busybox usleep $((RANDOM % 200 * 1000))
+		nap_between 0 200
 		((round % 5 != 1)) || recovers
 	done
 	stop_noise
 	exchange 0 1 -n 10 100 $max_connected
 }
 
+# Starts no program, each of which takes most of a second in an emulated guest under traffic.
 flap() {
-	cable 1 link down
-	busybox usleep $((RANDOM % 50 * 1000))
-	cable 1 link up
+	echo down >"$port/link"
+	nap_between 0 50
+	echo up >"$port/link"
+}
+
+flaps() {
+	local port=$nodes/softib1/1
+
+	mkdir "$port"
+	storm 200 flap
+	rmdir "$port"
 }
 
 restart_sm_with_new_lids() {
@@ -56,7 +65,7 @@ restart_sm_with_new_lids() {
 shuffle_pkeys() {
 	write_partitions "other=$((32 + RANDOM % 4)), ipoib: ALL=full;"
 	reread_partitions
-	busybox usleep $((RANDOM % 500 * 1000))
+	nap_between 0 500
 	write_partitions "other=$((32 + RANDOM % 4)): ALL=full;" "red=0x10, ipoib: ALL=full;"
 	reread_partitions
 }
@@ -76,7 +85,7 @@ lossy_cable() {
 }
 
 require "the interfaces come up" set_up
-check "links flap" storm 40 flap
+check "links flap" flaps
 check "the subnet manager restarts and changes every LID" storm 20 restart_sm_with_new_lids
 check "the partition comes and goes" storm 30 shuffle_pkeys
 check "TCP crosses a cable that loses, damages, repeats and reorders" lossy_cable

@@ -9,6 +9,14 @@ volume() {
 	echo $((($1 * ${STRESS_PERCENT:-100} + 99) / 100))
 }
 
+# nap_between LEAST MOST: a random number of milliseconds.
+nap_between() {
+	local ms=$(($1 + RANDOM % ($2 - $1 + 1))) seconds
+
+	printf -v seconds %d.%03d $((ms / 1000)) $((ms % 1000))
+	nap "$seconds"
+}
+
 on_debug_kernel() {
 	[ "${SOFTIB_KERNEL-}" = debug ]
 }

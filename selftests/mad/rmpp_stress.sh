@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=900
+# options: timeout=1800
 # RMPP under faults, nonsense, timers that race with teardown, floods and killed clients.
 
 # shellcheck source=selftests/mad/lib.sh
@@ -24,16 +24,29 @@ bad_cables() {
 	note "delivered and failed$outcomes"
 }
 
+packets_sent() {
+	read -r "$1" </sys/class/infiniband/softib0/ports/1/counters/port_xmit_packets
+}
+
+# A client counts only if it had sent many segments, and had not finished.
 killed_clients() {
-	local lid pid
+	local left lid pid before sent status
 
 	lid=$(port_lid softib1)
-	for _ in $(seq "$(volume 500)"); do
+	left=$(volume 500)
+	while ((left)); do
+		packets_sent before
 		rmpp_echo size softib0 "$lid" $((2 << 20)) &
 		pid=$!
-		busybox usleep $((20000 + RANDOM * 4))
+		until packets_sent sent && ((sent > before + 200)) || process_gone $pid; do
+			nap 0.01
+		done
+		nap_between 0 100
 		kill -KILL $pid || true
-		wait $pid || [ $? -eq 137 ]
+		status=0
+		wait $pid || status=$?
+		((status == 0 || status == 137))
+		((status == 0)) || left=$((left - 1))
 	done
 }
 

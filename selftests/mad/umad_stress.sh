@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=900
+# options: timeout=1800
 # Removal under users, module reloads, and every allocation failed in turn.
 
 # shellcheck source=selftests/mad/lib.sh

@@ -6,10 +6,6 @@
 
 switch=/sys/kernel/config/softib/default/sw0
 
-nap_up_to_ms() {
-	nap "$(printf 0.%03d $((RANDOM % $1 + 1)))"
-}
-
 # Most flaps cut into the recovery from the one before.
 flap_links() {
 	local left port
@@ -19,9 +15,9 @@ flap_links() {
 	for ((left = $1; left > 0; left--)); do
 		port=$((RANDOM % 2 + 1))
 		echo down >"$switch/$port/link"
-		nap_up_to_ms 100
+		nap_between 1 100
 		echo up >"$switch/$port/link"
-		nap_up_to_ms 500
+		nap_between 1 500
 		((left % 20 != 1)) || recovers
 	done
 	rmdir "$switch"/{1,2}
@@ -43,7 +39,7 @@ restart_opensm() {
 		stop_opensm
 		rm -f /run/opensm/log
 		start_opensm
-		nap_up_to_ms 999
+		nap_between 1 999
 		((left % 2 == 0)) || wait_for 120 subnet_is_up
 		((left % 4 != 1)) || recovers
 	done
