@@ -1,94 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include <linux/mm.h>
-#include <linux/sched/mm.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "queue/mapping.h"
 #include "queue/ring.h"
-
-/* Owns a user ring's memory, since an mmap() in progress may outlast the queue. */
-struct softib_ring_mapping {
-	struct rdma_user_mmap_entry entry;
-	struct mm_struct *mm;
-	unsigned long pages;
-	void *memory;
-};
-
-/* An adapter's queues are pinned user memory. Ours count against the same limit. */
-static int charge_memlock(struct softib_ring_mapping *mapping)
-{
-	struct mm_struct *mm = current->mm;
-	u64 pinned = atomic64_add_return(mapping->pages, &mm->pinned_vm);
-
-	if (pinned > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT && !capable(CAP_IPC_LOCK)) {
-		atomic64_sub(mapping->pages, &mm->pinned_vm);
-		return -ENOMEM;
-	}
-	mmgrab(mm);
-	mapping->mm = mm;
-	return 0;
-}
-
-static void free_mapping(struct softib_ring_mapping *mapping)
-{
-	vfree(mapping->memory);
-	if (mapping->mm) {
-		atomic64_sub(mapping->pages, &mapping->mm->pinned_vm);
-		mmdrop(mapping->mm);
-	}
-	kfree(mapping);
-}
-
-static int alloc_user(struct softib_ring *ring, size_t bytes, struct ib_ucontext *context,
-		      struct mminfo *info)
-{
-	struct softib_ring_mapping *mapping;
-	int err;
-
-	mapping = kzalloc(sizeof(*mapping), GFP_KERNEL_ACCOUNT);
-	if (!mapping)
-		return -ENOMEM;
-
-	bytes = PAGE_ALIGN(bytes);
-	mapping->pages = bytes >> PAGE_SHIFT;
-	err = charge_memlock(mapping);
-	if (err)
-		goto free;
-
-	mapping->memory = __vmalloc(bytes, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
-	if (!mapping->memory) {
-		err = -ENOMEM;
-		goto free;
-	}
-
-	err = rdma_user_mmap_entry_insert(context, &mapping->entry, bytes);
-	if (err)
-		goto free;
-
-	info->offset = rdma_user_mmap_get_offset(&mapping->entry);
-	info->size = bytes;
-	ring->mapping = mapping;
-	ring->buf = mapping->memory;
-	return 0;
-
-free:
-	free_mapping(mapping);
-	return err;
-}
 
 /* Makes a kernel ring, or with @context a user ring, and @info says where to map it. */
 int softib_ring_create(struct softib_ring *ring, const struct softib_wq_geometry *geo,
 		       struct ib_ucontext *context, struct mminfo *info)
 {
-	int err;
+	struct softib_mapping *mapping;
 
 	*ring = (struct softib_ring){ .mask = geo->depth, .stride_shift = geo->stride_shift };
 	if (context) {
-		err = alloc_user(ring, geo->bytes, context, info);
-		if (err)
-			return err;
+		mapping = softib_mapping_create(context, geo->bytes, info);
+		if (IS_ERR(mapping))
+			return PTR_ERR(mapping);
+		ring->mapping = mapping;
+		ring->buf = mapping->memory;
 	} else {
 		/* Not kvzalloc(): the header makes every size just miss a power of two. */
 		ring->buf = geo->bytes > PAGE_SIZE ? vzalloc(geo->bytes) :
@@ -105,7 +35,7 @@ int softib_ring_create(struct softib_ring *ring, const struct softib_wq_geometry
 void softib_ring_destroy(struct softib_ring *ring)
 {
 	if (ring->mapping)
-		rdma_user_mmap_entry_remove(&ring->mapping->entry);
+		softib_mapping_destroy(ring->mapping);
 	else
 		kvfree(ring->buf);
 }
@@ -123,39 +53,4 @@ int softib_ring_move(struct softib_ring *to, const struct softib_ring *from, u32
 		       BIT(to->stride_shift));
 	softib_ring_produce(to, count);
 	return 0;
-}
-
-/*
- * The mapping holds its own references to the pages. They stay, detached from
- * everything, when the queue or the whole device goes away under a process.
- */
-static int insert_pages(const struct softib_ring_mapping *mapping, struct vm_area_struct *vma)
-{
-	unsigned long offset;
-	int err = 0;
-
-	for (offset = 0; !err && offset < mapping->pages << PAGE_SHIFT; offset += PAGE_SIZE)
-		err = vm_insert_page(vma, vma->vm_start + offset,
-				     vmalloc_to_page(mapping->memory + offset));
-	return err;
-}
-
-int softib_ring_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
-{
-	struct rdma_user_mmap_entry *entry;
-	int err;
-
-	/* This also checks that the mapping is shared, and of the ring's exact size. */
-	entry = rdma_user_mmap_entry_get(context, vma);
-	if (!entry)
-		return -EINVAL;
-
-	err = insert_pages(container_of(entry, struct softib_ring_mapping, entry), vma);
-	rdma_user_mmap_entry_put(entry);
-	return err;
-}
-
-void softib_ring_mmap_free(struct rdma_user_mmap_entry *entry)
-{
-	free_mapping(container_of(entry, struct softib_ring_mapping, entry));
 }

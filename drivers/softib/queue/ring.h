@@ -12,7 +12,7 @@
 #include <rdma/ib_verbs.h>
 #include <softib/wq.h>
 
-struct softib_ring_mapping;
+struct softib_mapping;
 
 struct softib_ring {
 	struct rxe_queue_buf *buf;
@@ -21,15 +21,13 @@ struct softib_ring {
 	/* Each is used only where the kernel is on that side. */
 	u32 producer;
 	u32 consumer;
-	struct softib_ring_mapping *mapping;	/* NULL for a kernel ring */
+	struct softib_mapping *mapping;	/* NULL for a kernel ring */
 };
 
 int softib_ring_create(struct softib_ring *ring, const struct softib_wq_geometry *geo,
 		       struct ib_ucontext *context, struct mminfo *info);
 void softib_ring_destroy(struct softib_ring *ring);
 int softib_ring_move(struct softib_ring *to, const struct softib_ring *from, u32 first, u32 count);
-int softib_ring_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
-void softib_ring_mmap_free(struct rdma_user_mmap_entry *entry);
 
 static inline void *softib_ring_slot(const struct softib_ring *ring, u32 index)
 {

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
+#include "queue/mapping.h"
 #include "transport/inbound.h"
 #include "transport/lifecycle.h"
 #include "verbs/device.h"
@@ -209,6 +210,7 @@ int softib_verbs_init(void)
 
 void softib_verbs_exit(void)
 {
+	softib_mappings_exit();
 	softib_rxe_guard_exit();
 	destroy_workqueue(transport_wq);
 }

@@ -4,6 +4,7 @@
 #include <linux/scatterlist.h>
 #include <rdma/ib_umem.h>
 
+#include "queue/mapping.h"
 #include "verbs/hca.h"
 #include "verbs/map_sg.h"
 #include "verbs/strict_dma.h"
@@ -91,6 +92,7 @@ static int pin_pages(struct softib_mr *mr, u64 start, u64 length, int access)
 	struct ib_umem *umem;
 	size_t count = 0;
 
+	softib_mappings_make_room(PFN_UP(offset_in_page(start) + length));
 	umem = softib_strict_dma_umem_get(softib_engine_of(ibdev)->keys.bounce, ibdev, start,
 					  length, access);
 	if (IS_ERR(umem))

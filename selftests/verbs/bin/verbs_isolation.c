@@ -97,6 +97,72 @@ TEST(memlock_limit)
 	}
 }
 
+/* Moves the one ring that is not in @before to where the provider will not unmap it. */
+static void *hide_ring(const struct rings *before, size_t *size)
+{
+	struct rings rings = rings_since(before);
+	void *place;
+
+	must(rings.count == 1);
+	*size = rings.ring[0].size;
+	place = mmap(NULL, *size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	must(mremap(rings.ring[0].addr, *size, *size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place);
+	return place;
+}
+
+/* The limit has room for one such CQ, and nothing as large beside it. */
+#define HALF_LIMIT_CQE	8000
+
+TEST(memlock_covers_rings_that_outlive_their_queues)
+{
+	struct rlimit limit = { MIB, MIB };
+	void *memory = calloc(1, MIB), *kept;
+	size_t size, page = getpagesize();
+	struct end end, other;
+	struct rings before;
+	struct ibv_cq *cq;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &limit));
+	end_open(&end, "softib0", (struct options) { .size = 4 * KIB });
+	end_open(&other, "softib1", (struct options) { .size = 4 * KIB });
+	before = rings_since(NULL);
+	for (int resize = 0; resize < 2; resize++) {
+		cq = ibv_create_cq(end.context, HALF_LIMIT_CQE, NULL, NULL, 0);
+		ASSERT_NE(NULL, cq);
+		kept = hide_ring(&before, &size);
+		ASSERT_EQ(0, resize ? ibv_resize_cq(cq, 1) : ibv_destroy_cq(cq));
+
+		ASSERT_EQ(0, munmap(kept, page));
+		ASSERT_EQ(NULL, ibv_create_cq(other.context, HALF_LIMIT_CQE, NULL, NULL, 0));
+		ASSERT_EQ(NULL, ibv_reg_mr(other.pd, memory, size, 0));
+		ASSERT_EQ(0, munmap(kept + page, size - page));
+	}
+	ASSERT_NE(NULL, ibv_reg_mr(other.pd, memory, size, 0));
+}
+
+static bool nothing_is_pinned(void)
+{
+	FILE *status = fopen("/proc/self/status", "r");
+	char line[256];
+	int kib = -1;
+
+	while (fgets(line, sizeof(line), status) && sscanf(line, "VmPin: %d", &kib) != 1)
+		;
+	fclose(status);
+	return !kib;
+}
+
+TEST(memlock_is_given_back_unasked)
+{
+	struct end end;
+
+	end_open(&end, "softib0", (struct options) {});
+	ASSERT_FALSE(nothing_is_pinned());
+	end_close(&end);
+	for (double limit = patience(); !nothing_is_pinned(); wait_more(limit))
+		;
+}
+
 TEST(read_only_memory_stays_so)
 {
 	void *memory = mmap(NULL, KIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
