@@ -14,6 +14,7 @@ if on_debug_kernel; then
 	enable_fault_injection
 	run_cases unwinding verbs_extremes -f failing
 else
+	echo 200000 >/proc/sys/vm/max_map_count
 	run_cases limits verbs_extremes -F failing
 fi
 

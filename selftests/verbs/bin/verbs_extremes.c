@@ -170,9 +170,14 @@ FIXTURE_VARIANT(most) {
 
 FIXTURE_VARIANT_ADD(most, pds) { make_pd, offsetof(struct ibv_device_attr, max_pd) };
 FIXTURE_VARIANT_ADD(most, ahs) { make_ah, offsetof(struct ibv_device_attr, max_ah) };
+FIXTURE_VARIANT_ADD(most, mrs) { make_mr, offsetof(struct ibv_device_attr, max_mr) };
+FIXTURE_VARIANT_ADD(most, mws) { make_mw, offsetof(struct ibv_device_attr, max_mw) };
+FIXTURE_VARIANT_ADD(most, cqs) { make_cq, offsetof(struct ibv_device_attr, max_cq) };
+FIXTURE_VARIANT_ADD(most, srqs) { make_srq, offsetof(struct ibv_device_attr, max_srq) };
+FIXTURE_VARIANT_ADD(most, qps) { make_qp, offsetof(struct ibv_device_attr, max_qp) };
 FIXTURE_VARIANT_ADD(most, groups) { attach, offsetof(struct ibv_device_attr, max_mcast_grp) };
 
-/* The kernel's own clients hold a few. Objects with rings would reach vm.max_map_count first. */
+/* The kernel's own clients hold a few. The rings need a vm.max_map_count above its default. */
 TEST_F(most, are_as_advertised)
 {
 	struct ibv_device_attr attr;
