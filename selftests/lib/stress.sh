@@ -59,6 +59,11 @@ fail_each() {
 	[ "${counts#* }" -gt 0 ]
 }
 
+# assert_prompt_removal MILLISECONDS
+assert_prompt_removal() {
+	[ "$1" -lt $((5000 * ${SOFTIB_SLOWDOWN:-1})) ] || fail "a removal took $1 ms"
+}
+
 # No report has tainted the kernel. On the debug one, lockdep still watches and nothing has leaked.
 assert_checkers_clean() {
 	local bad_page=5 oops=7 warning=9 soft_lockup=14 taint leaks

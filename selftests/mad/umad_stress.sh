@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # options: timeout=1800
-# Removal under users, module reloads, and every allocation failed in turn.
+# Removal under users, module reloads, bad calls, and every allocation failed in turn.
 
 # shellcheck source=selftests/mad/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -15,6 +15,7 @@ removals() {
 		slowest=$((ms > slowest ? ms : slowest))
 	done
 	note "the slowest removal took $slowest ms"
+	assert_prompt_removal $slowest
 	wait_for 60 all_ports_active
 	stop_opensm
 }
@@ -27,6 +28,11 @@ reloads() {
 	done
 }
 
+# umad_test.sh compares the results with the stock module's. Here the checkers watch.
+abi_misuse() {
+	assert_match "$(umad_abi)" 'IsSM when closed: 0$'
+}
+
 kernel_client() {
 	load_module softib_mad_test
 	rmmod softib_mad_test
@@ -35,6 +41,7 @@ kernel_client() {
 require "the fabric comes up" fabric_up
 check "removal under users" removals
 check "reloads" reloads
+check "writes around each header's end, and other misuse" abi_misuse
 if on_debug_kernel; then
 	enable_fault_injection
 	check "each failure in each call, and in loading, unwinds" run_harness umad_unwind

@@ -79,7 +79,7 @@ cycles() {
 	after=$(kernel_memory)
 	note "the slowest removal under live users took $slowest ms"
 	note "kernel memory went from $before to $after KiB"
-	[ $slowest -lt $((5000 * ${SOFTIB_SLOWDOWN:-1})) ]
+	assert_prompt_removal $slowest
 	on_debug_kernel || [ $((after - before)) -le $tolerance_kib ]
 }
 

@@ -26,7 +26,7 @@ removal_under_a_live_client() {
 	milliseconds=$(((${EPOCHREALTIME/./} - start) / 1000))
 	wait $client
 	note "removal under a live client took $milliseconds ms"
-	[ $milliseconds -lt $((5000 * ${SOFTIB_SLOWDOWN:-1})) ]
+	assert_prompt_removal $milliseconds
 
 	echo softib0 >"$node/device"
 	start_opensm
