@@ -3,7 +3,7 @@
 #
 # Usage: lint.sh [FILE|FOLDER...]
 #
-# checkpatch on all C, shellcheck, pyflakes, SPDX tags, and sparse and W=1 on both kernels.
+# checkpatch on all C, shellcheck, pyflakes, SPDX tags, layering, and sparse and W=1 on both kernels.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
@@ -40,6 +40,22 @@ check_style() {
 	each pyflakes3 < <(select_files '\.py$|^selftests/run$')
 }
 
+# Each layer of softib.ko includes only those below it.
+upward_includes() {
+	local layer allowed
+
+	while read -r layer allowed; do
+		select_files "^drivers/softib/$layer/" | xargs -r -d '\n' grep -Hn '^#include "' |
+			grep -vE "\"($layer|$allowed)/" || true
+	done <<-END
+		verbs transport|queue|fabric|proto
+		transport queue|fabric|proto
+		queue proto
+		fabric proto
+		proto proto
+	END
+}
+
 check_conventions() {
 	local problems
 
@@ -48,6 +64,7 @@ check_conventions() {
 			grep -L SPDX-License-Identifier | sed 's/$/: no SPDX tag/'
 		select_files '^(drivers|include)/' 'compat\.h$' | xargs -r -d '\n' \
 			grep -l LINUX_VERSION_CODE | sed 's/$/: version tests belong in compat.h/'
+		upward_includes | sed 's/$/: not a lower layer/'
 	) || true
 	[ -z "$problems" ] || { echo "$problems" && status=1; }
 }
