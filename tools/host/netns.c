@@ -26,11 +26,6 @@ static int remember_home(void)
 	return home < 0 ? -1 : 0;
 }
 
-bool netns_exists(const char *name)
-{
-	return path_exists(NETNS_DIR "/%s", name);
-}
-
 /* Prints nothing. */
 int netns_open(const char *name)
 {
@@ -76,7 +71,7 @@ int netns_create(const char *name)
 	char path[PATH_MAX];
 	int err = 0;
 
-	if (netns_exists(name))
+	if (path_exists(NETNS_DIR "/%s", name))
 		return fail("network namespace %s exists; remove it with \"ip netns delete %s\"",
 			    name, name);
 	if (journal_add(CHANGE_NETNS, "%s", name))

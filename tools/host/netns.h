@@ -3,9 +3,6 @@
 #ifndef SOFTIB_HOST_NETNS_H
 #define SOFTIB_HOST_NETNS_H
 
-#include <stdbool.h>
-
-bool netns_exists(const char *name);
 int netns_create(const char *name);
 int netns_delete(const char *name);
 int netns_open(const char *name);

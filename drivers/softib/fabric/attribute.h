@@ -191,7 +191,6 @@ enum softib_smp_attribute {
 #define PI_EXT_SPEED_ENABLED	SOFTIB_FIELD(507, 5)
 #define PI_EXT_SPEEDS_OFF	30
 
-#define CAP_IS_SM		BIT(1)
 #define CAP_TRAP		BIT(3)
 #define CAP_SL_MAP		BIT(6)
 #define CAP_LED_INFO		BIT(9)

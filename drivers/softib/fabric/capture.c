@@ -130,6 +130,8 @@ struct softib_capture *softib_capture_start(struct softib_cable *cable,
 	};
 	struct softib_capture *capture = vzalloc(sizeof(*capture) + RING_BYTES);
 
+	lockdep_assert_held(&softib_config_lock);
+
 	if (!capture)
 		return NULL;
 	spin_lock_init(&capture->lock);

@@ -52,6 +52,8 @@ static inline struct softib_port *softib_route_resolve(struct softib_route *rout
 						       struct softib_port *from,
 						       const struct softib_hdr *hdr)
 {
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "route resolved outside RCU");
+
 	if (likely(route->generation == atomic64_read(&softib_generation) &&
 		   route->key == softib_route_key(hdr) && route->from == from))
 		return route->to;

@@ -16,7 +16,6 @@ enum softib_service {
 };
 
 #define SOFTIB_SERVICE_MASK	0xe0
-#define SOFTIB_OPERATIONS	0x20
 
 enum softib_operation {
 	SOFTIB_SEND_FIRST		= 0x00,

@@ -75,6 +75,8 @@ void softib_qp_announce(struct softib_qp *qp, enum ib_event_type type)
  */
 bool softib_qp_fail(struct softib_qp *qp)
 {
+	lockdep_assert(lockdep_is_held(&qp->req.task.lock) || lockdep_is_held(&qp->resp.task.lock));
+
 	if (xchg(&qp->state, IB_QPS_ERR) == IB_QPS_ERR)
 		return false;
 
