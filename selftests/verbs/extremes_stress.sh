@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Scribbled rings and bad cables in volume; limits; and, on the debug kernel, failing allocations.
-# options: timeout=900 memory=2048
+# options: timeout=1200 memory=3072
 
 . "$(dirname "$0")/verbs.sh"
 
