@@ -29,6 +29,7 @@ LOGS = [
     ("rcu: INFO: rcu_preempt self-detected stall on CPU", True),
     ("unregister_netdevice: waiting for ib0 to become free. Usage count = 2", True),
     ("DMA-API: softib.0: device driver tries to free DMA memory it has not allocated", True),
+    ("opensm invoked oom-killer: gfp_mask=0x140cca, order=0", True),
     ("DMA-API: preallocated 65536 debug entries", False),
     ("softib: loading out-of-tree module taints kernel.", False),
 ]
