@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Edge lengths, wrong keys, overflowing queues and every calling context, under the checkers.
+# Edge lengths, wrong keys, forged packets, full queues and every calling context.
 # options: timeout=900
 
 . "$(dirname "$0")/verbs.sh"
@@ -26,6 +26,7 @@ baseline=$(object_counts)
 rounds direct
 with_packets rounds packets
 run_cases states verbs_states
+FORGED_ROUNDS=$(volume 3000) run_forged
 
 check "no object is left" wait_for 60 counts_are "$baseline"
 check "traffic still flows" verbs_churn mix 1

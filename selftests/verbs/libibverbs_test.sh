@@ -57,6 +57,7 @@ check "an unprivileged user wrote nothing to the log" assert_eq "$(rdma_log_line
 
 on_debug_kernel || check "a tracepoint and a message give the reason" reasons_are_given_in_words
 check "rdma shows objects and counters" rdma_tool_shows_objects_and_counters
+run_forged
 check "no object is left" wait_for 30 counts_are "$baseline"
 require "unloads" verbs_down
 

@@ -190,13 +190,37 @@ with_packets() {
 	exec {capture}>&-
 }
 
-# run_isolation: verbs_isolation as nobody, told what the kernel's own QPs use.
-run_isolation() {
+# kernel_memory_on DEVICE: assignments for env that say what the kernel's own QPs use.
+kernel_memory_on() {
 	local lkey address
 
-	lkey=$(rdma resource show pd dev softib0 | grep -om1 'local_dma_lkey 0x[0-9a-f]*')
+	lkey=$(rdma resource show pd dev "$1" | grep -om1 'local_dma_lkey 0x[0-9a-f]*')
 	address=$(grep -m1 ' _stext$' /proc/kallsyms)
+	printf '%s\n' "KERNEL_LKEY=${lkey#* }" "KERNEL_ADDRESS=0x${address%% *}"
+}
+
+run_isolation() {
+	local kernel
+
+	mapfile -t kernel < <(kernel_memory_on softib0)
 	chmod a+rw /dev/infiniband/uverbs*
-	run_cases unprivileged as_nobody env "KERNEL_LKEY=${lkey#* }" \
-		"KERNEL_ADDRESS=0x${address%% *}" verbs_isolation
+	run_cases unprivileged as_nobody env "${kernel[@]}" verbs_isolation
+}
+
+replug_over_udp() {
+	ip link set lo up
+	echo 2 >$config/default/sw0/disconnect
+	echo "2 udp 127.0.0.1:4792 127.0.0.1:4793" >$config/default/sw0/connect
+	echo "1 udp 127.0.0.1:4793 127.0.0.1:4792" >$config/default/softib1/connect
+	wait_for 60 all_ports_active
+	wait_for 60 smpquery nodeinfo "$(port_lid softib1)"
+}
+
+# Leaves softib1 on a UDP cable.
+run_forged() {
+	local kernel
+
+	require "softib1 moves to a UDP cable" replug_over_udp
+	mapfile -t kernel < <(kernel_memory_on softib1)
+	run_cases forged env "${kernel[@]}" verbs_forged
 }

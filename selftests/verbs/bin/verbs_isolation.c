@@ -15,12 +15,6 @@
 #define WR_REG_MR	32
 #define OWN_BYTE	0x11
 
-static uint64_t number_from(const char *variable)
-{
-	must(getenv(variable));
-	return strtoull(getenv(variable), NULL, 0);
-}
-
 TEST(runs_without_privileges)
 {
 	ASSERT_NE(0, geteuid());
@@ -171,13 +165,6 @@ TEST(read_only_memory_stays_so)
 	end_open(&end, "softib0", (struct options) {});
 	ASSERT_EQ(NULL, ibv_reg_mr(end.pd, memory, KIB, IBV_ACCESS_LOCAL_WRITE));
 	ASSERT_NE(NULL, ibv_reg_mr(end.pd, memory, KIB, IBV_ACCESS_REMOTE_READ));
-}
-
-static bool all_bytes(const uint8_t *bytes, size_t size, uint8_t value)
-{
-	while (size && *bytes++ == value)
-		size--;
-	return !size;
 }
 
 TEST(new_rings_hold_nothing_old)

@@ -32,6 +32,13 @@ void fill(void *buf, size_t size)
 	random_fill(&state, buf + whole, size - whole);
 }
 
+bool all_bytes(const uint8_t *bytes, size_t size, uint8_t value)
+{
+	while (size && *bytes++ == value)
+		size--;
+	return !size;
+}
+
 uint8_t *snapshot(const struct end *end)
 {
 	uint8_t *copy = malloc(end->size);

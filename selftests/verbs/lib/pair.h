@@ -68,6 +68,7 @@ struct pair {
 
 void must_at(bool ok, const char *text, const char *file, int line);
 void fill(void *buf, size_t size);
+bool all_bytes(const uint8_t *bytes, size_t size, uint8_t value);
 uint8_t *snapshot(const struct end *end);
 
 void end_open(struct end *end, const char *hca, struct options options);

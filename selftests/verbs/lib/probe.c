@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -50,6 +51,13 @@ bool counted(const struct watch *watch)
 	for (double p = patience(); !watched(watch); wait_more(p))
 		;
 	return true;
+}
+
+/* From an environment variable that the script must have set. */
+uint64_t number_from(const char *variable)
+{
+	must(getenv(variable));
+	return strtoull(getenv(variable), NULL, 0);
 }
 
 /* On the cable of softib1. */

@@ -18,6 +18,8 @@ struct watch watch(const struct end *end, const char *counter);
 uint64_t watched(const struct watch *watch);
 bool counted(const struct watch *watch);
 
+uint64_t number_from(const char *variable);
+
 void set_fault(const char *name, uint64_t value);
 void clear_faults(void);
 
