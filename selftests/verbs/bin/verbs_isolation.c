@@ -100,7 +100,8 @@ static void *hide_ring(const struct rings *before, size_t *size)
 	must(rings.count == 1);
 	*size = rings.ring[0].size;
 	place = mmap(NULL, *size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	must(mremap(rings.ring[0].addr, *size, *size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place);
+	place = mremap(rings.ring[0].addr, *size, *size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+	must(place != MAP_FAILED);
 	return place;
 }
 
