@@ -25,6 +25,14 @@ link_guests() {
 	export PEER_CONTROL=198.51.100.2/$control_port
 }
 
+# The kernel patches its receive path whenever the first socket asks for timestamps, as ping's does,
+# and when the last one closes. If another CPU runs that code just then, QEMU 7.2 can keep the
+# patch's temporary breakpoint in its translation, and the kernel dies of "Oops: int3". So one
+# socket (AF_INET, SOCK_DGRAM) has SO_TIMESTAMP from start to end.
+hold_timestamps() {
+	perl -e '$0 = "hold_timestamps"; socket(S, 2, 2, 0); setsockopt(S, 1, 29, 1); fork or sleep'
+}
+
 power_off() {
 	busybox dmesg >"$OUT/$role.dmesg"
 	: >"$OUT/$role.finished"
@@ -100,6 +108,7 @@ run_peer() {
 }
 
 export OUT=/run/out TMPDIR=/run/tmp HOME=/root LANG=C.UTF-8 PYTHONDONTWRITEBYTECODE=1
+[ -n "$measuring" ] || hold_timestamps
 [ "$guests" = 1 ] || link_guests
 cd "$directory" || power_off
 guard=

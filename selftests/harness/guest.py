@@ -56,6 +56,7 @@ def _job_script(kernel: Kernel, job: Job) -> str:
     settings = {"job": job.command, "timeout": job.timeout * _slowdown(kernel),
                 "guests": job.guests, "directory": job.directory, "release": kernel.release,
                 "interactive": "yes" if job.interactive else "",
+                "measuring": "yes" if job.exclusive else "",
                 "stderr": "stdout" if job.merge_stderr else "stderr"}
     lines = [f"export {name}={shlex.quote(str(value))}" for name, value in env.items()]
     lines += [f"{name}={shlex.quote(str(value))}" for name, value in settings.items()]
