@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .catalog import Test
-from .layout import BUILD, CORES, HARNESS, TOP, Kernel
+from .layout import BUILD, CORES, HARNESS, TOP, TSC_KHZ, Kernel
 
 SCRIPTS = TOP / "scripts"
 
@@ -32,6 +32,7 @@ def tools() -> None:
     install([])
     _run(SCRIPTS / "fetch-kernel.sh", "tools")
     _make("-C", "tools")
+    _make("-f", "selftests/Makefile", str(TSC_KHZ.relative_to(TOP)))
 
 
 def programs(tests: list[Test]) -> None:

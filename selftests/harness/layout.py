@@ -10,6 +10,7 @@ SELFTESTS = TOP / "selftests"
 HARNESS = SELFTESTS / "harness"
 BUILD = TOP / "build"
 PROGRAMS = BUILD / "selftests"
+TSC_KHZ = PROGRAMS / "bin/tsc_khz"
 LOGS = BUILD / "logs"
 CACHE = Path(os.environ.get("SOFTIB_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "softib")

@@ -3,10 +3,11 @@
 
 import os
 import re
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .layout import TOP, Kernel
+from .layout import TOP, TSC_KHZ, Kernel
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,10 @@ def _kernel_arguments(kernel: Kernel, job: Job, role: str) -> str:
              f"role={role}"]
     if not has_kvm():
         # QEMU translates a library anew for each address at which it is mapped.
-        words += ["tsc=reliable", "norandmaps"]
+        words += ["norandmaps"]
+        # On a busy host, the guest's own calibration can be wrong by a factor of 40.
+        khz = int(subprocess.check_output([TSC_KHZ]))
+        words += ["tsc=reliable", f"tsc_early_khz={khz}"]
     if job.poison and not kernel.debug:
         words += ["slub_debug=FZPU", "page_poison=1"]
     return " ".join([*words, job.append])

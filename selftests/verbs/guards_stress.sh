@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Edge lengths, wrong keys, forged packets, full queues and every calling context.
-# options: timeout=900
+# options: timeout=1800
 
 . "$(dirname "$0")/verbs.sh"
 
