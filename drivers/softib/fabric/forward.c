@@ -250,6 +250,12 @@ static bool is_mad(const struct softib_hdr *hdr)
 	       hdr->payload_len == SOFTIB_MAD_BYTES;
 }
 
+static bool is_subnet_query(const struct softib_packet *packet)
+{
+	return is_mad(&packet->hdr) && softib_is_management(&packet->hdr) &&
+	       softib_mad_is_get_or_set(packet->payload);
+}
+
 /* Gives a packet that came by @in to its node's client, or else to its agents. */
 static void deliver(struct journey *journey, struct softib_port *in, struct softib_packet *packet)
 {
@@ -262,7 +268,7 @@ static void deliver(struct journey *journey, struct softib_port *in, struct soft
 		discard(in, SOFTIB_DROP_WRONG_VL, packet);
 		return;
 	}
-	if (client) {
+	if (client && (READ_ONCE(client->registered) || !is_subnet_query(packet))) {
 		client->ops->receive(client, in->number, packet);
 		return;
 	}

@@ -12,9 +12,15 @@
 
 struct softib_packet;
 
-/* What an attached HCA embeds. */
+/**
+ * struct softib_client - what an attached HCA embeds
+ * @ops: its callbacks
+ * @registered: whether it answers queries. While it comes and goes, the node's agents answer
+ *              SMPs as if it were not attached, so that no manager takes the node for dead.
+ */
 struct softib_client {
 	const struct softib_port_ops *ops;
+	bool registered;
 };
 
 /**

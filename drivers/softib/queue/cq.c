@@ -67,11 +67,16 @@ static void write_user_wc(struct ib_uverbs_wc *to, const struct ib_wc *wc)
 	};
 }
 
+static bool polled_by_work(const struct softib_cq *cq)
+{
+	return cq->ibcq.poll_ctx == IB_POLL_WORKQUEUE ||
+	       cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE;
+}
+
 /* The core's own handlers for these only queue something, and need no work item before theirs. */
 static bool handler_defers(const struct softib_cq *cq)
 {
-	return cq->user || cq->ibcq.poll_ctx == IB_POLL_WORKQUEUE ||
-	       cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE;
+	return cq->user || polled_by_work(cq);
 }
 
 static void notify(struct softib_cq *cq)
@@ -212,4 +217,11 @@ void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp)
 void softib_cq_settle(struct softib_cq *cq)
 {
 	flush_work(&cq->notify);
+}
+
+/* Waits until the core has handled the completions that its work item has already polled. */
+void softib_cq_await_poller(struct softib_cq *cq)
+{
+	if (polled_by_work(cq))
+		flush_work(&cq->ibcq.work);
 }

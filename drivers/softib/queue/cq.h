@@ -35,5 +35,6 @@ int softib_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring);
 void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp);
 void softib_cq_settle(struct softib_cq *cq);
+void softib_cq_await_poller(struct softib_cq *cq);
 
 #endif /* SOFTIB_QUEUE_CQ_H */

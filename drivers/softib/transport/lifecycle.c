@@ -64,6 +64,13 @@ int softib_qp_start(struct softib_qp *qp, enum ib_qp_type type)
 /* Afterwards nothing runs for @qp, but RCU readers may still look at it. */
 void softib_qp_stop(struct softib_qp *qp)
 {
+	/*
+	 * The core's MAD layer destroys its QPs undrained, while a receive handler may be about
+	 * to post to them. Handlers that start from now on see that the port is closed.
+	 */
+	if (qp->qpn <= SOFTIB_QPN_GSI)
+		softib_cq_await_poller(qp->recv_cq);
+
 	if (qp->service == SOFTIB_UD)
 		softib_mcast_detach_all(qp);
 	softib_qp_unpublish(qp);
@@ -135,6 +142,23 @@ void softib_qp_enter(struct softib_qp *qp, enum ib_qp_state state)
 	} else if (old > IB_QPS_RTR && state != old) {
 		qp->req.draining = state == IB_QPS_SQD;
 		softib_task_kick(&qp->req.task);
+	}
+}
+
+/* Waits for the core to finish with the MADs that it is handling. QP1 shares QP0's queue. */
+void softib_engine_await_mad_handlers(struct softib_engine *engine)
+{
+	struct softib_qp *qp;
+	unsigned int port;
+
+	rdma_for_each_port(engine->ibdev, port) {
+		rcu_read_lock();
+		qp = softib_qp_get(engine, port, SOFTIB_QPN_SMI);
+		rcu_read_unlock();
+		if (!qp)
+			continue;
+		softib_cq_await_poller(qp->recv_cq);
+		softib_qp_put(qp);
 	}
 }
 

@@ -49,7 +49,7 @@ static void port_event(struct softib_client *client, u8 port_num, enum softib_po
 	unsigned long flags;
 
 	spin_lock_irqsave(&hca->event_lock, flags);
-	if (hca->registered)
+	if (client->registered)
 		ib_dispatch_event(&event);
 	spin_unlock_irqrestore(&hca->event_lock, flags);
 }
@@ -63,7 +63,8 @@ static const struct softib_port_ops port_ops = {
 static void set_registered(struct softib_hca *hca, bool registered)
 {
 	spin_lock_irq(&hca->event_lock);
-	hca->registered = registered;
+	/* A MAD handler either sees this or is found running by the wait that follows. */
+	smp_store_mb(hca->engine.client.registered, registered);
 	spin_unlock_irq(&hca->event_lock);
 }
 
@@ -175,6 +176,7 @@ free_device:
 void softib_hca_detach(struct softib_hca *hca)
 {
 	set_registered(hca, false);
+	softib_engine_await_mad_handlers(&hca->engine);
 	softib_engine_fail_user_qps(&hca->engine);
 	ib_unregister_device(&hca->ibdev);
 

@@ -29,8 +29,7 @@ struct softib_hca {
 	atomic_t objects[SOFTIB_OBJECT_KINDS];
 	atomic64_t sg_offset_maps;
 
-	spinlock_t event_lock;		/* guards registered; a leaf */
-	bool registered;
+	spinlock_t event_lock;		/* guards changes to engine.client.registered; a leaf */
 };
 
 struct softib_context {

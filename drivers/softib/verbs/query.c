@@ -135,8 +135,17 @@ static int process_mad(struct ib_device *ibdev, int flags, u32 port_num, const s
 		       const struct ib_grh *in_grh, const struct ib_mad *in, struct ib_mad *out,
 		       size_t *out_size, u16 *out_pkey_index)
 {
-	return softib_node_process_mad(softib_engine_of(ibdev)->node, port_num, flags, in_wc, in,
-				       out);
+	struct softib_engine *engine = softib_engine_of(ibdev);
+
+	/*
+	 * The core frees the agents that send its responses without waiting for its receive
+	 * handler, the one caller that passes a GRH. After this result, that handler responds to
+	 * nothing, but still delivers the MAD to any client that expects it.
+	 */
+	if (in_grh && !READ_ONCE(engine->client.registered))
+		return IB_MAD_RESULT_FAILURE;
+
+	return softib_node_process_mad(engine->node, port_num, flags, in_wc, in, out);
 }
 
 const struct ib_device_ops softib_query_ops = {
