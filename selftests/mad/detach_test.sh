@@ -3,20 +3,19 @@
 # An HCA comes and goes while the core's MAD layer is answering queries for it.
 # options: timeout=300
 . "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../fabric/configfs.sh"
 
-attachment=/sys/kernel/config/softib/default/softib1/device
-received=/sys/class/infiniband/softib1/ports/1/counters/port_rcv_packets
+attachment=$root/default/softib1/device
 
 start() {
 	load_module softib
 	load_module softib_umad
-	mount_configfs
 	# At the lowest priority, the core's receive handler is often held up halfway.
 	echo 19 >/sys/bus/workqueue/devices/ib-comp-unb-wq/nice
 }
 
 received_more_than() {
-	[ "$(<$received)" -gt "$1" ]
+	[ "$(hca_counter softib1 port_rcv_packets)" -gt "$1" ]
 }
 
 cycles() {
@@ -25,7 +24,7 @@ cycles() {
 	smp_flood &
 	flood=$!
 	for ((round = 0; round < 20; round++)); do
-		wait_for 60 received_more_than $(($(<$received) + 200))
+		wait_for 60 received_more_than $(($(hca_counter softib1 port_rcv_packets) + 200))
 		echo >$attachment
 		echo softib1 >$attachment
 	done
