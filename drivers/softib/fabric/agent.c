@@ -101,7 +101,7 @@ static void turn_around(struct softib_hdr *hdr)
 }
 
 /**
- * softib_agent_answer() - stand in for QP0 and QP1 on a node that is not attached
+ * softib_agent_answer() - stand in for QP0 and QP1 on a node with no registered HCA
  * @in: the port by which the packet came
  * @packet: a MAD for either QP
  *

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Directed routing, for switches and for CAs that are not attached. The IB core
+ * Directed routing, for switches and for CAs that are not registered. The IB core
  * does it for the others.
  */
 #ifndef SOFTIB_FABRIC_DIRECTED_H
