@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-KERNEL ?= 6.12
+KERNEL ?= default
 
-PYTHON := PYTHONPATH=selftests /usr/bin/python3 -B
-STOCK_KERNELS := 6.12,6.1
-ALL_KERNELS := $(STOCK_KERNELS),debug
+comma := ,
+PYTHON := PYTHONPATH=.:selftests /usr/bin/python3 -B
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all modules tools setup test stress fuzz bench demo shell lint install uninstall deb clean
+.PHONY: all modules tools setup test test-arm64 stress fuzz bench demo shell lint
+.PHONY: install uninstall deb clean
 
 all: tools modules
 
@@ -20,13 +20,16 @@ tools:
 	@$(MAKE) -C tools
 
 setup:
-	@scripts/setup.sh selftests/harness/packages
+	@scripts/setup.sh vm/packages vm/packages-$$(uname -m) selftests/harness/packages
 
 test: setup
-	@selftests/run -k $(or $(KERNELS),$(STOCK_KERNELS)) $(TESTS)
+	@selftests/run -k $(or $(KERNELS),all) $(TESTS)
+
+test-arm64: setup
+	@selftests/run -k $(or $(KERNELS),newest-arm64$(comma)newest-arm64-16k) --main $(TESTS)
 
 stress: setup
-	@selftests/run --stress -k $(or $(KERNELS),$(ALL_KERNELS)) $(addprefix --seed=,$(SEED)) \
+	@selftests/run --stress -k $(or $(KERNELS),all) $(addprefix --seed=,$(SEED)) \
 		$(addprefix --percent=,$(PERCENT)) $(TESTS)
 
 fuzz: setup
@@ -38,13 +41,14 @@ bench: setup
 		$(if $(UPDATE),--update-manual) $(ROWS)
 
 demo: setup
-	@selftests/run -k $(KERNEL) -t 300 --no-poison --no-helpers -c 'bash selftests/demo/demo.sh'
+	@selftests/run -k $(KERNEL) -t 300 --no-poison --no-helpers --modules verbs \
+		-c 'bash selftests/demo/demo.sh'
 
 # CMD reaches the guest as it was typed, with no expansion by make. PWD is the caller's folder,
 # even under make -C.
 unexport CMD
 shell: export SOFTIB_COMMAND := $(value CMD)
-shell: setup
+shell:
 	@cd "$(or $(PWD),.)" && "$(CURDIR)/selftests/shell" "$$SOFTIB_COMMAND"
 
 lint:

@@ -5,7 +5,7 @@
 #
 # Builds the modules in build/RELEASE and leaves them, stripped, in build/RELEASE/modules.
 # Before Linux 6.13 kbuild writes next to the sources, so each kernel gets a tree of links.
-# With TREE set, it builds in build/TREE instead.
+# With TREE set, it builds in that folder instead.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
@@ -15,7 +15,7 @@ shift
 	die "no kernel headers in $kdir: install linux-headers-$(uname -r), or set KDIR." \
 		"'make demo' and 'make test' need none."
 release=$(cut -d'"' -f2 "$kdir/include/generated/utsrelease.h")
-tree=$top/build/${TREE:-$release}
+tree=${TREE:-$top/build/$release}
 
 link_sources() {
 	local dir
@@ -34,7 +34,8 @@ run_kbuild() {
 
 	[[ ${MAKEFLAGS-} == *jobserver* ]] || jobs=(-j"$(nproc)")
 	make -s "${jobs[@]}" -C "$kdir" M=/dev/fd/8 "$@" 8<"$tree" 2>&1 |
-		sed -u -e 's|/dev/fd/8/||g' -e '/^Skipping BTF generation/d' >&2
+		sed -u -e 's|/dev/fd/8/||g' -e '/^Skipping BTF generation/d' \
+			-e '/^warning: pahole version differs/,+2d' >&2
 }
 
 collect_modules() {
@@ -55,4 +56,4 @@ exec 9>"$tree/.lock"
 flock 9
 link_sources
 run_kbuild "$@"
-[ -n "${TREE-}" ] || collect_modules
+[[ " $* " != *" modules "* ]] || collect_modules

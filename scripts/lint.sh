@@ -3,17 +3,17 @@
 #
 # Usage: lint.sh [FILE|FOLDER...]
 #
-# checkpatch on all C, shellcheck, pyflakes, SPDX tags, layering, and sparse and W=1 on both kernels.
+# checkpatch on all C, shellcheck, pyflakes, mypy, SPDX tags, layering, and sparse and W=1 on each
+# kernel of vm/kernels.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
-kernels=(6.12 6.1)
 status=0
 
-# Version tests are normal out of tree, and tables built by macros reuse their arguments.
-checkpatch=(perl "$cache/kernels/tools/scripts/checkpatch.pl" --no-tree --strict --quiet --terse
+# Tables built by macros reuse their arguments.
+checkpatch=(perl "$cache/kernel-scripts/scripts/checkpatch.pl" --no-tree --strict --quiet --terse
 	--no-summary --show-types --file
-	--ignore "LINUX_VERSION_CODE,CONSTANT_COMPARISON,MACRO_ARG_REUSE")
+	--ignore MACRO_ARG_REUSE)
 # User space has neither the kernel's helpers nor its types, and the shim is what defines them.
 user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,STRNCPY,SSCANF_TO_KSTRTO
 user_space+=,VOLATILE,BIT_MACRO,CAMELCASE,NAKED_SSCANF,ENOSYS
@@ -31,13 +31,17 @@ each() {
 
 check_style() {
 	local kernel_code='^(drivers|include|selftests/[^/]+/module)/'
+	local python='\.py$|^selftests/run$|^vm/softib-vm$'
 
 	each "${checkpatch[@]}" < <(select_files "$kernel_code.*\.[ch]$")
 	each "${checkpatch[@]}" --ignore $user_space \
 		< <(select_files '\.[ch]$' "$kernel_code|/shim/")
 	each "${checkpatch[@]}" --ignore $user_space,$shim < <(select_files '/shim/.*\.h$')
 	each shellcheck -f gcc < <(select_files '\.(sh|bash)$|^\.ci/run$|^selftests/shell$')
-	each pyflakes3 < <(select_files '\.py$|^selftests/run$')
+	each pyflakes3 < <(select_files "$python")
+	select_files "$python" '_(test|unit|stress)\.py$' | MYPYPATH=.:selftests xargs -r -d '\n' \
+		mypy --strict --scripts-are-modules --no-error-summary \
+		--cache-dir=build/mypy || status=1
 }
 
 # Each layer of softib.ko includes only those below it.
@@ -62,13 +66,16 @@ check_conventions() {
 	problems=$(
 		select_files '\.(c|h|sh|py)$|Kbuild$|Makefile$' | xargs -r -d '\n' \
 			grep -L SPDX-License-Identifier | sed 's/$/: no SPDX tag/'
-		select_files '^(drivers|include)/' 'compat\.h$' | xargs -r -d '\n' \
-			grep -l LINUX_VERSION_CODE | sed 's/$/: version tests belong in compat.h/'
+		select_files '^(drivers|include)/' | xargs -r -d '\n' \
+			grep -l LINUX_VERSION_CODE | sed 's/$/: probe the headers, not the version/'
+		select_files '^drivers/' | xargs -r -d '\n' \
+			grep -l SOFTIB_HAVE_ | sed 's/$/: differences belong in compat.h/'
 		upward_includes | sed 's/$/: not a lower layer/'
 	) || true
 	[ -z "$problems" ] || { echo "$problems" && status=1; }
 }
 
+# check_build NAME CACHE-ENTRY
 # A fresh tree, so that every warning is repeated; ccache keeps that cheap.
 check_build() {
 	local targets=(modules) warnings
@@ -78,16 +85,17 @@ check_build() {
 		[ ${#targets[@]} -gt 0 ] || return 0
 	fi
 	rm -rf "build/lint-$1"
-	warnings=$(TREE=lint-$1 scripts/build-modules.sh "$cache/kernels/$1/build" -k W=1 C=1 \
-		SOFTIB_SELFTESTS=y CC="ccache gcc" "${targets[@]/%.c/.o}" 2>&1) || status=1
+	warnings=$(PATH=$2/toolchain/usr/bin:$PATH TREE=$top/build/lint-$1 CCACHE_DEPEND=1 \
+		DEBIAN_KERNEL_USE_CCACHE=1 KCFLAGS=-g0 scripts/build-modules.sh "$2/build" -k W=1 C=1 \
+		SOFTIB_SELFTESTS=y "${targets[@]/%.c/.o}" 2>&1) || status=1
 	# What sparse says of the kernel's own headers is not ours to fix.
 	warnings=$(grep -Ev "^$cache/|note: in included file" <<<"$warnings") || return 0
 	[ -z "$warnings" ] || { echo "Linux $1:"$'\n'"$warnings" && status=1; }
 }
 
 cd "$top"
-scripts/setup.sh selftests/harness/packages scripts/packages-lint
-scripts/fetch-kernel.sh tools "${kernels[@]}"
+scripts/setup.sh vm/packages selftests/harness/packages scripts/packages-lint
+kernels=$(selftests/run --kernels all --fetch)
 partial=${1-}
 mapfile -t files < <(git ls-files --cached --others --exclude-standard -- "$@" | sort -u |
 	while read -r file; do [ ! -f "$file" ] || echo "$file"; done)
@@ -95,8 +103,8 @@ mapfile -t files < <(git ls-files --cached --others --exclude-standard -- "$@" |
 
 check_style
 check_conventions
-for kernel in "${kernels[@]}"; do
-	check_build "$kernel"
+for kernel in $kernels; do
+	check_build "$kernel" "$cache/kernels/$kernel"
 done
 [ $status -eq 0 ] || die "failed"
 echo "lint: ${#files[@]} files clean"

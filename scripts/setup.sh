@@ -1,19 +1,40 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Usage: setup.sh LIST...
+# Usage: setup.sh [--check] LIST...
 #
-# Installs those Debian packages of the lists (one name a line, # comments) that are missing.
-# Their services are neither started nor enabled: a stray OpenSM could take over a real fabric.
+# Installs those Debian packages of the lists that are missing. Their services are neither started
+# nor enabled: a stray OpenSM could take over a real fabric. With --check, or without apt, it only
+# says what to install.
+#
+# A line of a list has the package's name, then programs or files of which it provides one: by
+# default a program of that name, and "-" if only Debian needs it.
 set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
 policy=/usr/sbin/policy-rc.d
 
+entries() {
+	sed 's/#.*//; /^\s*$/d' "$@" | sort -u
+}
+
 missing_packages() {
-	comm -23 <(package_names "$@") \
-		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' |
-			sed -n 's/^installed //p' | sort -u)
+	comm -23 <(entries "$@" | cut -f 1 | sort -u) \
+		<(dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' |
+			sed -n 's/^installed //p' | tr -s ', ' '\n' | sort -u)
+}
+
+check_provided() {
+	local package signs sign missing=
+
+	while read -r package signs; do
+		for sign in ${signs:-$package}; do
+			[[ $sign != - && ! ($sign == /* && -e $sign) ]] || continue 2
+			! PATH=$PATH:/usr/sbin:/sbin command -v "$sign" >/dev/null || continue 2
+		done
+		missing+=$'\n'"  $package${signs:+ (for ${signs%% *})}"
+	done < <(entries "$@")
+	[ -z "$missing" ] || die "install these, by Debian's names, and try again:$missing"
 }
 
 enabled_units() {
@@ -43,8 +64,12 @@ if [ "${1-}" = --as-root ]; then
 	exit
 fi
 
-[ $# -gt 0 ] || die "usage: setup.sh LIST..."
-command -v dpkg-query >/dev/null || die "the tests and the demo need Debian 12"
+[ $# -gt 0 ] || die "usage: setup.sh [--check] LIST..."
+if [ "$1" = --check ] || ! command -v apt-get >/dev/null; then
+	[ "$1" != --check ] || shift
+	check_provided "$@"
+	exit
+fi
 mkdir -p "$cache"
 exec 9>"$cache/setup.lock"
 [ -n "$(missing_packages "$@")" ] || exit 0

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-# Builds the selftests' programs into build/selftests. Run from the top of the checkout.
+# Builds the selftests' programs into build/selftests. selftests/run calls it from the top of the
+# checkout, and sets KSELFTEST_DIR.
 
 O := build/selftests
-CACHE := $(shell bash -c '. scripts/common.sh; echo "$$cache"')
 CCACHE := $(shell command -v ccache)
 
 COMMON := -g -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	  -D_GNU_SOURCE -MMD -MP -Iselftests -Iinclude/uapi -Itools \
-	  -isystem $(CACHE)/kernels/tools/tools/testing/selftests
+	  -isystem $(KSELFTEST_DIR)
 PRODUCT := -Iinclude -Idrivers/softib -Idrivers -fno-strict-aliasing
 SHIM := $(addprefix -I,$(filter-out selftests/lib/%,$(wildcard selftests/*/shim))) -I$O/.shim \
 	$(PRODUCT)

@@ -3,6 +3,7 @@
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../dkms.conf)
 OBJ_DIR := ../build/tools
+PROGRAM := softib
 Q := $(if $(V),,@)
 
 PREFIX ?= /usr/local
@@ -21,7 +22,7 @@ DEFINES := -D_GNU_SOURCE -DSOFTIB_VERSION='"$(VERSION)"'
 SOURCES := $(wildcard *.c */*.c)
 OBJECTS := $(SOURCES:%.c=$(OBJ_DIR)/%.o)
 
-softib: $(OBJECTS)
+$(PROGRAM): $(OBJECTS)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(OBJ_DIR)/%.o: %.c Makefile ../dkms.conf

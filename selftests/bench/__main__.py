@@ -8,8 +8,12 @@ import shlex
 import sys
 from pathlib import Path
 
-from harness import build, entry, guest, qemu
-from harness.layout import BUILD, CORES, LOGS, SELFTESTS, STOCK_KERNELS, TOP, Kernel
+from harness import build, guests, userspace
+from harness.layout import LOGS, SELFTESTS
+from vm import entry, guest, qemu
+from vm.build import BUILD
+from vm.kernel import Kernel
+from vm.machine import CORES, TOP
 
 from . import report
 from .rows import MEASUREMENTS, TWO_GUESTS
@@ -23,7 +27,7 @@ SECONDS_PER_ROUND = 120     # far more than any measurement takes
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="ROW", help=", ".join(MEASUREMENTS))
-    parser.add_argument("-k", "--kernel", choices=STOCK_KERNELS, default=STOCK_KERNELS[0])
+    parser.add_argument("-k", "--kernel", default="default")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--update-manual", action="store_true")
     args = parser.parse_args()
@@ -34,23 +38,23 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def measure(kernel: Kernel, names: list[str], guests: int, rounds: int) -> guest.Outcome:
+def measure(kernel: Kernel, names: list[str], count: int, rounds: int) -> guest.Outcome:
     job = qemu.Job(shlex.join(["bash", str(HERE / "measure.sh"), str(rounds), *names]),
-                   timeout=SECONDS_PER_ROUND * rounds * len(names), guests=guests, memory=2048,
-                   poison=False, exclusive=True)
-    return guest.run(kernel, job, LOGS / kernel.name / f"bench{guests}", echo=True)
+                   timeout=SECONDS_PER_ROUND * rounds * len(names), guests=count, memory=2048,
+                   poison=False, measuring=True)
+    return guests.run(kernel, userspace.OWN, job, LOGS / kernel.name / f"bench{count}", echo=True)
 
 
 def describe_machine(kernel: Kernel, rounds: int) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return (f"Linux {kernel.release} in a 2-CPU guest under "
-            f"{'KVM' if qemu.has_kvm() else 'software emulation'}, on {CORES} cores of "
+            f"{'KVM' if kernel.arch.has_kvm else 'software emulation'}, on {CORES} cores of "
             f"{model[1] if model else 'an unknown CPU'}. Median (least–most) of {rounds} rounds.")
 
 
 def main() -> int:
     args = parse_arguments()
-    kernel = Kernel(args.kernel)
+    kernel = build.kernel(args.kernel)
     build.install([HERE / "packages"])
     build.programs([])
     build.modules(kernel)
@@ -58,8 +62,8 @@ def main() -> int:
     names = args.names or MEASUREMENTS
     batches = {1: [name for name in names if name not in TWO_GUESTS],
                2: [name for name in names if name in TWO_GUESTS]}
-    outcomes = [measure(kernel, batch, guests, args.rounds)
-                for guests, batch in batches.items() if batch]
+    outcomes = [measure(kernel, batch, count, args.rounds)
+                for count, batch in batches.items() if batch]
     rows = report.results(report.parse("".join(outcome.output for outcome in outcomes)))
     machine = describe_machine(kernel, args.rounds)
     text = f"{machine}\n\n{report.table(rows)}\n"
@@ -76,4 +80,4 @@ def main() -> int:
     return 0
 
 
-entry.run(main)
+entry.run("make bench", main)

@@ -4,7 +4,7 @@
 
 leaves=36
 spines=18
-umad2sim=/usr/lib/x86_64-linux-gnu/umad2sim/libumad2sim.so
+umad2sim=/usr/lib/$(uname -m)-linux-gnu/umad2sim/libumad2sim.so
 
 # The ports stay Active without OpenSM, which would keep the umad module busy.
 use_umad() {

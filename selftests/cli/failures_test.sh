@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each usual failure names its remedy, and leaves the machine as it was.
-# options: timeout=300 cpus=1 kernels=6.12,debug
+# options: timeout=300 cpus=1
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
@@ -30,7 +30,7 @@ not_built() {
 	mkdir "$TMPDIR"/{bin,modules}
 	cp "$SOFTIB_TOP/tools/softib" "$TMPDIR/bin"
 	SOFTIB_MODULE_DIR='' fails_cleanly 'not built.*dkms' "$TMPDIR/bin/softib" up
-	SOFTIB_MODULE_DIR='' fails_cleanly 'Install linux-headers-6' \
+	SOFTIB_MODULE_DIR='' fails_cleanly "Install linux-headers-[0-9]" \
 		without "/lib/modules/$(uname -r)" "$TMPDIR/bin/softib" up
 	cp "$SOFTIB_MODULE_DIR"/softib{,_mad}.ko "$TMPDIR/modules"
 	SOFTIB_MODULE_DIR=$TMPDIR/modules fails_cleanly 'softib_umad.ko is not in.*make' softib up

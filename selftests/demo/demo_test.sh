@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=240
+# options: timeout=240 main userspace=own,debian,conda
 # The main job, end to end on all four modules: runs the demo and checks what the tools printed.
 . "$(dirname "$0")/../lib/lib.sh"
 

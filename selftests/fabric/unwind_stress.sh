@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each allocation of each configfs operation fails in turn.
-# options: cpus=1 kernels=debug timeout=120
+# options: cpus=1 needs=debug timeout=120
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/configfs.sh"
 

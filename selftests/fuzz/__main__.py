@@ -7,10 +7,12 @@ import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import build, catalog, entry
+from harness import build, catalog
 from harness.catalog import Test
 from harness.ktap import Tally
-from harness.layout import BUILD, CORES, TOP
+from vm import entry
+from vm.build import BUILD
+from vm.machine import CORES, TOP, UsageError
 
 INPUT_SECONDS = 20      # an input that takes longer is a hang
 REPORT_LINES = 60
@@ -30,7 +32,7 @@ def fuzz(target: Test, args: argparse.Namespace) -> tuple[bool, str]:
     work = (BUILD / "fuzz" / target.name).with_suffix("")
     (work / "corpus").mkdir(parents=True, exist_ok=True)
     stem = str(target.source).removesuffix("_fuzz.c")
-    command = [str(target.program), f"-max_total_time={args.seconds}", f"-seed={args.seed}",
+    command = [str(target.program()), f"-max_total_time={args.seconds}", f"-seed={args.seed}",
                f"-timeout={INPUT_SECONDS}", f"-artifact_prefix={work}/", str(work / "corpus")]
     command += [str(seeds) for seeds in [TOP / f"{stem}_corpus"] if seeds.exists()]
     command += [f"-dict={words}" for words in [TOP / f"{stem}.dict"] if words.exists()]
@@ -42,7 +44,7 @@ def fuzz(target: Test, args: argparse.Namespace) -> tuple[bool, str]:
     if status == 0 and done:
         return True, f"{int(done[1]):,} inputs in {args.seconds} s, {done[2]} edges"
     lines = [line for line in log.splitlines() if not re.match(r"#\d+\t", line)][-REPORT_LINES:]
-    lines += [f"repeat with: {shlex.join([str(target.program), finding])}"
+    lines += [f"repeat with: {shlex.join([str(target.program()), finding])}"
               for finding in re.findall(r"Test unit written to (.*)", log)]
     return False, "\n#   ".join([f"status {status}", *lines])
 
@@ -51,8 +53,8 @@ def main() -> int:
     args = parse_arguments()
     targets = catalog.find(args.targets, ("fuzz",))
     if any(target.kind != "fuzz" for target in targets):
-        raise catalog.CatalogError("a fuzz target's name ends in _fuzz.c")
-    build.install([build.SCRIPTS / "packages-fuzz"])
+        raise UsageError("a fuzz target's name ends in _fuzz.c")
+    build.install([TOP / "scripts/packages-fuzz"])
     build.programs(targets)
 
     print(f"KTAP version 1\n1..{len(targets)}", flush=True)
@@ -66,4 +68,4 @@ def main() -> int:
     return 1 if total.failed else 0
 
 
-entry.run(main)
+entry.run("make fuzz", main)

@@ -1,59 +1,87 @@
 # SPDX-License-Identifier: GPL-2.0
 """Installs and builds what a run needs, before any guest slot is taken."""
 
-import fcntl
-import subprocess
-import sys
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from vm import arch, archive, build, cache, fetch, machine, tree
+from vm.kernel import Kernel
+from vm.machine import TOP, Error
+
 from .catalog import Test
-from .layout import BUILD, CORES, HARNESS, TOP, TSC_KHZ, Kernel
+from .layout import HARNESS
+from .userspace import OWN, Userspace
 
-SCRIPTS = TOP / "scripts"
-
-
-def _run(*command: str | Path) -> None:
-    subprocess.run(command, cwd=TOP, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
-
-
-def _make(*arguments: str) -> None:
-    BUILD.mkdir(exist_ok=True)
-    with open(BUILD / ".lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        _run("env", "-u", "MAKEFLAGS", "make", "-s", f"-j{CORES}", *arguments)
+KSELFTEST = "tools/testing/selftests"
 
 
 def install(lists: Iterable[Path]) -> None:
-    _run(SCRIPTS / "setup.sh", HARNESS / "packages", *{path for path in lists if path.exists()})
+    machine.run(TOP / "scripts/setup.sh", TOP / "vm/packages", HARNESS / "packages",
+                TOP / f"vm/packages-{arch.native().name}",
+                *{path for path in lists if path.exists()})
 
 
-def tools() -> None:
-    install([])
-    _run(SCRIPTS / "fetch-kernel.sh", "tools")
-    _make("-C", "tools")
-    _make("-f", "selftests/Makefile", str(TSC_KHZ.relative_to(TOP)))
+def kernel_scripts() -> Path:
+    """checkpatch and kselftest's headers."""
+    return cache.entry("kernel-scripts", lambda folder: fetch.extract_source(
+        folder, "scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
+        f"{KSELFTEST}/kselftest.h", f"{KSELFTEST}/kselftest_harness.h"))
 
 
-def programs(tests: list[Test]) -> None:
-    """The tools, every folder's helpers, and these tests."""
-    tools()
-    install(test.source.parent / "packages" for test in tests)
-    _make("-f", "selftests/Makefile", "helpers",
-          *(str(test.program.relative_to(TOP)) for test in tests if test.source.suffix == ".c"))
+def _kselftest_headers() -> Path:
+    if os.environ.get("KSELFTEST_DIR"):
+        return Path(os.environ["KSELFTEST_DIR"]).resolve()
+    if not machine.DEBIAN:
+        raise Error("the tests need kselftest_harness.h: install a kernel's source, and set "
+                    f"KSELFTEST_DIR to its {KSELFTEST}")
+    return kernel_scripts() / KSELFTEST
 
 
-def modules(kernel: Kernel) -> None:
-    if kernel.debug:
-        install([SCRIPTS / "packages-debug"])
-    _run(SCRIPTS / "fetch-kernel.sh", kernel.name)
-    _run("env", "-u", "MAKEFLAGS", SCRIPTS / "build-modules.sh", kernel.path / "build",
-         "SOFTIB_SELFTESTS=y", "W=1", "CC=ccache gcc", "modules")
+def command(userspace: Userspace = OWN) -> None:
+    if not userspace.compiler:
+        build.command()
+        return
+    (userspace.programs / "bin").mkdir(parents=True, exist_ok=True)
+    build.make("-C", "tools", f"CC={userspace.compiler}", f"OBJ_DIR={userspace.programs}/.tools",
+               f"PROGRAM={userspace.programs}/bin/softib")
 
 
-def guest_root(test: Test) -> str:
-    """Where the guest-packages of the test's folder are unpacked; "" if it has none."""
-    packages = test.source.parent / "guest-packages"
-    if not packages.exists():
+def programs(tests: list[Test], userspace: Userspace = OWN) -> None:
+    """The command, every folder's helpers, and these tests."""
+    install(test.source.parent / "packages" for test in tests if userspace == OWN)
+    command(userspace)
+    build.make("-f", "selftests/Makefile", f"O={userspace.programs.relative_to(TOP)}",
+               f"KSELFTEST_DIR={_kselftest_headers()}", f"guest-cc={userspace.compiler or 'gcc'}",
+               "helpers", *(str(test.program(userspace.programs).relative_to(TOP))
+                            for test in tests if test.source.suffix == ".c"))
+
+
+def kernel(name: str) -> Kernel:
+    """Raises Unavailable."""
+    install([TOP / "vm/packages-debug"] if name == "debug" else [])
+    found = fetch.get(name)
+    install([TOP / f"vm/packages-{found.arch.name}"])
+    return found
+
+
+def modules(target: Kernel, folder: str = "y") -> None:
+    build.modules(target, f"SOFTIB_SELFTESTS={folder}")
+
+
+def guest_packages(test: Test) -> str:
+    """Unpacks the folder's guest-packages, and what they need that this machine lacks.
+
+    They would take over a machine if installed, as a network manager does.
+    """
+    listing = test.source.parent / "guest-packages"
+    if "debian" not in test.needs or not listing.exists():
         return ""
-    return subprocess.check_output([SCRIPTS / "unpack-packages.sh", packages], text=True).strip()
+    packages = [row[0] for row in machine.rows(listing)]
+
+    def fill(folder: Path) -> None:
+        source = archive.of(machine.DEBIAN, arch.native())
+        tree.merge_usr(folder)
+        source.unpack(source.closure(packages, "/var/lib/dpkg/status"), folder)
+
+    return str(cache.entry(f"roots/{listing.parent.name}", fill, " ".join(packages)))

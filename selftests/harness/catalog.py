@@ -5,66 +5,67 @@ import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from .layout import KERNELS, PROGRAMS, SELFTESTS
+from vm.machine import UsageError
+
+from .layout import PROGRAMS, SELFTESTS
 
 FILE_NAME = re.compile(r".+_(test|unit|stress|fuzz)\.(c|sh|py)")
 OPTION_LINE = re.compile(r"^[#/* ]+options:(.*?)(?:\*/)?$", re.MULTILINE)
 NUMBERS = ("timeout", "guests", "cpus", "memory")
-STRINGS = ("append", "kernels", "prepare")
-HOST = "host"
-
-
-class CatalogError(Exception):
-    pass
+STRINGS = ("append", "prepare")
+FLAGS = ("main", "once", "host")
+CHOICES = {"needs": {"stock", "debug", "debian"}, "userspace": {"own", "debian", "conda"}}
 
 
 @dataclass(frozen=True)
 class Test:
     source: Path
     kind: str
-    kernels: tuple[str, ...]
-    prepare: str                        # a command for the host, or ""
-    options: dict[str, int | str]       # fields of qemu.Job
+    job: dict[str, Any]                     # fields of qemu.Job
+    main: bool = False                      # part of a module's main job
+    once: bool = False                      # too long to repeat on each kernel
+    host: bool = False                      # runs on this machine, not in a guest
+    needs: tuple[str, ...] = ()
+    userspace: tuple[str, ...] = ("own",)
+    prepare: str = ""                       # a command for the host
 
     @property
     def name(self) -> str:
         return str(self.source.relative_to(SELFTESTS))
 
-    @property
-    def program(self) -> Path:
+    def program(self, programs: Path = PROGRAMS) -> Path:
         if self.source.suffix == ".c":
-            return (PROGRAMS / self.name).with_suffix("")
+            return (programs / self.name).with_suffix("")
         return self.source
 
-    @property
-    def command(self) -> list[str]:
+    def command(self, programs: Path = PROGRAMS) -> list[str]:
         interpreter = {".c": [], ".sh": ["/bin/bash"], ".py": ["/usr/bin/python3", "-B"]}
-        return [*interpreter[self.source.suffix], str(self.program)]
+        return [*interpreter[self.source.suffix], str(self.program(programs))]
 
 
-def _options(source: Path) -> dict[str, int | str]:
-    options: dict[str, int | str] = {}
+def _options(source: Path) -> dict[str, Any]:
+    options: dict[str, Any] = {}
     for word in shlex.split(" ".join(OPTION_LINE.findall(source.read_text()))):
         key, _, value = word.partition("=")
-        if key in NUMBERS and value.isdigit():
+        if word in FLAGS:
+            options[key] = True
+        elif key in NUMBERS and value.isdigit() and (key != "guests" or value in ("1", "2")):
             options[key] = int(value)
         elif key in STRINGS:
             options[key] = value
+        elif set(value.split(",")) <= CHOICES.get(key, set()):
+            options[key] = tuple(value.split(","))
         else:
-            raise CatalogError(f"{source}: bad option '{word}'; "
-                               f"the options are {', '.join(NUMBERS + STRINGS)}")
+            raise UsageError(f"{source}: bad option '{word}'; see Documentation/testing.md")
     return options
 
 
 def _load(source: Path, kind: str) -> Test:
-    options = _options(source)
-    default = HOST if kind == "unit" else ",".join(KERNELS)
-    kernels = tuple(str(options.pop("kernels", default)).split(","))
-    if not set(kernels) <= {*KERNELS, HOST} or options.get("guests", 1) not in (1, 2):
-        raise CatalogError(f"{source}: kernels are among {', '.join(KERNELS)} and {HOST}; "
-                           "guests is 1 or 2")
-    return Test(source, kind, kernels, str(options.pop("prepare", "")), options)
+    options = {"host": kind == "unit", **_options(source)}
+    job = {key: options.pop(key) for key in (*NUMBERS, "append") if key in options}
+    return Test(source, kind, job, **options)
 
 
 def _matches(name: str, kinds: tuple[str, ...]) -> list[Test]:
@@ -83,6 +84,6 @@ def find(names: list[str], kinds: tuple[str, ...]) -> list[Test]:
     for name in names or [str(SELFTESTS)]:
         matches = _matches(name, kinds)
         if not matches:
-            raise CatalogError(f"no tests in '{name}'; name a file or folder of selftests/")
+            raise UsageError(f"no tests in '{name}'; name a file or folder of selftests/")
         tests += matches
     return tests

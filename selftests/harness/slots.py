@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
-from .layout import CACHE, CORES
+from vm.cache import CACHE
+from vm.machine import CORES
 
 POLL_SECONDS = 0.1
 

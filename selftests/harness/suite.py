@@ -1,18 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs many tests, one a core, and reports them as KTAP."""
 
-import os
 import shlex
 import subprocess
 import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from . import build, guest, ktap
-from .catalog import HOST, Test
-from .layout import CORES, LOGS, PROGRAMS, TOP, Kernel
-from .qemu import Job
+from vm import guest, machine
+from vm.archive import Unavailable
+from vm.cache import CACHE
+from vm.kernel import DEBUG, Kernel
+from vm.machine import CORES, TOP
+from vm.qemu import Job
+
+from . import build, guests, ktap, plan, slots, userspace
+from .layout import LOGS, PROGRAMS, SELFTESTS
+from .plan import Run
+from .userspace import Userspace
 
 FAILURE_LINES = 150
 
@@ -25,23 +32,19 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Run:
-    test: Test
-    kernel: Kernel | None   # None: on the host
-
-    @property
-    def place(self) -> str:
-        return self.kernel.name if self.kernel else HOST
+class Place:
+    kernel: Kernel
+    userspace: Userspace
 
 
 def _environment(run: Run, settings: Settings) -> dict[str, str]:
-    percent = settings.percent or (2 if run.kernel and run.kernel.debug else 100)
+    percent = settings.percent or (2 if run.kernel == DEBUG else 100)
     return {"SEED": str(settings.seed), "STRESS_PERCENT": str(percent)}
 
 
 def _on_host(command: list[str], timeout: int, env: dict[str, str]) -> guest.Outcome:
-    env = {**os.environ, **env, "SOFTIB_TOP": str(TOP),
-           "PATH": f"{TOP}/tools:{PROGRAMS}/bin:{os.environ['PATH']}:/usr/sbin:/sbin"}
+    env = machine.environment(**env, SOFTIB_TOP=str(TOP), PYTHONPATH=f"{TOP}:{SELFTESTS}",
+                              PATH=f"{TOP}/tools:{PROGRAMS}/bin:{machine.PATH}")
     start = time.monotonic()
     done = subprocess.run(["timeout", "-k", "5", str(timeout), *command],
                           cwd=TOP, env=env, stdin=subprocess.DEVNULL,
@@ -50,24 +53,26 @@ def _on_host(command: list[str], timeout: int, env: dict[str, str]) -> guest.Out
                          "timed out" if done.returncode == 124 else "", time.monotonic() - start)
 
 
-def _execute(run: Run, settings: Settings) -> guest.Outcome:
+def _execute(run: Run, place: Place | None, settings: Settings) -> guest.Outcome:
     env = _environment(run, settings)
-    if not run.kernel:
-        return _on_host(run.test.command, int(run.test.options.get("timeout", Job.timeout)), env)
-    env |= {"SOFTIB_GUEST_ROOT": build.guest_root(run.test), "SOFTIB_KERNEL": run.kernel.name,
-            "SOFTIB_KERNEL_DIR": str(run.kernel.path)}
+    if not place:
+        with slots.hold(run.test.job["guests"]) if "guests" in run.test.job else nullcontext():
+            return _on_host(run.test.command(), run.test.job.get("timeout", Job.timeout), env)
+    env |= {"SOFTIB_GUEST_ROOT": build.guest_packages(run.test), "SOFTIB_KERNEL": run.kernel,
+            "SOFTIB_KERNELS": str(CACHE / "kernels")}
     if run.test.prepare:
-        prepared = _on_host(["bash", "-c", run.test.prepare], 0, env)
+        prepared = _on_host(["bash", "-c", run.test.prepare], 0, env | place.userspace.env)
         if prepared.status:
             return replace(prepared, fault=f"'{run.test.prepare}' failed")
-    job = Job(shlex.join(run.test.command), merge_stderr=True, env=env, **run.test.options)
-    return guest.run(run.kernel, job, LOGS / run.place / run.test.name)
+    job = Job(shlex.join(run.test.command(place.userspace.programs)), merge_stderr=True,
+              directory=TOP, env=env, **run.test.job)
+    return guests.run(place.kernel, place.userspace, job, LOGS / run.place / run.test.name)
 
 
 def _repeat_command(run: Run, settings: Settings) -> str:
     words = ["selftests/run", "--seed", str(settings.seed)]
     if run.kernel:
-        words += ["-k", run.kernel.name]
+        words += ["-k", run.kernel, "-u", run.userspace]
     if settings.percent:
         words += ["--percent", str(settings.percent)]
     return shlex.join([*words, run.test.name])
@@ -95,26 +100,37 @@ def _report(number: int, run: Run, outcome: guest.Outcome, settings: Settings) -
     return tally
 
 
-def plan(tests: list[Test], kernels: list[Kernel]) -> list[Run]:
-    """Host tests first, as they fail soonest; then pairs together, so that no core idles."""
-    runs = [Run(test, None) for test in tests if HOST in test.kernels]
-    in_guests = [Run(test, kernel) for test in tests
-                 for kernel in kernels if kernel.name in test.kernels]
-    return runs + sorted(in_guests, key=lambda run: (-int(run.test.options.get("guests", 1)),
-                                                     -int(run.test.options.get("timeout", 0))))
+def _prepare(runs: list[Run]) -> tuple[dict[str, Place], dict[str, str]]:
+    """Builds for each place. Returns those that can be had, and why the others cannot."""
+    places, absent = {}, {}
+    build.programs([run.test for run in runs if not run.kernel])
+    for name, run in {run.place: run for run in runs if run.kernel}.items():
+        try:
+            kernel = build.kernel(run.kernel)
+            places[name] = Place(kernel, userspace.get(run.userspace, kernel.arch))
+        except Unavailable as reason:
+            absent[name] = str(reason)
+            continue
+        build.programs([run.test for run in runs if run.place == name], places[name].userspace)
+        build.modules(kernel)
+    return places, absent
 
 
 def execute(runs: list[Run], settings: Settings) -> bool:
-    build.programs([run.test for run in runs])
-    for kernel in {run.kernel for run in runs if run.kernel}:
-        build.modules(kernel)
+    not_run = {f"{run.place}: {run.test.name}": plan.lacks(run.test)
+               for run in runs if plan.lacks(run.test)}
+    runs = [run for run in runs if not plan.lacks(run.test)]
+    places, absent = _prepare(runs)
+    runs = [run for run in runs if run.place not in absent]
+    not_run |= absent
 
-    print(f"KTAP version 1\n1..{len(runs)}\n# seed {settings.seed}", flush=True)
+    print(f"KTAP version 1\n1..{len(runs) + len(not_run)}\n# seed {settings.seed}", flush=True)
     total = ktap.Tally()
     failures = []
     pool = ThreadPoolExecutor(CORES)
     try:
-        futures = {pool.submit(_execute, run, settings): run for run in runs}
+        futures = {pool.submit(_execute, run, places.get(run.place), settings): run
+                   for run in runs}
         for number, future in enumerate(as_completed(futures), 1):
             tally = _report(number, futures[future], future.result(), settings)
             total.add(tally)
@@ -123,7 +139,10 @@ def execute(runs: list[Run], settings: Settings) -> bool:
     finally:
         guest.cancelled.set()
         pool.shutdown(cancel_futures=True)
+    for number, (name, reason) in enumerate(not_run.items(), len(runs) + 1):
+        print(f"ok {number} {name} # SKIP not run: {reason}")
+        total.skipped += 1
     for run in failures:
         print(f"# failed: {run.place}: {run.test.name}")
     print(total)
-    return not total.failed
+    return bool(runs) and not total.failed

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The unit, the udev rule and the modprobe opt-in, under systemd with rdma-core's own rules.
 # systemd is process 1 of a PID namespace, as the guest's first process is the test runner's.
-# options: timeout=400 kernels=6.12 cpus=1
+# options: timeout=400 needs=stock,debian cpus=1
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # From "make deb" to ping, and back to nothing.
-# options: timeout=3000 kernels=6.1 memory=2048 append="slub_debug=- page_poison=0"
+# options: timeout=3000 needs=stock,debian once memory=2048 append="slub_debug=- page_poison=0"
 # options: prepare="selftests/install/prepare.sh deb"
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"

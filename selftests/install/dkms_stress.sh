@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # From "git clone" to ping with dkms, with and without the command, and back to nothing.
-# options: timeout=3000 kernels=6.12 memory=2048 append="slub_debug=- page_poison=0"
+# options: timeout=3000 needs=stock,debian once memory=2048 append="slub_debug=- page_poison=0"
 # options: prepare="selftests/install/prepare.sh dkms"
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
 clone=$TMPDIR/softib
-other=$(<"$kernels/6.1/release")
+other=$(<"$kernels/$other_kernel/release")
 
 installs() {
 	git config --global safe.directory '*'
@@ -18,11 +18,11 @@ installs() {
 }
 
 installs_for_another_kernel() {
-	add_kernel 6.1
+	add_kernel "$other_kernel"
 	dkms install "softib/$version" -k "$other"
 	assert_eq "$(dkms status softib | grep -c ': installed')" 2
-	assert_match "$(modinfo -k "$other" -F vermagic softib_ipoib)" '^6\.1\.'
-	assert_match "$(modinfo -F vermagic softib_ipoib)" '^6\.12\.'
+	assert_eq "$(modinfo -k "$other" -F vermagic softib_ipoib | cut -d ' ' -f 1)" "$other"
+	assert_eq "$(modinfo -F vermagic softib_ipoib | cut -d ' ' -f 1)" "$(uname -r)"
 }
 
 pings_without_the_command() {
@@ -53,6 +53,6 @@ mv "$clone" "$TMPDIR/away"
 umount "$TMPDIR/origin"
 check "ping after softib up" pings_through_the_command
 check "ping after modprobe, opensm and ip link" pings_without_the_command
-check "dkms builds for 6.1 beside 6.12" installs_for_another_kernel
+check "dkms builds for a second kernel" installs_for_another_kernel
 check "uninstalling leaves nothing" uninstalls
 finish

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What "make install" and "make deb" produce. Nothing is installed on the host.
-# options: timeout=600
+# options: timeout=600 needs=debian
 # shellcheck disable=SC2317
 . "$(dirname "$0")/../lib/lib.sh"
 

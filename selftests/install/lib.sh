@@ -11,13 +11,15 @@ add_kernel() {
 	local from=$kernels/$1/modules to
 
 	to=/lib/modules/$(<"$kernels/$1/release")
-	rm -f "$to"
-	mkdir -p "$to/kernel"
+	mkdir -p "$to"
+	mount -t tmpfs tmpfs "$to"
+	mkdir "$to/kernel"
 	ln -s "$from/build" "$from"/modules.{order,builtin,builtin.modinfo} "$to"
 	grep -E '/(ib_(umad|ipoib|uverbs)|rdma_ucm|ip6_udp_tunnel|udp_tunnel|configfs)\.ko:' \
 		"$from/modules.dep" | tr -s ': ' '\n' | sort -u | sed "s|^|$from/|" |
 		xargs ln -s -t "$to/kernel"
 	depmod "${to##*/}"
+	PATH=$PATH:$kernels/$1/toolchain/usr/bin
 }
 
 become_a_users_machine() {
@@ -29,7 +31,7 @@ become_a_users_machine() {
 
 use_compile_cache() {
 	export LANG=C CCACHE_READONLY=1 CCACHE_NOSTATS=1 CCACHE_TEMPDIR=$TMPDIR
-	# Linux 6.1 runs nm on each object, and nm would load all of LLVM each time.
+	# Older kernels run nm on each object, and nm would load all of LLVM each time.
 	[ ! -d /usr/lib/bfd-plugins ] || mount -t tmpfs tmpfs /usr/lib/bfd-plugins
 	mkdir -p /etc/dkms/framework.conf.d
 	echo "dkms_tree=$dkms_tree" >/etc/dkms/framework.conf.d/cache.conf

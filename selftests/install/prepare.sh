@@ -11,6 +11,8 @@ unset MAKEFLAGS MAKELEVEL
 source=$dkms_tree/softib/$version/build
 
 compile_for() {
+	local PATH=$PATH:$kernels/$1/toolchain/usr/bin
+
 	make -s -j"$(nproc)" -C "$kernels/$1/build" M="$source" clean
 	make -s -j"$(nproc)" -C "$kernels/$1/build" M="$source"
 }
@@ -21,11 +23,11 @@ flock 9
 rm -rf "$source"
 case $1 in
 dkms)
-	scripts/fetch-kernel.sh 6.1 6.12
+	selftests/run --fetch --kernels "$other_kernel"
 	git clone -q "$SOFTIB_TOP" "$source"
 	make -s -C "$source/tools" CC="ccache gcc"
-	compile_for 6.1
-	compile_for 6.12
+	compile_for "$other_kernel"
+	compile_for "$SOFTIB_KERNEL"
 	;;
 deb)
 	make deb

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # systemd-networkd and NetworkManager configure host 0, with a lease from dnsmasq on host 1.
-# options: timeout=240 cpus=1 kernels=6.12,debug
+# options: timeout=240 cpus=1 needs=debian
 . "$(dirname "$0")/ipoib.sh"
 
 root=$SOFTIB_GUEST_ROOT
-libraries=$root/usr/lib/x86_64-linux-gnu:$root/usr/lib/x86_64-linux-gnu/systemd
-libraries+=:$root/lib/x86_64-linux-gnu
+libraries=$root/usr/lib/$(uname -m)-linux-gnu
+libraries+=:$libraries/systemd
 
 set_up() {
 	start_fabric 2

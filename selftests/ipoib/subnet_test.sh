@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Partitions, and recovery from what a subnet does to its members.
-# options: timeout=300 cpus=1 kernels=6.12,debug
+# options: timeout=300 cpus=1
 . "$(dirname "$0")/ipoib.sh"
 
 # red_for N...

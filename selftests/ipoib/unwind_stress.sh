@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each of the driver's allocations fails in turn.
-# options: kernels=debug timeout=400
+# options: needs=debug timeout=400
 . "$(dirname "$0")/ipoib.sh"
 
 ib0=/sys/class/net/ib0

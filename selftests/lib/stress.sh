@@ -84,8 +84,9 @@ assert_checkers_clean() {
 kernel_memory() {
 	echo 3 >/proc/sys/vm/drop_caches
 	echo 1 >/proc/sys/vm/stat_refresh
-	awk '/^MemTotal:/ { used += $2 }
+	awk -v page="$(getconf PAGESIZE)" '
+	     /^MemTotal:/ { used += $2 }
 	     /^(MemFree|Buffers|Cached|AnonPages|PageTables):/ { used -= $2 }
-	     $1 == "count:" { used -= 4 * $2 }
+	     $1 == "count:" { used -= page / 1024 * $2 }
 	     END { print used }' /proc/meminfo /proc/zoneinfo
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: kernels=host timeout=3600
+# options: host timeout=3600
 # Each checker that the other scenarios rely on catches a deliberate fault.
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/faults.sh"
@@ -13,9 +13,9 @@ lost_guest() {
 	assert_eq $status 125
 }
 
-check "a warning" caught 6.12 warn 'WARNING: CPU'
-check "a slab overrun on 6.1" caught 6.1 overrun 'BUG kmalloc-64'
-check "a hang" caught 6.12 hang 'timed out.*softib_faulty' 10
+check "a warning" caught newest warn 'WARNING: .*softib_faulty'
+check "a slab overrun" caught default overrun 'BUG kmalloc-64'
+check "a hang" caught default hang 'timed out.*softib_faulty' 10
 check "a guest that vanishes" lost_guest
 check "a read after free" caught debug read-after-free 'KASAN: slab-use-after-free'
 check "a lock inversion" caught debug inversion 'circular locking dependency'

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: kernels=host timeout=900
+# options: host timeout=900
 # Another project runs its tests on a live fabric.
 . "$(dirname "$0")/../lib/lib.sh"
 

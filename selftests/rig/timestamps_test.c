@@ -2,7 +2,7 @@
 /*
  * The guest keeps packet timestamps on: see hold_timestamps in guest-init.sh.
  *
- * options: kernels=6.12
+ * options: needs=stock
  */
 #include <netinet/in.h>
 #include <sys/socket.h>

@@ -1,12 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """No broken test program, and no kernel report, may count as a pass."""
 
-import os
-import sys
-
-sys.path.insert(0, os.path.join(os.environ["SOFTIB_TOP"], "selftests"))
-
-from harness import kernel_log, ktap
+from harness import ktap
+from vm import kernel_log
 
 PROGRAMS = [
     ("all pass", "ok 1 a\nok 2 b\n1..2\n", 0, "", (2, 0, 0)),

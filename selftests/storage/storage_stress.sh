@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each storage driver with more data: plainly, under strict DMA, and over a bad cable.
-# options: timeout=900 kernels=6.12 append="ib_core.force_mr=1"
+# options: timeout=900 needs=stock once append="ib_core.force_mr=1"
 
 STORAGE_MIB=8
 . "$(dirname "$0")/storage.sh"

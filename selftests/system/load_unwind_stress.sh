@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=400 kernels=debug
+# options: timeout=400 needs=debug
 # Each allocation that a module makes while it loads fails in turn.
 . "$(dirname "$0")/../lib/lib.sh"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=2100 kernels=6.12,debug
+# options: timeout=2100 once
 # Half an hour of mixed traffic, over which the kernel's memory must not grow.
 . "$(dirname "$0")/traffic.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What goes in through "softib up FILE" comes out of ibnetdiscover.
-# options: timeout=400 cpus=1 kernels=6.12,debug
+# options: timeout=400 cpus=1
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 

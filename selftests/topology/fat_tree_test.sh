@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Routing on fat trees: the manual's worked example, OpenSM's engines, and its configuration.
-# options: timeout=400 kernels=6.12,debug
+# options: timeout=400
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 . "$SOFTIB_TOP/selftests/cli/lib.sh"

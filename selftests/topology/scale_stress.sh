@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A three-level fat tree of 11,664 CAs and 1,620 switches, and two smaller ones for comparison.
-# options: timeout=3000 memory=3072 kernels=6.12 append="slub_debug=- page_poison=0"
+# options: timeout=3000 memory=3072 needs=stock once append="slub_debug=- page_poison=0"
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # All of perftest, and qperf, UCX, libfabric and Open MPI.
-# options: timeout=900 memory=2048 kernels=6.12
+# options: timeout=900 memory=2048 needs=stock once
 
 . "$(dirname "$0")/programs.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Captures of real traffic, as tshark reads them.
-# options: cpus=1 timeout=400 kernels=6.12,debug
+# options: cpus=1 timeout=400
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 

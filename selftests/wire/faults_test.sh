@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults and counters, exactly: once the fabric is up, nothing sends but the test.
-# options: cpus=1 timeout=240 kernels=6.12,debug
+# options: cpus=1 timeout=240
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """A job for a guest, and the QEMU command line that runs it."""
 
-import os
-import re
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .layout import TOP, TSC_KHZ, Kernel
+from .arch import Arch
+from .kernel import Kernel
 
 
 @dataclass(frozen=True)
@@ -19,36 +17,29 @@ class Job:
     memory: int = 1024                  # MiB
     append: str = ""                    # for the kernel's command line
     poison: bool = True
-    exclusive: bool = False             # no other guest runs meanwhile
+    measuring: bool = False             # nothing else in the guest may cost time
     interactive: bool = False
     merge_stderr: bool = False
-    directory: Path = TOP
+    root: Path = Path("/")              # the guest's writes to it vanish
+    visible: tuple[Path, ...] = ()      # open to all its users, at the same path, whatever the root
+    directory: Path = Path("/")
     shares: tuple[Path, ...] = ()       # writable, at the same path in the guest
     env: dict[str, str] = field(default_factory=dict)
 
 
-def has_kvm() -> bool:
-    return (os.access("/dev/kvm", os.R_OK | os.W_OK)
-            and bool(re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())))
-
-
-def _accelerator() -> list[str]:
-    if has_kvm():
+def _accelerator(arch: Arch) -> list[str]:
+    if arch.has_kvm:
         return ["-accel", "kvm", "-cpu", "host"]
-    # Emulated "rep movsb" is several times slower than the kernel's copy loop.
-    return ["-accel", "tcg,thread=multi", "-cpu", "max,-erms,-fsrm,-la57"]
+    return ["-accel", "tcg,thread=multi", "-cpu", arch.emulated_cpu]
 
 
 def _kernel_arguments(kernel: Kernel, job: Job, role: str) -> str:
-    words = ["console=ttyS0", "loglevel=5", "log_buf_len=4M", "oops=panic", "panic=-1",
-             "reboot=t", "mitigations=off", "cryptomgr.notests", "no_timer_check", "nokaslr",
-             f"role={role}"]
-    if not has_kvm():
+    words = [kernel.arch.parameters, "loglevel=5", "log_buf_len=4M", "oops=panic", "panic=-1",
+             "mitigations=off", "cryptomgr.notests", "nokaslr", f"role={role}"]
+    if not kernel.arch.has_kvm:
         # QEMU translates a library anew for each address at which it is mapped.
         words += ["norandmaps"]
-        # On a busy host, the guest's own calibration can be wrong by a factor of 40.
-        khz = int(subprocess.check_output([TSC_KHZ]))
-        words += ["tsc=reliable", f"tsc_early_khz={khz}"]
+        words += kernel.arch.emulated_clock() if kernel.arch.native else []
     if job.poison and not kernel.debug:
         words += ["slub_debug=FZPU", "page_poison=1"]
     return " ".join([*words, job.append])
@@ -78,17 +69,18 @@ def _links(role: str, sockets: Path) -> list[str]:
 
 def command_line(kernel: Kernel, job: Job, role: str, out: Path, scratch: Path) -> list[str]:
     memory = job.memory * 2 if kernel.debug else job.memory
-    arguments = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
-                 "-machine", "q35,sata=off,smbus=off,i8042=off", *_accelerator(),
+    arguments = [f"qemu-system-{kernel.arch.name}", "-nodefaults", "-display", "none",
+                 "-no-reboot", "-machine", kernel.arch.machine, *_accelerator(kernel.arch),
                  "-smp", str(job.cpus), "-m", str(memory),
-                 "-kernel", str(kernel.path / "image"), "-initrd", str(scratch / "initramfs"),
+                 "-kernel", str(kernel.image), "-initrd", str(scratch / "initramfs"),
                  "-append", _kernel_arguments(kernel, job, role),
                  "-serial", f"file:{out / role}.console",
                  *_export("root", Path("/"), ",readonly=on"), *_export("out", out)]
     for n, share in enumerate(job.shares):
         arguments += _export(f"share{n}", share)
     if job.interactive and role == "main":
-        arguments += ["-chardev", "stdio,id=terminal,signal=off", "-serial", "chardev:terminal"]
+        arguments += ["-chardev", "stdio,id=terminal,signal=off", "-device", "virtio-serial-pci",
+                      "-device", "virtconsole,chardev=terminal"]
     if job.guests == 2:
         arguments += _links(role, scratch)
     return arguments

@@ -2,12 +2,16 @@
 # shellcheck shell=bash disable=SC2154
 #
 # Process 1 of a guest. /run/out/job holds the job's variables, and the kernel's command line
-# sets $role: "main" runs the job, "peer" runs what `peer` in lib.sh sends it.
+# sets $role: "main" runs the job, "peer" runs what the job sends to peer-command.sh.
 
 # shellcheck disable=SC1091
 . /run/out/job
-. "$SOFTIB_TOP/selftests/lib/ktap.sh"
 control_port=7000
+
+# `sleep` without starting a program, which is dear under emulation.
+nap() {
+	read -r -t "$1" <>/dev/ptmx
+}
 
 # eth0 is the tests' to break; eth1 carries `peer` commands.
 link_guests() {
@@ -80,8 +84,12 @@ run_job() {
 }
 
 run_terminal() {
+	modprobe virtio_console
+	until [ -e /dev/hvc0 ] && : </dev/hvc0; do
+		nap 0.05
+	done 2>/dev/null
 	# shellcheck disable=SC2094
-	setsid -wc bash -c "$job" </dev/ttyS1 >/dev/ttyS1 2>&1
+	setsid -wc bash -c "$job" </dev/hvc0 >/dev/hvc0 2>&1
 }
 
 run_main() {
@@ -99,7 +107,7 @@ run_main() {
 
 run_peer() {
 	busybox mkfifo /run/quit
-	busybox nc -ll -p $control_port -e bash "$SOFTIB_TOP/selftests/harness/peer-command.sh" &
+	busybox nc -ll -p $control_port -e bash /run/bin/peer-command.sh &
 	until [[ $(</proc/net/tcp)$(</proc/net/tcp6) == *":$(printf %04X $control_port) "* ]]; do
 		nap 0.1
 	done
@@ -108,6 +116,8 @@ run_peer() {
 }
 
 export OUT=/run/out TMPDIR=/run/tmp HOME=/root LANG=C.UTF-8 PYTHONDONTWRITEBYTECODE=1
+export PATH=$PATH:/run/bin
+: >"$OUT/$role.booted"
 [ -n "$measuring" ] || hold_timestamps
 [ "$guests" = 1 ] || link_guests
 cd "$directory" || power_off

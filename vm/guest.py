@@ -1,25 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs one job in a guest, or in a linked pair, and judges how the guests fared."""
 
-import itertools
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import initramfs, kernel_log, qemu, slots
-from .layout import BUSYBOX, CORES, PROGRAMS, TOP, Kernel
+from . import initramfs, kernel_log, qemu
+from .kernel import Kernel
 from .qemu import Job
 
-BOOT_SECONDS = 90       # allowed on top of the job's timeout, before QEMU is killed
+BOOT_SECONDS = 90       # to start the job, and to power off after its timeout
 DEBUG_SLOWDOWN = 10
 POLL_SECONDS = 0.1
 
@@ -47,26 +44,26 @@ def _slowdown(kernel: Kernel) -> int:
 
 
 def _job_script(kernel: Kernel, job: Job) -> str:
-    env = {"PATH": f"{TOP}/tools:{PROGRAMS}/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/bin:"
-                   f"{BUSYBOX.parent}",
-           "TERM": os.environ.get("TERM", "dumb") if job.interactive else "dumb",
-           "SOFTIB_TOP": TOP, "SOFTIB_MODULE_DIR": kernel.our_modules,
-           "SOFTIB_KERNEL": kernel.name, "SOFTIB_KERNEL_DIR": kernel.path,
-           "SOFTIB_SLOWDOWN": _slowdown(kernel), **job.env}
+    env = {"SOFTIB_KERNEL": kernel.name, "SOFTIB_SLOWDOWN": _slowdown(kernel), **job.env}
     settings = {"job": job.command, "timeout": job.timeout * _slowdown(kernel),
                 "guests": job.guests, "directory": job.directory, "release": kernel.release,
+                "modules": kernel.modules, "root": job.root,
+                "visible": shlex.join(map(str, job.visible)),
+                "shares": shlex.join(map(str, job.shares)),
                 "interactive": "yes" if job.interactive else "",
-                "measuring": "yes" if job.exclusive else "",
+                "measuring": "yes" if job.measuring else "",
                 "stderr": "stdout" if job.merge_stderr else "stderr"}
     lines = [f"export {name}={shlex.quote(str(value))}" for name, value in env.items()]
     lines += [f"{name}={shlex.quote(str(value))}" for name, value in settings.items()]
-    lines.append(f"set -- {shlex.join(map(str, job.shares))}")
     return "\n".join(lines) + "\n"
 
 
 def _fault(out: Path, role: str) -> str:
     console = _read(out / f"{role}.console")
     splat = kernel_log.first_splat(console) or kernel_log.first_splat(_read(out / f"{role}.dmesg"))
+    if not (out / f"{role}.booted").exists():
+        return (f"the {role} guest did not boot. The last that QEMU and the console said:\n"
+                f"{_read(out / f'{role}.qemu')}{splat or _tail(console, 40)}")
     if splat:
         return f"the {role} guest's kernel reported:\n{splat}"
     if (out / f"{role}.timeout").exists():
@@ -77,8 +74,8 @@ def _fault(out: Path, role: str) -> str:
     return ""
 
 
-def _supervise(guests: dict[str, subprocess.Popen[bytes]], out: Path, deadline: float,
-               echo: bool) -> None:
+def _supervise(guests: dict[str, subprocess.Popen[bytes]], out: Path, boot_deadline: float,
+               deadline: float, echo: bool) -> None:
     """Returns once all guests have ended, one is lost, or the time is up."""
     with open(out / "stdout", "rb") as stdout, open(out / "stderr", "rb") as stderr:
         while True:
@@ -87,7 +84,9 @@ def _supervise(guests: dict[str, subprocess.Popen[bytes]], out: Path, deadline: 
                 for source, sink in ((stdout, sys.stdout), (stderr, sys.stderr)):
                     sink.buffer.write(source.read())
                     sink.flush()
-            if (len(ended) == len(guests) or time.monotonic() > deadline or cancelled.is_set()
+            booted = all((out / f"{role}.booted").exists() for role in guests)
+            if (len(ended) == len(guests) or cancelled.is_set()
+                    or time.monotonic() > (deadline if booted else boot_deadline)
                     or any(not (out / f"{role}.finished").exists() for role in ended)):
                 return
             time.sleep(POLL_SECONDS)
@@ -104,38 +103,25 @@ def _start(stack: ExitStack, arguments: list[str], log: Path,
     return process
 
 
-@contextmanager
-def log_folder(parent: Path, name: str) -> Iterator[Path]:
-    """parent/name, or parent/name.N while other runs are using that."""
-    for n in itertools.count():
-        folder = parent / (f"{name}.{n}" if n else name)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with open(folder.with_name(f".{folder.name}.lock"), "w") as lock:
-            if slots.try_lock(lock):
-                yield folder
-                return
-
-
 def run(kernel: Kernel, job: Job, out: Path, echo: bool = False) -> Outcome:
-    """Leaves the logs in `out`, which is emptied first and is $OUT in the guests."""
-    shutil.rmtree(out, ignore_errors=True)
-    out.mkdir(parents=True)
-    (out / "job").write_text(_job_script(kernel, job))
+    """Leaves the logs in `out`, a new folder, which is $OUT and /run/out in the guests."""
+    (out / "job").write_bytes(os.fsencode(_job_script(kernel, job)))
     (out / "stdout").touch()
     (out / "stderr").touch()
     roles = ("main", "peer")[:job.guests]
-    limit = (job.timeout + BOOT_SECONDS) * _slowdown(kernel) if job.timeout else float("inf")
+    boot_limit = BOOT_SECONDS * _slowdown(kernel)
+    limit = job.timeout * _slowdown(kernel) + 2 * boot_limit if job.timeout else float("inf")
 
-    with slots.hold(CORES if job.exclusive else job.guests), ExitStack() as stack:
+    with ExitStack() as stack:
         if cancelled.is_set():
             return Outcome(None, "", "cancelled", 0)
-        start = time.monotonic()
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="softib.")))
         (scratch / "initramfs").write_bytes(initramfs.build(kernel))
+        start = time.monotonic()
         guests = {role: _start(stack, qemu.command_line(kernel, job, role, out, scratch),
                                out / f"{role}.qemu", job.interactive and role == "main")
                   for role in roles}
-        _supervise(guests, out, start + limit, echo)
+        _supervise(guests, out, start + boot_limit, start + limit, echo)
 
     status = _read(out / "status").strip()
     fault = "\n".join(filter(None, (_fault(out, role) for role in roles)))

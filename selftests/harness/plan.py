@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Decides which test runs where."""
+
+from dataclasses import dataclass
+
+from vm import kernel, machine
+
+from .catalog import Test
+from .userspace import KINDS, OWN
+
+
+@dataclass(frozen=True)
+class Run:
+    test: Test
+    kernel: str = ""        # "" on this machine
+    userspace: str = OWN.name
+
+    @property
+    def place(self) -> str:
+        if self.userspace == OWN.name:
+            return self.kernel or "local"
+        return f"{self.kernel}+{self.userspace}"
+
+
+def _can_run(test: Test, name: str) -> bool:
+    return ("stock" if name == kernel.DEBUG else "debug") not in test.needs
+
+
+def _kernels_for(test: Test, kernels: list[str], main_only: set[str]) -> list[str]:
+    names = [name for name in kernels
+             if _can_run(test, name) and (test.main or name not in main_only)]
+    if test.once and kernel.DEFAULT in names:
+        return [name for name in names if name in (kernel.DEFAULT, kernel.DEBUG)]
+    return names
+
+
+def _userspaces_for(test: Test, name: str, first: bool) -> list[str]:
+    """Other user spaces than the machine's own are tried on one kernel."""
+    return [userspace for kind in test.userspace for userspace in KINDS[kind]
+            if kind == "own" or (first and kernel.is_native(name))]
+
+
+def lacks(test: Test) -> str:
+    """Why this machine cannot run the test; "" if it can."""
+    return "it needs Debian" if "debian" in test.needs and not machine.DEBIAN else ""
+
+
+def make(tests: list[Test], kernels: list[str], main_only: set[str]) -> list[Run]:
+    """Host tests first, as they fail soonest; then pairs together, so that no core idles."""
+    in_guests = [Run(test, name, userspace) for test in tests if not test.host
+                 for n, name in enumerate(_kernels_for(test, kernels, main_only))
+                 for userspace in _userspaces_for(test, name, n == 0)]
+    in_guests.sort(key=lambda run: (-run.test.job.get("guests", 1),
+                                    -run.test.job.get("timeout", 0)))
+    return [Run(test) for test in tests if test.host] + in_guests

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Builds softib for a guest."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from . import cache, machine
+from .kernel import Kernel
+from .machine import TOP
+
+BUILD = TOP / "build"
+IN_CHECKOUT = (TOP / "tools/Makefile").exists()
+
+
+def make(*arguments: str, path: str = machine.PATH) -> None:
+    with cache.locked(BUILD / "make"):
+        machine.run("make", "-s", f"-j{machine.CORES}", *arguments, cwd=TOP,
+                    env=machine.environment(PATH=path))
+
+
+def command() -> Path:
+    """The folder that has the softib command."""
+    if IN_CHECKOUT:
+        make("-C", "tools")
+    return TOP / "tools"
+
+
+def _kbuild(kernel: Kernel, tree: Path, *arguments: str) -> None:
+    env = machine.environment(PATH=kernel.build_path, TREE=str(tree))
+    # Debug information takes a fifth of the time.
+    env.setdefault("KCFLAGS", "-g0")
+    if shutil.which("ccache"):
+        env |= {"DEBIAN_KERNEL_USE_CCACHE": "1", "CCACHE_DEPEND": "1"}
+    machine.run(TOP / "scripts/build-modules.sh", kernel.headers, "W=1", *arguments, "modules",
+                env=env)
+
+
+def _source_digest() -> str:
+    """An upgrade may leave the files' times as they were."""
+    digest = hashlib.sha256()
+    for file in sorted([TOP / "Kbuild", *TOP.glob("drivers/**/*"), *TOP.glob("include/**/*")]):
+        if file.is_file():
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def modules(kernel: Kernel, *arguments: str) -> Path:
+    """Returns the folder that has them. The arguments are for kbuild, in a checkout."""
+    def fill(tree: Path) -> None:
+        machine.announce("BUILD", f"softib for Linux {kernel.release} (once)")
+        _kbuild(kernel, tree)
+
+    if not IN_CHECKOUT:
+        return cache.entry(f"modules/{kernel.release}", fill,
+                           f"{_source_digest()} {kernel.image.stat().st_mtime}") / "modules"
+    _kbuild(kernel, BUILD / kernel.release, *arguments)
+    return BUILD / kernel.release / "modules"

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The machine that the guests run on: its folders, its distribution and its programs."""
+
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[1]       # a checkout, or its installed part
+HERE = TOP / "vm"
+CORES = len(os.sched_getaffinity(0))
+PATH = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
+
+_os_release = platform.freedesktop_os_release()
+# Debian's name for this release, or "" on another distribution.
+DEBIAN = _os_release.get("VERSION_CODENAME", "sid") if _os_release["ID"] == "debian" else ""
+
+
+class Error(Exception):
+    """Its text is for the user."""
+
+
+class UsageError(Error):
+    """The command line is at fault."""
+
+
+def announce(action: str, subject: str) -> None:
+    print(f"  {action:7} {subject}", file=sys.stderr, flush=True)
+
+
+def environment(**more: str) -> dict[str, str]:
+    """Ours, without what an enclosing make would pass on to the makes that we start."""
+    inherited = {name: value for name, value in os.environ.items()
+                 if name not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")}
+    return inherited | {"PATH": PATH} | more
+
+
+def run(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> None:
+    """Standard output is left to the guest."""
+    subprocess.run(command, cwd=cwd, env=env or environment(), stdin=subprocess.DEVNULL,
+                   stdout=sys.stderr, check=True)
+
+
+def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    return subprocess.check_output(command, env=env or environment(), stdin=subprocess.DEVNULL,
+                                   text=True)
+
+
+def rows(table: Path) -> list[list[str]]:
+    """The words of each line, without comments."""
+    lines = (line.partition("#")[0].split() for line in table.read_text().splitlines())
+    return [words for words in lines if words]
+
+
+def require(*lists: Path) -> None:
+    """Fails, saying what to install, unless the machine has the packages of these lists."""
+    run(TOP / "scripts/setup.sh", "--check", *lists)
