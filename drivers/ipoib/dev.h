@@ -199,7 +199,7 @@ static inline void ipoib_tx_unlock(struct ipoib_dev *priv)
 /* Makes the work run soon. Any context. */
 static inline void ipoib_kick(struct ipoib_dev *priv)
 {
-	mod_delayed_work(system_unbound_wq, &priv->work, 0);
+	mod_delayed_work(system_dfl_wq, &priv->work, 0);
 }
 
 static inline void ipoib_report(struct ipoib_dev *priv, enum ipoib_fact fact)
@@ -211,7 +211,7 @@ static inline void ipoib_report(struct ipoib_dev *priv, enum ipoib_fact fact)
 
 static inline void ipoib_port_kick(struct ipoib_port *port)
 {
-	queue_work(system_unbound_wq, &port->work);
+	queue_work(system_dfl_wq, &port->work);
 }
 
 /* For the work: makes it run again no later than @when. */

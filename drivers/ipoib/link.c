@@ -120,7 +120,7 @@ static void reconcile(struct work_struct *work)
 
 	/* A kick that came meanwhile has queued the work already, and stands. */
 	if (priv->next_run != never)
-		queue_delayed_work(system_unbound_wq, &priv->work,
+		queue_delayed_work(system_dfl_wq, &priv->work,
 				   max_t(long, priv->next_run - jiffies, 0));
 }
 

@@ -71,10 +71,12 @@ static void set_children_up(struct ipoib_dev *priv, bool up)
 	struct ipoib_dev *child;
 
 	list_for_each_entry(child, &priv->port->interfaces, port_link) {
-		unsigned int flags = dev_get_flags(child->dev);
-
-		if (child->parent == priv)
-			dev_change_flags(child->dev, up ? flags | IFF_UP : flags & ~IFF_UP, NULL);
+		if (child->parent != priv)
+			continue;
+		if (up)
+			dev_open(child->dev, NULL);
+		else
+			dev_close(child->dev);
 	}
 }
 

@@ -58,8 +58,8 @@ static struct ipoib_dev *find_parent(struct net *net, const struct nlattr *link,
 	return parent;
 }
 
-static int newlink(struct net *link_net, struct net_device *dev, struct nlattr *tb[],
-		   struct nlattr *data[], struct netlink_ext_ack *extack)
+static int add_child(struct net *link_net, struct net_device *dev, struct nlattr *tb[],
+		     struct nlattr *data[], struct netlink_ext_ack *extack)
 {
 	struct ipoib_dev *parent = find_parent(link_net, tb[IFLA_LINK], extack);
 	u16 mode = get_or(data, IFLA_IPOIB_MODE, IPOIB_MODE_DATAGRAM);
@@ -80,6 +80,8 @@ static int newlink(struct net *link_net, struct net_device *dev, struct nlattr *
 	return ipoib_netdev_register_child(dev, parent, get_or(data, IFLA_IPOIB_PKEY, parent->pkey),
 					   extack);
 }
+
+SOFTIB_DEFINE_NEWLINK(newlink, add_child)
 
 /* The core applies any MTU afterwards, when it would be too late to keep the mode. */
 static int changelink(struct net_device *dev, struct nlattr *tb[], struct nlattr *data[],

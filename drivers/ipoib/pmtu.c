@@ -8,8 +8,9 @@
 #include <linux/icmpv6.h>
 #include <net/icmp.h>
 #include <net/ip.h>
+#include <net/ip6_route.h>
 #include <net/ipv6.h>
-#include <net/ipv6_stubs.h>
+#include <softib/compat.h>
 
 #include "pmtu.h"
 
@@ -77,7 +78,7 @@ static void handle_ipv6(struct ipoib_dev *priv, struct sk_buff *skb, u32 mtu)
 		return;
 	}
 	IP6CB(skb)->frag_max_size = mtu;
-	if (ipv6_stub->ipv6_fragment(dev_net(priv->dev), NULL, skb, send_fragment))
+	if (softib_ip6_fragment(dev_net(priv->dev), NULL, skb, send_fragment))
 		ipoib_count(priv, IPOIB_TX_DROPPED);
 }
 

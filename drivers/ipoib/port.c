@@ -73,6 +73,7 @@ static int add_parent(struct ipoib_port *port)
 	dev = alloc_netdev(sizeof(struct ipoib_dev), "ib%d", NET_NAME_UNKNOWN, ipoib_netdev_setup);
 	if (!dev)
 		return -ENOMEM;
+	dev_net_set(dev, rdma_dev_net(port->ca));
 	SET_NETDEV_DEV(dev, port->ca->dev.parent);
 	dev->rtnl_link_ops = &ipoib_link_ops;
 	dev->sysfs_groups[0] = &ipoib_sysfs_group;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sched.h>
+#include <softib/compat.h>
 
 #include "timer.h"
 
@@ -8,7 +9,7 @@ static void schedule_timers(struct mad_timers *timers, u64 deadline_ms)
 	u64 now = mad_now_ms();
 	u64 delay = deadline_ms > now ? min_t(u64, deadline_ms - now, INT_MAX) : 0;
 
-	mod_delayed_work(system_unbound_wq, &timers->work, msecs_to_jiffies(delay));
+	mod_delayed_work(system_dfl_wq, &timers->work, msecs_to_jiffies(delay));
 }
 
 static bool run_one(struct mad_timers *timers)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every kernel version test lives here. The drivers are written for the newest
- * supported kernel, and this file supplies what older ones lack.
+ * Every difference between kernels lives here, decided by probes.c. The drivers
+ * are written for the newest kernel, and this file supplies what others lack.
  */
 #ifndef SOFTIB_COMPAT_H
 #define SOFTIB_COMPAT_H
@@ -9,62 +9,28 @@
 #include <linux/device.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
-#include <linux/version.h>
+#include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "softib needs Linux 6.1 or later"
-#endif
+#include <probes/results.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
-#include <asm/unaligned.h>
-#else
+#ifdef SOFTIB_HAVE_UNALIGNED_H
 #include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
-#include <net/page_pool.h>
-#else
+#ifdef SOFTIB_HAVE_HEX_H
+#include <linux/hex.h>
+#endif
+
+#ifdef SOFTIB_HAVE_PAGE_POOL_HELPERS_H
 #include <net/page_pool/helpers.h>
-#endif
-
-/* Qualifies the device that a class's devnode() callback receives. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
-#define SOFTIB_DEVNODE_CONST
 #else
-#define SOFTIB_DEVNODE_CONST const
+#include <net/page_pool.h>
 #endif
 
-/* Qualifies the class and the attribute that a class attribute's show() receives. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
-#define SOFTIB_CLASS_CONST
-#else
-#define SOFTIB_CLASS_CONST const
-#endif
-
-/* The type of the path count that an SA path record callback receives. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
-#define SOFTIB_SA_PATH_COUNT int
-#else
-#define SOFTIB_SA_PATH_COUNT unsigned int
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
-/* No capability bit, and so no such work request */
-#define IB_DEVICE_ATOMIC_WRITE 0
-#define IB_WC_ATOMIC_WRITE IB_WC_RDMA_WRITE
-#endif
-
-/* The last parameter of create_cq(), and the way from it to the user's data. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
-#define SOFTIB_CREATE_CQ_ARG struct ib_udata
-#define softib_create_cq_udata(arg) (arg)
-#else
-#define SOFTIB_CREATE_CQ_ARG struct uverbs_attr_bundle
-#define softib_create_cq_udata(arg) ((arg) ? &(arg)->driver_udata : NULL)
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#ifndef SOFTIB_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),
 				 clockid_t clock, enum hrtimer_mode mode)
@@ -72,6 +38,141 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+#ifndef SOFTIB_HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
+#endif
+
+#ifndef SOFTIB_HAVE_SYSTEM_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
+/* Qualifies the device that a class's devnode() callback receives. */
+#ifdef SOFTIB_HAVE_CONST_DEVNODE
+#define SOFTIB_DEVNODE_CONST const
+#else
+#define SOFTIB_DEVNODE_CONST
+#endif
+
+/* Qualifies the class and the attribute that a class attribute's show() receives. */
+#ifdef SOFTIB_HAVE_CONST_CLASS_SHOW
+#define SOFTIB_CLASS_CONST const
+#else
+#define SOFTIB_CLASS_CONST
+#endif
+
+#ifndef SOFTIB_HAVE_DEV_SET_DMA_COHERENT
+static inline void dev_set_dma_coherent(struct device *dev)
+{
+	/* Without the member, all devices of this architecture are coherent. */
+#ifdef SOFTIB_HAVE_DMA_COHERENT_MEMBER
+	dev->dma_coherent = true;
+#endif
+}
+#endif
+
+/* The two members of dma_map_ops for one buffer, and an adapter from map_phys() to the first. */
+#ifdef SOFTIB_HAVE_MAP_PHYS
+#define SOFTIB_DEFINE_MAP_PHYS(function)
+#define SOFTIB_MAP_PHYS_OPS(map, unmap) .map_phys = (map), .unmap_phys = (unmap)
+#else
+#define SOFTIB_DEFINE_MAP_PHYS(function)							\
+static dma_addr_t function##_page(struct device *dev, struct page *page, unsigned long offset,	\
+				  size_t size, enum dma_data_direction dir,			\
+				  unsigned long attrs)						\
+{												\
+	return function(dev, page_to_phys(page) + offset, size, dir, attrs);			\
+}
+
+#define SOFTIB_MAP_PHYS_OPS(map, unmap) .map_page = map##_page, .unmap_page = (unmap)
+#endif
+
+/* Defines rtnl_link_ops' newlink() as @name, for a function that takes the request's parts. */
+#ifdef SOFTIB_HAVE_NEWLINK_PARAMS
+#define SOFTIB_DEFINE_NEWLINK(name, function)							\
+static int name(struct net_device *dev, struct rtnl_newlink_params *params,			\
+		struct netlink_ext_ack *extack)							\
+{												\
+	return function(rtnl_newlink_link_net(params), dev, params->tb, params->data, extack);	\
+}
+#else
+#define SOFTIB_DEFINE_NEWLINK(name, function)							\
+static int name(struct net *link_net, struct net_device *dev, struct nlattr *tb[],		\
+		struct nlattr *data[], struct netlink_ext_ack *extack)				\
+{												\
+	return function(link_net, dev, tb, data, extack);					\
+}
+#endif
+
+/* Where IPv6 can be a module, ip6_fragment() is reached through a table. */
+#ifdef SOFTIB_HAVE_IPV6_STUB
+#include <net/ipv6_stubs.h>
+#define softib_ip6_fragment ipv6_stub->ipv6_fragment
+#else
+#define softib_ip6_fragment ip6_fragment
+#endif
+
+/* What setup_udp_tunnel_sock() and udp_tunnel_sock_release() take for a struct socket. */
+#ifdef SOFTIB_HAVE_TUNNEL_SETUP_SK
+#define softib_tunnel_setup_arg(socket) ((socket)->sk)
+#else
+#define softib_tunnel_setup_arg(socket) (socket)
+#endif
+
+#ifdef SOFTIB_HAVE_TUNNEL_RELEASE_SK
+#define softib_tunnel_release_arg(socket) ((socket)->sk)
+#else
+#define softib_tunnel_release_arg(socket) (socket)
+#endif
+
+#ifndef SOFTIB_HAVE_ATOMIC_WRITE
+/* No capability bit, and so no such work request */
+#define IB_DEVICE_ATOMIC_WRITE 0
+#define IB_WC_ATOMIC_WRITE IB_WC_RDMA_WRITE
+#endif
+
+/* The last parameter of create_cq(), and the way from it to the user's data. */
+#ifdef SOFTIB_HAVE_CREATE_CQ_ATTRS
+#define SOFTIB_CREATE_CQ_ARG struct uverbs_attr_bundle
+#define softib_create_cq_udata(arg) ((arg) ? &(arg)->driver_udata : NULL)
+#else
+#define SOFTIB_CREATE_CQ_ARG struct ib_udata
+#define softib_create_cq_udata(arg) (arg)
+#endif
+
+#ifndef SOFTIB_HAVE_RESIZE_USER_CQ
+#define resize_user_cq resize_cq
+#endif
+
+/* The type of the size that resize_user_cq() receives. */
+#ifdef SOFTIB_HAVE_UNSIGNED_RESIZE
+#define SOFTIB_RESIZE_CQE unsigned int
+#else
+#define SOFTIB_RESIZE_CQE int
+#endif
+
+/* What reg_user_mr() takes last. A device without alloc_dmah() is never given a DMA handle. */
+#ifdef SOFTIB_HAVE_REG_MR_DMAH
+#define SOFTIB_REG_MR_ARGS struct ib_dmah *dmah, struct ib_udata *udata
+#else
+#define SOFTIB_REG_MR_ARGS struct ib_udata *udata
+#endif
+
+/* This came with ib_ipoib's habit of following its device. Before, it used the first namespace. */
+#ifndef SOFTIB_HAVE_RDMA_DEV_NET
+#define rdma_dev_net(device) (&init_net)
+#endif
+
+#ifndef SOFTIB_HAVE_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
+#endif
+
+/* The type of the path count that an SA path record callback receives. */
+#ifdef SOFTIB_HAVE_UNSIGNED_PATH_COUNT
+#define SOFTIB_SA_PATH_COUNT unsigned int
+#else
+#define SOFTIB_SA_PATH_COUNT int
 #endif
 
 #endif /* SOFTIB_COMPAT_H */

@@ -2,6 +2,7 @@
 
 #include <linux/ctype.h>
 #include <linux/slab.h>
+#include <softib/compat.h>
 
 #include "configfs/node.h"
 #include "configfs/snapshot.h"

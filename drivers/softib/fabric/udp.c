@@ -7,6 +7,7 @@
 
 #include <linux/slab.h>
 #include <net/udp_tunnel.h>
+#include <softib/compat.h>
 
 #include "fabric/packet.h"
 #include "fabric/state.h"
@@ -268,7 +269,7 @@ void softib_udp_start(struct softib_udp *udp)
 	udp->running = true;
 	spin_unlock_irq(&udp->send_lock);
 
-	setup_udp_tunnel_sock(udp->config.net, udp->sock, &tunnel);
+	setup_udp_tunnel_sock(udp->config.net, softib_tunnel_setup_arg(udp->sock), &tunnel);
 	queue_delayed_work(softib_fabric_wq, &udp->ticker, 0);
 }
 
@@ -282,7 +283,9 @@ void softib_udp_close(struct softib_udp *udp)
 	cancel_delayed_work_sync(&udp->ticker);
 	cancel_work_sync(&udp->sender);
 	send_hello(udp);
-	udp_tunnel_sock_release(udp->sock);
+	udp_tunnel_sock_release(softib_tunnel_release_arg(udp->sock));
+	/* No datagram is being received after this. */
+	synchronize_net();
 	softib_packet_free_list(&udp->queue);
 	kvfree(udp->writer.buffer);
 

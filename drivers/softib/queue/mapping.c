@@ -12,6 +12,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
+#include <softib/compat.h>
 
 #include "queue/mapping.h"
 
@@ -71,7 +72,7 @@ static void reap_orphans(const struct mm_struct *mm)
 
 static void check_orphans_later(void)
 {
-	queue_delayed_work(system_unbound_wq, &orphans_work, ORPHAN_CHECK_INTERVAL);
+	queue_delayed_work(system_dfl_wq, &orphans_work, ORPHAN_CHECK_INTERVAL);
 }
 
 static void check_orphans(struct work_struct *work)

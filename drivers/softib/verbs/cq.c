@@ -6,7 +6,7 @@
 #include "verbs/hca.h"
 
 /* Creating and resizing have responses of the same layout. */
-static int create_ring(struct softib_ring *ring, int cqe, struct ib_udata *udata)
+static int create_ring(struct softib_ring *ring, u32 cqe, struct ib_udata *udata)
 {
 	struct rxe_create_cq_resp resp = {};
 	struct softib_wq_geometry geo;
@@ -47,7 +47,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 }
 
-static int resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+static int resize_cq(struct ib_cq *ibcq, SOFTIB_RESIZE_CQE cqe, struct ib_udata *udata)
 {
 	struct softib_ring ring;
 	int err;
@@ -70,7 +70,7 @@ static int destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 const struct ib_device_ops softib_cq_ops = {
 	.create_cq = create_cq,
-	.resize_cq = resize_cq,
+	.resize_user_cq = resize_cq,
 	.destroy_cq = destroy_cq,
 	.poll_cq = softib_cq_poll,
 	.req_notify_cq = softib_cq_arm,

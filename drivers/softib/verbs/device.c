@@ -2,6 +2,7 @@
 
 #include <linux/module.h>
 #include <linux/platform_device.h>
+#include <softib/compat.h>
 
 #include "queue/mapping.h"
 #include "transport/inbound.h"
@@ -200,7 +201,7 @@ int softib_verbs_init(void)
 	softib_stats_init();
 
 	/* It stands in for hardware: it must beat a thread that polls, and survive reclaim. */
-	transport_wq = alloc_workqueue("softib", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	transport_wq = alloc_workqueue("softib", WQ_HIGHPRI | WQ_MEM_RECLAIM | WQ_PERCPU, 0);
 	if (!transport_wq)
 		return -ENOMEM;
 

@@ -3,6 +3,7 @@
 
 #include <linux/scatterlist.h>
 #include <rdma/ib_umem.h>
+#include <softib/compat.h>
 
 #include "queue/mapping.h"
 #include "verbs/hca.h"
@@ -114,7 +115,7 @@ static int pin_pages(struct softib_mr *mr, u64 start, u64 length, int access)
 }
 
 static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				 struct ib_udata *udata)
+				 SOFTIB_REG_MR_ARGS)
 {
 	struct softib_mr *mr;
 

@@ -56,7 +56,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 {
 	struct softib_node_identity identity;
 
-	if (udata->inlen || udata->outlen)
+	if (udata && (udata->inlen || udata->outlen))
 		return -EINVAL;
 
 	softib_node_identify(softib_engine_of(ibdev)->node, &identity);

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
+#include <softib/compat.h>
 
 #include "queue/bounce.h"
 #include "verbs/strict_dma.h"
@@ -18,7 +19,7 @@
  * @calls: mapping calls since @fail_every was set
  * @failed: how many were made to fail
  * @pinners_lock: protects @pinners
- * @pinners: the tasks now in ib_umem_get()
+ * @pinners: the tasks now in ib_umem_get_va()
  */
 struct strict_dma {
 	struct softib_bounce bounce;
@@ -49,19 +50,22 @@ static bool inject_failure(struct strict_dma *strict)
 	return true;
 }
 
-static dma_addr_t strict_map_page(struct device *dev, struct page *page, unsigned long offset,
-				  size_t size, enum dma_data_direction dir, unsigned long attrs)
+static dma_addr_t strict_map_phys(struct device *dev, phys_addr_t phys, size_t size,
+				  enum dma_data_direction dir, unsigned long attrs)
 {
 	struct strict_dma *strict = strict_of(dev);
 	u64 addr;
 
-	if (inject_failure(strict) ||
-	    softib_bounce_map(&strict->bounce, page_to_phys(page) + offset, size, dir, &addr))
+	/* Another device's registers cannot be copied. */
+	if (!pfn_valid(PHYS_PFN(phys)) || inject_failure(strict) ||
+	    softib_bounce_map(&strict->bounce, phys, size, dir, &addr))
 		return DMA_MAPPING_ERROR;
 	return addr;
 }
 
-static void strict_unmap_page(struct device *dev, dma_addr_t addr, size_t size,
+SOFTIB_DEFINE_MAP_PHYS(strict_map_phys)
+
+static void strict_unmap_phys(struct device *dev, dma_addr_t addr, size_t size,
 			      enum dma_data_direction dir, unsigned long attrs)
 {
 	softib_bounce_unmap(&strict_of(dev)->bounce, addr, size, dir,
@@ -98,7 +102,7 @@ static void strict_unmap_sg(struct device *dev, struct scatterlist *sg, int nent
 		size_t size;
 		int count = measure_run(sg, nents, &size);
 
-		strict_unmap_page(dev, sg_dma_address(sg), size, dir, attrs);
+		strict_unmap_phys(dev, sg_dma_address(sg), size, dir, attrs);
 		for (nents -= count; count; count--)
 			sg = sg_next(sg);
 	}
@@ -202,8 +206,7 @@ static size_t strict_max_mapping_size(struct device *dev)
 }
 
 static const struct dma_map_ops strict_ops = {
-	.map_page = strict_map_page,
-	.unmap_page = strict_unmap_page,
+	SOFTIB_MAP_PHYS_OPS(strict_map_phys, strict_unmap_phys),
 	.map_sg = strict_map_sg,
 	.unmap_sg = strict_unmap_sg,
 	.sync_single_for_cpu = strict_sync_single_for_cpu,
@@ -301,6 +304,8 @@ static int take_over(struct device *parent)
 		return -EOPNOTSUPP;
 	}
 
+	/* The core maps user memory only for a coherent device. Ours is the CPU itself. */
+	dev_set_dma_coherent(parent);
 	err = dma_coerce_mask_and_coherent(parent, DMA_BIT_MASK(64));
 	if (err)
 		return err;
@@ -359,7 +364,7 @@ void softib_strict_dma_disable(struct softib_bounce *bounce)
 }
 
 /**
- * softib_strict_dma_umem_get - ib_umem_get() that never bounces
+ * softib_strict_dma_umem_get - ib_umem_get_va() that never bounces
  * @bounce: the HCA's address space, or NULL without strict DMA
  * @ibdev: the HCA
  * @addr: the start of the user's memory
@@ -378,14 +383,14 @@ struct ib_umem *softib_strict_dma_umem_get(struct softib_bounce *bounce, struct 
 	struct ib_umem *umem;
 
 	if (!bounce)
-		return ib_umem_get(ibdev, addr, size, access);
+		return ib_umem_get_va(ibdev, addr, size, access);
 
 	strict = container_of(bounce, struct strict_dma, bounce);
 	spin_lock(&strict->pinners_lock);
 	list_add(&self.link, &strict->pinners);
 	spin_unlock(&strict->pinners_lock);
 
-	umem = ib_umem_get(ibdev, addr, size, access | IB_ACCESS_RELAXED_ORDERING);
+	umem = ib_umem_get_va(ibdev, addr, size, access | IB_ACCESS_RELAXED_ORDERING);
 
 	spin_lock(&strict->pinners_lock);
 	list_del(&self.link);
