@@ -7,7 +7,7 @@
 #include "reassembly.h"
 #include "transaction.h"
 
-/* The core registers us without RMPP, so what it would check for RMPP falls to us. */
+/* The lanes do not pass these on as they are, so what the core would check falls to us. */
 static int check_attr(const struct softib_mad_agent_attr *attr)
 {
 	if (attr->flags & ~IB_MAD_USER_RMPP)
@@ -24,16 +24,18 @@ static int check_attr(const struct softib_mad_agent_attr *attr)
 static int open_main_lane(struct softib_mad_agent *agent, struct ib_device *device, u32 port_num,
 			  const struct softib_mad_agent_attr *attr)
 {
-	struct ib_mad_agent *core;
+	int err;
+
+	agent->lanes.rmpp = attr->rmpp_version;
+	agent->lanes.sent = mad_dispatch_sent;
+	agent->lanes.received = mad_dispatch_received;
+	agent->lanes.context = agent;
 
 	/* Packets can arrive before the core returns. */
 	mutex_lock(&agent->lock);
-	core = ib_register_mad_agent(device, port_num, attr->qp_type, attr->methods, 0,
-				     mad_dispatch_sent, mad_dispatch_received, agent, 0);
-	if (!IS_ERR(core))
-		mad_lanes_init(&agent->lanes, core);
+	err = mad_lanes_init(&agent->lanes, device, port_num, attr->qp_type, attr->methods);
 	mutex_unlock(&agent->lock);
-	return PTR_ERR_OR_ZERO(core);
+	return err;
 }
 
 static int open_agent(struct softib_mad_agent *agent, struct ib_device *device, u32 port_num,

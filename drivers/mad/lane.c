@@ -5,12 +5,34 @@
 
 #define LANE_DEPTH	128
 
-void mad_lanes_init(struct mad_lanes *lanes, struct ib_mad_agent *core)
+/*
+ * The core holds back an agent's timed sends beyond a few, but exempts RMPP
+ * segments if it knows that the client runs RMPP. Only an agent with a class
+ * may say so. Without methods, the class routes no request to us.
+ */
+static struct ib_mad_agent *register_lane(const struct mad_lanes *lanes, struct ib_device *device,
+					  u32 port_num, enum ib_qp_type qp_type,
+					  struct ib_mad_reg_req *methods)
+{
+	struct ib_mad_reg_req no_methods = { .mgmt_class = IB_MGMT_CLASS_DEVICE_MGMT };
+	bool rmpp = lanes->rmpp && qp_type == IB_QPT_GSI;
+
+	if (rmpp && !methods)
+		methods = &no_methods;
+	return ib_register_mad_agent(device, port_num, qp_type, methods,
+				     rmpp ? IB_MGMT_RMPP_VERSION : 0, lanes->sent, lanes->received,
+				     lanes->context, rmpp ? IB_MAD_USER_RMPP : 0);
+}
+
+/* The caller has set the members from @rmpp on. */
+int mad_lanes_init(struct mad_lanes *lanes, struct ib_device *device, u32 port_num,
+		   enum ib_qp_type qp_type, struct ib_mad_reg_req *methods)
 {
 	INIT_LIST_HEAD(&lanes->extra);
 	INIT_LIST_HEAD(&lanes->open);
-	lanes->main.core = core;
 	list_add(&lanes->main.open_entry, &lanes->open);
+	lanes->main.core = register_lane(lanes, device, port_num, qp_type, methods);
+	return PTR_ERR_OR_ZERO(lanes->main.core);
 }
 
 /* Waits for the core to return every send. Until it has, lanes can still be left. */
@@ -34,9 +56,7 @@ static int open_lane(struct mad_lanes *lanes)
 	if (!lane)
 		return -ENOMEM;
 
-	lane->core = ib_register_mad_agent(model->device, model->port_num, model->qp->qp_type, NULL,
-					   0, model->send_handler, model->recv_handler,
-					   model->context, 0);
+	lane->core = register_lane(lanes, model->device, model->port_num, model->qp->qp_type, NULL);
 	err = PTR_ERR_OR_ZERO(lane->core);
 	if (err) {
 		kfree(lane);

@@ -20,9 +20,15 @@ struct mad_lanes {
 	struct mad_lane main;		/* receives the requests */
 	struct list_head extra;
 	struct list_head open;
+
+	bool rmpp;
+	ib_mad_send_handler sent;
+	ib_mad_recv_handler received;
+	void *context;
 };
 
-void mad_lanes_init(struct mad_lanes *lanes, struct ib_mad_agent *core);
+int mad_lanes_init(struct mad_lanes *lanes, struct ib_device *device, u32 port_num,
+		   enum ib_qp_type qp_type, struct ib_mad_reg_req *methods);
 void mad_lanes_destroy(struct mad_lanes *lanes);
 struct mad_lane *mad_lane_enter(struct mad_lanes *lanes);
 void mad_lane_leave(struct mad_lanes *lanes, struct mad_lane *lane);

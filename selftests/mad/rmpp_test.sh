@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: cpus=1 timeout=240
+# options: cpus=1 timeout=240 main
 # RMPP between two of our agents: the protocol, every size, and bad cables.
 
 # shellcheck source=selftests/mad/lib.sh
@@ -43,6 +43,7 @@ fails_cleanly() {
 
 require "the fabric comes up" quiet_fabric_up
 check "the protocol, packet by packet" run_harness rmpp_protocol
+check "requests that wait for a reply hold up no other" run_harness rmpp_crowd
 check "a kernel client" kernel_client
 require "the echo server starts" start_echo softib1
 check "every class, around each boundary" echo_to_softib1 edges
