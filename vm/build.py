@@ -13,10 +13,9 @@ BUILD = TOP / "build"
 IN_CHECKOUT = (TOP / "tools/Makefile").exists()
 
 
-def make(*arguments: str, path: str = machine.PATH) -> None:
+def make(*arguments: str) -> None:
     with cache.locked(BUILD / "make"):
-        machine.run("make", "-s", f"-j{machine.CORES}", *arguments, cwd=TOP,
-                    env=machine.environment(PATH=path))
+        machine.run("make", "-s", f"-j{machine.CORES}", *arguments, cwd=TOP)
 
 
 def command() -> Path:

@@ -45,7 +45,8 @@ def _conda() -> Userspace:
         machine.announce("FETCH", " ".join(packages))
         machine.run("micromamba", "create", "--quiet", "--yes", "--root-prefix", folder / "mamba",
                     "--prefix", folder / "env", "--override-channels", "--channel", "conda-forge",
-                    *packages)
+                    *packages, env=machine.environment(MAMBA_REGISTER_ENVS="false"))
+        shutil.rmtree(folder / "mamba")
         # The machine's programs get these libraries, and none of the others.
         (folder / "lib").mkdir()
         for pattern in ("libib*.so*", "librdmacm.so*"):
@@ -65,5 +66,6 @@ def get(name: str, target: Arch) -> Userspace:
         return OWN
     release = kernel.RELEASES[0] if name == OWN.name else name
     root = tree.guest_root(release, target, _words("packages-root"))
-    compiler = f"{tree.toolchain(release, target)}/usr/bin/{target.triplet}-gcc --sysroot={root}"
+    programs = tree.toolchain(release, target) / "usr/bin"
+    compiler = f"{programs}/{target.triplet}-gcc -B{programs} --sysroot={root}"
     return Userspace(name, root, BUILD / root.name, compiler)

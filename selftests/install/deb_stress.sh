@@ -24,7 +24,7 @@ changes_nothing() {
 purges() {
 	ln -s /usr/share/softib/softib-stand-in.conf /etc/modprobe.d
 	softib up
-	dpkg --purge softib softib-dkms
+	dpkg --purge softib softib-dkms softib-vm
 	assert_fails module_loaded softib
 	nothing_is_left
 }

@@ -14,12 +14,16 @@ installs_and_uninstalls() {
 
 	mkdir -p "$root/etc/modprobe.d"
 	make install "${where[@]}"
-	diff <(find "$root" -type f -printf '%P\n' | sort) - <<-EOF
+	diff <(find "$root" -name softib-vm -printf '%P\n' -prune -o -type f -printf '%P\n' |
+		LC_ALL=C sort) - <<-EOF
 		opt/ib/bin/softib
+		opt/ib/bin/softib-vm
 		opt/ib/lib/systemd/system/softib.service
 		opt/ib/lib/udev/rules.d/76-softib.rules
 		opt/ib/share/bash-completion/completions/softib
+		opt/ib/share/man/man1/softib-vm.1
 		opt/ib/share/man/man8/softib.8
+		opt/ib/share/softib-vm
 		opt/ib/share/softib/softib-stand-in.conf
 	EOF
 	"$root/opt/ib/bin/softib" check Documentation/examples/fat-tree.topo
@@ -34,6 +38,9 @@ packages_are_clean() {
 	lintian --allow-root --fail-on error,warning build/deb/*.changes
 	assert_match "$(dpkg-deb -f build/deb/softib_*.deb Depends)" 'opensm.*softib-dkms'
 	assert_match "$(dpkg-deb -f build/deb/softib-dkms_*.deb Depends)" '^dkms'
+	dpkg-deb -x build/deb/softib-vm_*.deb "$work/vm"
+	assert_match "$("$work/vm/usr/bin/softib-vm" --help)" '^usage: softib-vm'
+	diff -r drivers "$work/vm/usr/share/softib-vm/drivers"
 	diff <(find Kbuild drivers include -type f | sort) \
 		<(dpkg-deb -c build/deb/softib-dkms_*.deb |
 			sed -n '/dkms.conf$/d; s|^-.* \./usr/src/[^/]*/||p' | sort)
@@ -58,6 +65,7 @@ dkms_names_unsupported_kernels() {
 	softib_version=$(softib --version)
 	assert_match "$(refusal 5.15.0-1-amd64 '')" 'not supported: it needs Linux 6.1 or later'
 	assert_match "$(refusal 6.0.9 '')" 'not supported: it needs Linux 6.1 or later'
+	assert_match "$(refusal 5.14.0-570.el9.x86_64 '')" 'lacks CONFIG_INFINIBAND'
 	assert_match "$(refusal 6.12.1-tiny CONFIG_CONFIGFS_FS=y)" 'lacks CONFIG_INFINIBAND'
 }
 

@@ -19,7 +19,7 @@ add_kernel() {
 		"$from/modules.dep" | tr -s ': ' '\n' | sort -u | sed "s|^|$from/|" |
 		xargs ln -s -t "$to/kernel"
 	depmod "${to##*/}"
-	PATH=$PATH:$kernels/$1/toolchain/usr/bin
+	PATH=$kernels/$1/toolchain/usr/bin:$PATH
 }
 
 become_a_users_machine() {
@@ -55,7 +55,7 @@ pings_through_the_command() {
 nothing_is_left() {
 	shopt -s nullglob
 	assert_eq "$(echo /usr{,/local}/{bin,src,share}/*softib* \
-		/usr{,/local}/share/{doc,man/man8,bash-completion/*}/*softib* \
+		/usr{,/local}/share/{doc,man/man[18],bash-completion/*}/*softib* \
 		/usr{,/local}/lib/{systemd/system,udev/rules.d}/*softib* \
 		/etc/{modprobe.d,systemd/system/*}/*softib* /var/lib/dkms/softib* /run/softib* \
 		/lib/modules/*/updates/dkms/*)" ""

@@ -11,7 +11,7 @@ unset MAKEFLAGS MAKELEVEL
 source=$dkms_tree/softib/$version/build
 
 compile_for() {
-	local PATH=$PATH:$kernels/$1/toolchain/usr/bin
+	local PATH=$kernels/$1/toolchain/usr/bin:$PATH
 
 	make -s -j"$(nproc)" -C "$kernels/$1/build" M="$source" clean
 	make -s -j"$(nproc)" -C "$kernels/$1/build" M="$source"

@@ -42,6 +42,17 @@ rdma_tool_shows_objects_and_counters() {
 	assert_match "$(rdma statistic show link softib1/1)" "key_range [1-9]"
 }
 
+# Another user space must bring its own library.
+names_the_library() {
+	local library
+
+	library=$(ldd "$(command -v verbs_data)" | awk '/libibverbs/ { print $3 }')
+	library=$(readlink -e "$library")
+	note "${library##*/}"
+	[[ $SOFTIB_USERSPACE != conda || $library == "$CONDA_PREFIX"/* ]]
+}
+
+check "the programs use the intended libibverbs" names_the_library
 require "fabric comes up" verbs_up
 baseline=$(object_counts)
 

@@ -72,16 +72,24 @@ run_fi_pingpong() {
 	served
 }
 
-# Two ranks of NetPIPE's integrity check, one on each HCA, with no other way to each other.
-run_mpi() {
-	local netpipe=(NPopenmpi -i -n 5 -u 1048576 -o /dev/null) output
+# two_ranks COMMAND...: one on each HCA, with no other way to each other. Prints their output.
+two_ranks() {
+	local output ucx=(env "UCX_TLS=rc_verbs,ud_verbs,self")
 
-	output=$(crosses 10000000 timeout 200 mpirun --allow-run-as-root --oversubscribe \
-		--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any --mca btl self \
-		--mca plm isolated --mca oob_tcp_if_include lo \
-		-np 1 env UCX_TLS=rc_verbs,ud_verbs,self UCX_NET_DEVICES=softib0:1 "${netpipe[@]}" : \
-		-np 1 env UCX_TLS=rc_verbs,ud_verbs,self UCX_NET_DEVICES=softib1:1 "${netpipe[@]}" 2>&1) ||
-		fail "$output"
+	# Open MPI 4 would look for ssh; 5 has no such launcher, and ignores the variable.
+	output=$(OMPI_MCA_plm=isolated crosses 10000000 timeout 200 mpirun --allow-run-as-root \
+		--oversubscribe --mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any \
+		--mca btl self --mca oob_tcp_if_include lo \
+		-np 1 "${ucx[@]}" UCX_NET_DEVICES=softib0:1 "$@" : \
+		-np 1 "${ucx[@]}" UCX_NET_DEVICES=softib1:1 "$@" 2>&1) || fail "$output"
+	echo "$output"
+}
+
+# NetPIPE's integrity check.
+run_mpi() {
+	local output
+
+	output=$(two_ranks NPopenmpi -i -n 5 -u 1048576 -o /dev/null)
 	assert_match "$output" "786433 bytes.*Integrity check passed"
 	[[ $output != *"check failed"* ]]
 }

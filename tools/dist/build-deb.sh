@@ -14,7 +14,7 @@ fi
 rm -rf $out
 mkdir -p $out/source
 cp -r --no-preserve=ownership COPYING README.md Documentation Kbuild dkms.conf debian drivers \
-	include tools $out/source
+	include scripts tools vm $out/source
 if ! (cd $out/source && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b -us -uc) \
 	>$out/log 2>&1; then
 	tail -n 30 $out/log >&2

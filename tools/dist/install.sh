@@ -8,11 +8,13 @@ set -euo pipefail
 umask 022
 
 stand_in=$DATADIR/softib/softib-stand-in.conf
+vm=$DATADIR/softib-vm
 
 # Calls $1 with the mode, source and destination of each file.
 each_file() {
 	$1 755 softib "$BINDIR/softib"
 	$1 644 dist/softib.8 "$MANDIR/man8/softib.8"
+	$1 644 dist/softib-vm.1 "$MANDIR/man1/softib-vm.1"
 	$1 644 dist/softib.bash "$DATADIR/bash-completion/completions/softib"
 	$1 644 dist/softib.service.in "$UNITDIR/softib.service"
 	$1 644 dist/76-softib.rules "$UDEVDIR/76-softib.rules"
@@ -23,6 +25,18 @@ install_file() {
 	echo "  INSTALL $DESTDIR$3"
 	install -D -m "$1" "$2" "$DESTDIR$3"
 	[[ $2 != *.in ]] || sed -i "s|@BINDIR@|$BINDIR|" "$DESTDIR$3"
+}
+
+# softib-vm builds the modules for its guest, so it gets that part of the checkout.
+install_vm() {
+	echo "  INSTALL $DESTDIR$vm"
+	rm -rf "$DESTDIR$vm"
+	mkdir -p "$DESTDIR$vm/tools"
+	(cd .. && find Kbuild drivers include -name Kbuild -o -name '*.[ch]' ! -name '*.mod.c' &&
+		find vm -maxdepth 1 -type f && printf '%s\n' scripts/{build-modules,common,setup}.sh) |
+		tar -C .. -c -T - --mode=u=rwX,go=rX | tar -C "$DESTDIR$vm" -x --no-same-owner
+	ln -sfr "$DESTDIR$BINDIR/softib" "$DESTDIR$vm/tools/softib"
+	ln -sfr "$DESTDIR$vm/vm/softib-vm" "$DESTDIR$BINDIR/softib-vm"
 }
 
 # Those that a system has even when they are empty.
@@ -49,11 +63,13 @@ remove_link() {
 case $1 in
 install)
 	each_file install_file
+	install_vm
 	;;
 uninstall)
 	remove_link /etc/modprobe.d/softib-stand-in.conf "$stand_in"
 	remove_link /etc/systemd/system/multi-user.target.wants/softib.service \
 		"$UNITDIR/softib.service"
+	rm -rf "$DESTDIR$vm" "$DESTDIR$BINDIR/softib-vm"
 	each_file remove_file
 	;;
 esac

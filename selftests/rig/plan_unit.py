@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The table of kernels and the tests' needs decide what runs where."""
+
+import subprocess
+from pathlib import Path
+
+from harness import plan
+from harness.catalog import Test
+from vm import kernel
+
+
+def places(kernels, main_only=(), **options):
+    test = Test(Path("a_test.sh"), "test", {}, **options)
+    return [run.place for run in plan.make([test], kernels, set(main_only))]
+
+
+def absent_kernel_is_not_run():
+    done = subprocess.run(["selftests/run", "-k", "9.99", "rig/verdict_unit.py", "rig/clock_test.sh"],
+                          capture_output=True, text=True)
+    return done.returncode == 0 and "9.99 # SKIP not run" in done.stdout
+
+
+default = kernel.DEFAULT
+cases = {
+    "a test runs on each kernel": places(["9.1", "9.0", "debug"]) == ["9.1", "9.0", "debug"],
+    "an old kernel gets no ordinary test": places(["9.1", "9.0"], ["9.0"]) == ["9.1"],
+    "but it gets a main job": places(["9.1", "9.0"], ["9.0"], main=True) == ["9.1", "9.0"],
+    "needs=stock": places(["9.1", "debug"], needs=("stock",)) == ["9.1"],
+    "needs=debug": places(["9.1", "debug"], needs=("debug",)) == ["debug"],
+    "once is on the default kernel": places(["9.1", default], once=True) == [default],
+    "or on the one asked for": places(["9.1"], once=True) == ["9.1"],
+    "another user space is tried on the first kernel":
+        places(["9.1", "9.0"], userspace=("own", "conda")) == ["9.1", "9.1+conda", "9.0"],
+    "a series that the archive lacks is reported, and fails nothing": absent_kernel_is_not_run(),
+}
+
+print(f"KTAP version 1\n1..{len(cases)}")
+for number, (name, passed) in enumerate(cases.items(), 1):
+    print(f"{'ok' if passed else 'not ok'} {number} {name}")
