@@ -48,8 +48,9 @@ demo: setup
 # even under make -C.
 unexport CMD
 shell: export SOFTIB_COMMAND := $(value CMD)
+shell: export SOFTIB_FOLDER := $(or $(value PWD),.)
 shell:
-	@cd "$(or $(PWD),.)" && "$(CURDIR)/selftests/shell" "$$SOFTIB_COMMAND"
+	@cd "$$SOFTIB_FOLDER" && "$(CURDIR)/selftests/shell" "$$SOFTIB_COMMAND"
 
 lint:
 	@scripts/lint.sh $(FILES)

@@ -55,7 +55,7 @@ gives_a_shell() {
 		echo 'test -t 0 && ibstat -l; exit 3'
 	} | script -qefc softib-vm "$screen" || status=$?
 	assert_eq $status 3
-	grep -E '^.{0,10}softib1.?$' "$screen"
+	assert_match "$(tr -d '\r' <"$screen")" $'softib0\nsoftib1\nexit'
 }
 
 reports_a_failed_guest() {
@@ -65,7 +65,7 @@ reports_a_failed_guest() {
 	assert_match "$output" 'timed out'
 	exits 125 softib-vm --up '--hcas many' true
 	assert_match "$output" 'softib up.*many|many.*softib up|--hcas'
-	exits 125 softib-vm --memory 8 true
+	exits 125 softib-vm --cpus 100000 true
 	assert_match "$output" 'did not boot'
 }
 

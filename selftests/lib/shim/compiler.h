@@ -9,7 +9,9 @@
 #define __read_mostly
 #define __ro_after_init
 #define __init
+#ifndef __counted_by
 #define __counted_by(member)
+#endif
 #define __packed		__attribute__((packed))
 #define __aligned(n)		__attribute__((aligned(n)))
 #define __maybe_unused		__attribute__((unused))
