@@ -59,4 +59,6 @@ module_init(softib_init);
 module_exit(softib_exit);
 
 MODULE_DESCRIPTION("Software InfiniBand fabric");
+/* Newer kernels link us without it, but there would be no /dev/infiniband/uverbsN. */
+MODULE_SOFTDEP("pre: ib_uverbs");
 MODULE_LICENSE("GPL");

@@ -49,7 +49,7 @@ def _conda() -> Userspace:
         shutil.rmtree(folder / "mamba")
         # The machine's programs get these libraries, and none of the others.
         (folder / "lib").mkdir()
-        for pattern in ("libib*.so*", "librdmacm.so*"):
+        for pattern in ("libib*.so*", "librdmacm.so*", "libnl-*.so*"):
             for library in (folder / "env/lib").glob(pattern):
                 (folder / "lib" / library.name).symlink_to(library)
 

@@ -12,7 +12,8 @@ lio=/sys/kernel/config/target
 
 # storage_up STRICT: as for lab_up.
 storage_up() {
-	softib_parameters=(max_fast_reg_pages=32)
+	# No divisor or multiple of 64 KiB, which newer kernels make the longest entry of an SRP request.
+	softib_parameters=(max_fast_reg_pages=28)
 	lab_up 1 "$1"
 	ipoib_up
 	echo 2 >/proc/sys/vm/nr_hugepages

@@ -46,7 +46,7 @@ rdma_tool_shows_objects_and_counters() {
 names_the_library() {
 	local library
 
-	library=$(ldd "$(command -v verbs_data)" | awk '/libibverbs/ { print $3 }')
+	library=$(LD_TRACE_LOADED_OBJECTS=1 verbs_data | awk '$1 ~ /^libibverbs/ { print $3 }')
 	library=$(readlink -e "$library")
 	note "${library##*/}"
 	[[ $SOFTIB_USERSPACE != conda || $library == "$CONDA_PREFIX"/* ]]

@@ -100,9 +100,15 @@ run_pyverbs() {
 
 	cp -r /usr/share/doc/rdma-core/tests "$TMPDIR"
 	gunzip "$TMPDIR"/tests/*.gz
-	# Many of its tests pick their parameters at random.
-	PYTHONPATH=$TMPDIR/tests /usr/bin/python3 -c "import random; random.seed($SEED)
-import run_tests" --dev softib0 -v >"$log" 2>&1 || fail "$(sed -n '/^======/,$p' "$log")"
+	# Many of its tests pick their parameters at random. Python's cycle collector can close a
+	# context before its objects, which crashes pyverbs 56, so it must not run, even at the end.
+	PYTHONPATH=$TMPDIR/tests /usr/bin/python3 -uc "import gc, os, random
+gc.disable()
+random.seed($SEED)
+try:
+    import run_tests
+except SystemExit as end:
+    os._exit(end.code)" --dev softib0 -v >"$log" 2>&1 || fail "$(sed -n '/^======/,$p' "$log")"
 	[[ $(tail -n 3 "$log") =~ Ran\ ([0-9]+)\ tests.*OK\ \(skipped=([0-9]+)\) ]]
 	passes=$((BASH_REMATCH[1] - BASH_REMATCH[2]))
 	note "pyverbs: $passes passed, ${BASH_REMATCH[2]} skipped, none failed"

@@ -140,7 +140,8 @@ static int prepare(struct request *request, struct topology *topo)
 
 static int load_modules(const struct request *request)
 {
-	if (module_load_own("softib", "hcas=0"))
+	/* Where it is only a soft dependency, it would otherwise miss the journal. */
+	if (module_load_shared("ib_uverbs") || module_load_own("softib", "hcas=0"))
 		return -1;
 	if (!configfs_is_mounted() &&
 	    (journal_add(CHANGE_MOUNT, CONFIGFS_MOUNT) || configfs_mount()))

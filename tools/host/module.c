@@ -148,6 +148,14 @@ int module_load_installed(const char *name, const char *parameter)
 	return journal_add(CHANGE_MODULE, "%s", name) ?: modprobe_one(name, parameter, true);
 }
 
+/* For a module that stays if others come to use it. */
+int module_load_shared(const char *name)
+{
+	if (module_is_loaded(name))
+		return 0;
+	return journal_add(CHANGE_DEPENDENCY, "%s", name) ?: modprobe_one(name, NULL, true);
+}
+
 static int load_dependencies(int fd)
 {
 	const char *argv[MAX_MODULES] = { "modprobe", "-a" }, **wanted = argv + 2;
