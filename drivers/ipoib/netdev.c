@@ -2,6 +2,7 @@
 /* The network device. */
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
+#include <net/pkt_sched.h>
 
 #include "ethtool.h"
 #include "link.h"
@@ -177,7 +178,7 @@ void ipoib_netdev_setup(struct net_device *dev)
 	dev->max_mtu = IPOIB_CONNECTED_MTU;
 	dev->flags = IFF_BROADCAST | IFF_MULTICAST;
 	dev->features = NETIF_F_HIGHDMA | NETIF_F_VLAN_CHALLENGED;
-	dev->tx_queue_len = 2 * ipoib_params.send_queue_size;
+	dev->tx_queue_len = max_t(u32, 2 * ipoib_params.send_queue_size, DEFAULT_TX_QUEUE_LEN);
 	dev->watchdog_timeo = TX_TIMEOUT;
 	/* A packet that is too large for its next hop needs its route again. */
 	netif_keep_dst(dev);

@@ -49,8 +49,8 @@ def _conda() -> Userspace:
         shutil.rmtree(folder / "mamba")
         # The machine's programs get these libraries, and none of the others.
         (folder / "lib").mkdir()
-        for pattern in ("libib*.so*", "librdmacm.so*", "libnl-*.so*"):
-            for library in (folder / "env/lib").glob(pattern):
+        for pattern in ("libib*", "librdmacm", "libmlx?", "libefa", "libnl-*"):
+            for library in (folder / "env/lib").glob(f"{pattern}.so*"):
                 (folder / "lib" / library.name).symlink_to(library)
 
     folder = cache.entry("roots/conda", fill, " ".join(packages))

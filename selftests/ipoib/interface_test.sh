@@ -19,7 +19,7 @@ describe() {
 	wait_for 60 grep -qx 2044 /sys/class/net/ib0.8010/mtu
 	wait_for 60 grep -qx 2044 /sys/class/net/ib0/mtu
 	for file in /sys/class/net/{ib0,ib0.8010}/{type,addr_len,broadcast,flags,mode,pkey,umcast} \
-		/sys/class/net/ib0/{dev_id,dev_port,tx_queue_len} /sys/class/net/ib0.8010/parent; do
+		/sys/class/net/ib0/{dev_id,dev_port} /sys/class/net/ib0.8010/parent; do
 		echo "$file $(<"$file")"
 	done
 	cut -d: -f1,5- /sys/class/net/ib0{,.8010}/address
@@ -37,11 +37,16 @@ describe() {
 }
 
 looks_like_stock() {
+	local queue_length
+
 	load_module ib_ipoib
+	queue_length=$(</sys/class/net/ib0/tx_queue_len)
 	describe >"$TMPDIR/stock"
 	assert_fails load_module softib_ipoib
 	ipoib_down
 	load_module softib_ipoib
+	# Newer kernels have raised it.
+	[ "$(</sys/class/net/ib0/tx_queue_len)" -ge "$queue_length" ]
 	describe >"$TMPDIR/ours"
 	ipoib_down
 	diff -u "$TMPDIR/stock" "$TMPDIR/ours"

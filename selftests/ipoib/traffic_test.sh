@@ -45,7 +45,7 @@ first_packets_arrive() {
 
 # From the first packet to a new peer, through its ring, to full-sized packets.
 no_large_allocation() {
-	local tracing=/sys/kernel/tracing
+	local tracing=/sys/kernel/tracing kvmalloc_flags='__GFP_NORETRY|GFP_NOWAIT.__GFP_IO.__GFP_FS'
 
 	mountpoint -q $tracing || mount -t tracefs tracefs $tracing
 	bounce 2
@@ -55,7 +55,7 @@ no_large_allocation() {
 	echo 0 >$tracing/events/kmem/kmalloc/enable
 	counter_is 2 rx_connections -eq 1
 	# The guest's root file system is not ours, and kvmalloc() can do without.
-	assert_eq "$(grep -Ev '^#| \[(9p|netfs|overlay)|__GFP_NORETRY' $tracing/trace || true)" ""
+	assert_eq "$(grep -Ev "^#| \[(9p|netfs|overlay)|$kvmalloc_flags" $tracing/trace || true)" ""
 }
 
 full_queue_wakes() {
