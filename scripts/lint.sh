@@ -18,6 +18,8 @@ checkpatch=(perl "$cache/kernel-scripts/scripts/checkpatch.pl" --no-tree --stric
 user_space=PREFER_KERNEL_TYPES,PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,STRNCPY,SSCANF_TO_KSTRTO
 user_space+=,VOLATILE,BIT_MACRO,CAMELCASE,NAKED_SSCANF,ENOSYS
 shim=NEW_TYPEDEFS,ARRAY_SIZE,MACRO_ARG_PRECEDENCE,MACRO_ARG_UNUSED,COMPLEX_MACRO,PREFER_FALLTHROUGH
+# Adapters define whole functions, or nothing.
+compat=MACRO_ARG_UNUSED,MACRO_ARG_PRECEDENCE,MACRO_WITH_FLOW_CONTROL
 
 # The files whose path matches $1 and, if given, does not match $2.
 select_files() {
@@ -31,9 +33,11 @@ each() {
 
 check_style() {
 	local kernel_code='^(drivers|include|selftests/[^/]+/module)/'
+	local compat_code='^include/softib/(compat\.h|probes\.c)$'
 	local python='\.py$|^selftests/run$|^vm/softib-vm$'
 
-	each "${checkpatch[@]}" < <(select_files "$kernel_code.*\.[ch]$")
+	each "${checkpatch[@]}" < <(select_files "$kernel_code.*\.[ch]$" "$compat_code")
+	each "${checkpatch[@]}" --ignore $compat < <(select_files "$compat_code")
 	each "${checkpatch[@]}" --ignore $user_space \
 		< <(select_files '\.[ch]$' "$kernel_code|/shim/")
 	each "${checkpatch[@]}" --ignore $user_space,$shim < <(select_files '/shim/.*\.h$')
@@ -78,16 +82,18 @@ check_conventions() {
 # check_build NAME CACHE-ENTRY
 # A fresh tree, so that every warning is repeated; ccache keeps that cheap.
 check_build() {
-	local targets=(modules) warnings
+	local targets=(modules) sparse=1 warnings
 
+	# Such a kernel wants a newer sparse than Debian's, and its headers lack the script that asks.
+	! grep -qs checker-valid "$2"/root/usr/src/*-common/Makefile || sparse=0
 	if [ -n "$partial" ]; then
 		mapfile -t targets < <(select_files '^(drivers|selftests/[^/]+/module)/.*\.c$')
 		[ ${#targets[@]} -gt 0 ] || return 0
 	fi
 	rm -rf "build/lint-$1"
 	warnings=$(PATH=$2/toolchain/usr/bin:$PATH TREE=$top/build/lint-$1 CCACHE_DEPEND=1 \
-		DEBIAN_KERNEL_USE_CCACHE=1 KCFLAGS=-g0 scripts/build-modules.sh "$2/build" -k W=1 C=1 \
-		SOFTIB_SELFTESTS=y "${targets[@]/%.c/.o}" 2>&1) || status=1
+		DEBIAN_KERNEL_USE_CCACHE=1 KCFLAGS=-g0 scripts/build-modules.sh "$2/build" -k W=1 \
+		C=$sparse SOFTIB_SELFTESTS=y "${targets[@]/%.c/.o}" 2>&1) || status=1
 	# What sparse says of the kernel's own headers is not ours to fix.
 	warnings=$(grep -Ev "^$cache/|note: in included file" <<<"$warnings") || return 0
 	[ -z "$warnings" ] || { echo "Linux $1:"$'\n'"$warnings" && status=1; }

@@ -64,7 +64,7 @@ EXISTS(dev_set_dma_coherent);
 
 #ifdef PROBE_DMA_COHERENT_MEMBER
 #include <linux/device.h>
-EXISTS(+MEMBER(device, dma_coherent));
+EXISTS(!MEMBER(device, dma_coherent));
 #endif
 
 #ifdef PROBE_MAP_PHYS

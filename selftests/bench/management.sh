@@ -116,7 +116,7 @@ measure_sm() {
 		ibsim -s -n tree >/dev/null 2>&1 &
 		ibsim=$!
 		wait_for 60 ibsim_ready
-		manage ibsim env LD_PRELOAD=$umad2sim
+		manage ibsim env LD_PRELOAD="$umad2sim"
 		kill $ibsim
 		wait $ibsim || true
 	done

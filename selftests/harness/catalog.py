@@ -41,8 +41,8 @@ class Test:
         return self.source
 
     def command(self, programs: Path = PROGRAMS) -> list[str]:
-        interpreter = {".c": [], ".sh": ["/bin/bash"], ".py": ["/usr/bin/python3", "-B"]}
-        return [*interpreter[self.source.suffix], str(self.program(programs))]
+        interpreters = {".sh": ["/bin/bash"], ".py": ["/usr/bin/python3", "-B"]}
+        return [*interpreters.get(self.source.suffix, []), str(self.program(programs))]
 
 
 def _options(source: Path) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def _options(source: Path) -> dict[str, Any]:
 
 
 def _load(source: Path, kind: str) -> Test:
-    options = {"host": kind == "unit", **_options(source)}
+    options: dict[str, Any] = {"host": kind == "unit", **_options(source)}
     job = {key: options.pop(key) for key in (*NUMBERS, "append") if key in options}
     return Test(source, kind, job, **options)
 

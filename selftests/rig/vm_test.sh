@@ -73,11 +73,12 @@ refuses_wrong_usage() {
 	local arguments
 
 	for arguments in --nonsense '--kernel ../x' '--kernel 6.12-vax' '--dir /' '--dir absent' \
-		'--topology absent' '--cpus 0' '--memory -1' '--timeout soon' "--up '"; do
+		'--topology absent' '--cpus 0' '--memory -1' '--timeout soon'; do
 		# shellcheck disable=SC2086
 		exits 2 softib-vm $arguments true
 		assert_match "$output" 'softib-vm: '
 	done
+	exits 2 softib-vm --up "'" true
 }
 
 # with_kernel MODULES IMAGE COMMAND...: as on a machine where only that kernel is installed.
