@@ -60,12 +60,12 @@ class Kernel:
 def parse(name: str) -> tuple[Series, str, Arch]:
     """The series, Debian flavour and architecture that SERIES[-FLAVOUR] stands for."""
     match = NAME.fullmatch(name)
-    arches = {None: arch.native(), **{each.debian: each for each in arch.ARCHES}}
-    if not match or match["arch"] not in arches:
+    arches = {each.debian: each for each in arch.ARCHES}
+    if not match or (match["arch"] and match["arch"] not in arches):
         raise UsageError(f"there is no kernel {name!r}; choose {CHOICES}")
     wanted = TABLE[0].name if match["series"] == "newest" else match["series"]
     series = next((each for each in TABLE if each.name == wanted), Series(wanted, "", RELEASES))
-    target = arches[match["arch"]]
+    target = arches.get(match["arch"], arch.native())
     return series, match["flavour"] or target.debian, target
 
 

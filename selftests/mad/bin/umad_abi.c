@@ -438,6 +438,7 @@ static void subnet_management(void)
 	close(fd);
 }
 
+#ifdef __x86_64__
 static long ioctl32(int fd, unsigned int command, void *argument)
 {
 	long result;
@@ -447,6 +448,11 @@ static long ioctl32(int fd, unsigned int command, void *argument)
 	errno = -(int)result;
 	return (int)result < 0 ? -1 : 0;
 }
+#else
+/* Only x86 lets a 64-bit program make a 32-bit call. The old header is still compared. */
+#define ioctl32		ioctl
+#define MAP_32BIT	0
+#endif
 
 /* A 32-bit caller registers, by the first ioctl, for a method in the third word of its mask. */
 static void old_32_bit_client(void)
