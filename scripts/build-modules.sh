@@ -45,7 +45,7 @@ collect_modules() {
 	sed -e 's|^/dev/fd/8/||' -e 's/\.k\?o$/.ko/' "$tree/modules.order" | while read -r module; do
 		stripped=$tree/modules/${module##*/}
 		[ "$tree/$module" -nt "$stripped" ] || continue
-		objcopy --strip-debug "$tree/$module" "$stripped.new"
+		"${OBJCOPY:-objcopy}" --strip-debug "$tree/$module" "$stripped.new"
 		mv "$stripped.new" "$stripped"
 	done
 }

@@ -29,6 +29,8 @@ def _kbuild(kernel: Kernel, tree: Path, *arguments: str) -> None:
     env = machine.environment(PATH=kernel.build_path, TREE=str(tree))
     # Debug information takes a fifth of the time.
     env.setdefault("KCFLAGS", "-g0")
+    if kernel.toolchain:
+        env["OBJCOPY"] = f"{kernel.arch.triplet}-objcopy"
     if shutil.which("ccache"):
         env |= {"DEBIAN_KERNEL_USE_CCACHE": "1", "CCACHE_DEPEND": "1"}
     machine.run(TOP / "scripts/build-modules.sh", kernel.headers, "W=1", *arguments, "modules",
