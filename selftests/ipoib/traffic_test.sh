@@ -46,12 +46,16 @@ first_packets_arrive() {
 # From the first packet to a new peer, through its ring, to full-sized packets.
 no_large_allocation() {
 	local tracing=/sys/kernel/tracing kvmalloc_flags='__GFP_NORETRY|GFP_NOWAIT.__GFP_IO.__GFP_FS'
+	local page sizes=("$max_connected")
 
 	mountpoint -q $tracing || mount -t tracefs tracefs $tracing
 	bounce 2
-	echo "bytes_req > 4096" >$tracing/events/kmem/kmalloc/filter
+	page=$(getconf PAGESIZE)
+	# Below four pages, the sender's socket makes one buffer.
+	[ 30000 -lt $((4 * page)) ] || sizes+=(30000)
+	echo "bytes_req > $page" >$tracing/events/kmem/kmalloc/filter
 	echo 1 >$tracing/events/kmem/kmalloc/enable
-	exchange 0 2 -n 20 $max_connected 30000
+	exchange 0 2 -n 20 "${sizes[@]}"
 	echo 0 >$tracing/events/kmem/kmalloc/enable
 	counter_is 2 rx_connections -eq 1
 	# The guest's root file system is not ours, and kvmalloc() can do without.

@@ -18,7 +18,7 @@
 #include "mad/lib/umad.h"
 
 #define LENGTH	200000
-#define PAGE	4096
+#define PAGE	getpagesize()
 
 struct user {
 	const char *name;
