@@ -17,8 +17,8 @@ clean-files += probes
 
 # A status above 1 is no answer: the compiler is missing, or was killed.
 quiet_cmd_probe = PROBE   $*
-      cmd_probe = if $(CC) $(filter-out -Wp%,$(c_flags)) -DPROBE_$* -w -fsyntax-only $< \
-		2>$(@:.h=.log); then echo '$(pound)define SOFTIB_HAVE_$*'; \
+      cmd_probe = if $(CC) $(filter-out -Wp%,$(c_flags)) -DPROBE_$* -w -O0 -fsyntax-only \
+		$< 2>$(@:.h=.log); then echo '$(pound)define SOFTIB_HAVE_$*'; \
 		else test $$? = 1 || { cat $(@:.h=.log) >&2; false; }; fi >$@
 
 $(addprefix $(obj)/,$(softib-results)): $(obj)/probes/%.h: $(softib-probes) \

@@ -80,7 +80,7 @@ check_conventions() {
 }
 
 # check_build NAME CACHE-ENTRY
-# A fresh tree, so that every warning is repeated; ccache keeps that cheap.
+# A fresh tree, so that every warning is repeated. The flags are vm/build.py's, to share its ccache.
 check_build() {
 	local targets=(modules) sparse=1 warnings
 
@@ -92,8 +92,9 @@ check_build() {
 	fi
 	rm -rf "build/lint-$1"
 	warnings=$(PATH=$2/toolchain/usr/bin:$PATH TREE=$top/build/lint-$1 CCACHE_DEPEND=1 \
-		DEBIAN_KERNEL_USE_CCACHE=1 KCFLAGS=-g0 scripts/build-modules.sh "$2/build" -k W=1 \
-		C=$sparse SOFTIB_SELFTESTS=y "${targets[@]/%.c/.o}" 2>&1) || status=1
+		DEBIAN_KERNEL_USE_CCACHE=1 KCFLAGS="-g0 -ftrack-macro-expansion=0" \
+		scripts/build-modules.sh "$2/build" -k W=1 C=$sparse \
+		SOFTIB_SELFTESTS=y "${targets[@]/%.c/.o}" 2>&1) || status=1
 	# What sparse says of the kernel's own headers is not ours to fix.
 	warnings=$(grep -Ev "^$cache/|note: in included file" <<<"$warnings") || return 0
 	[ -z "$warnings" ] || { echo "Linux $1:"$'\n'"$warnings" && status=1; }

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from . import cache, machine
-from .kernel import Kernel
+from .kernel import HOST, Kernel
 from .machine import TOP
 
 BUILD = TOP / "build"
@@ -27,8 +27,8 @@ def command() -> Path:
 
 def _kbuild(kernel: Kernel, tree: Path, *arguments: str) -> None:
     env = machine.environment(PATH=kernel.build_path, TREE=str(tree))
-    # Debug information takes a fifth of the time.
-    env.setdefault("KCFLAGS", "-g0")
+    # These two take a quarter of gcc's time. The machine's own kernel may be clang's.
+    env.setdefault("KCFLAGS", "-g0" if kernel.name == HOST else "-g0 -ftrack-macro-expansion=0")
     if kernel.toolchain:
         env["OBJCOPY"] = f"{kernel.arch.triplet}-objcopy"
     if shutil.which("ccache"):
