@@ -8,10 +8,7 @@
 /* 4.096 us * 2^18, about a second. */
 #define CM_RESPONSE_TIMEOUT	18
 #define CM_RETRIES		4
-/*
- * Enough to survive a lost packet. More would fight TCP's own timers, and keep
- * sends to a dead peer in the slots that all peers share.
- */
+/* Enough to survive a lost packet. More would fight TCP's own timers. */
 #define TRANSPORT_RETRIES	2
 
 static void note_reply(struct ipoib_conn_tx *conn, const struct ipoib_hello *hello)
@@ -112,7 +109,7 @@ enum ipoib_conn_state ipoib_conn_tx_advance(struct ipoib_conn_tx *conn)
 {
 	if (READ_ONCE(conn->refused))
 		return IPOIB_CONN_REFUSED;
-	if (READ_ONCE(conn->qp.failed))
+	if (READ_ONCE(conn->qp.failed) || ipoib_tx_is_blocked_by(&conn->qp))
 		return IPOIB_CONN_FAILED;
 	if (conn->qp.started)
 		return IPOIB_CONN_READY;

@@ -23,9 +23,7 @@ static bool is_own(const struct ipoib_dev *priv, const struct ib_grh *grh, const
 
 static bool is_broadcast(const struct ipoib_dev *priv, const struct ib_grh *grh)
 {
-	struct ipoib_addr broadcast = ipoib_broadcast_addr(priv->identity.pkey);
-
-	return !memcmp(&grh->dgid, broadcast.gid, sizeof(broadcast.gid));
+	return !memcmp(&grh->dgid, &priv->identity.broadcast, sizeof(grh->dgid));
 }
 
 static void receive(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc)

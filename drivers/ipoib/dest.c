@@ -31,6 +31,16 @@ void ipoib_dests_destroy(struct ipoib_dev *priv)
 	rhashtable_destroy(&priv->dests);
 }
 
+static unsigned long count_dests(const struct ipoib_dev *priv)
+{
+	return ipoib_counter(priv, IPOIB_NEIGHBOURS) + ipoib_counter(priv, IPOIB_GROUPS);
+}
+
+bool ipoib_dests_crowded(const struct ipoib_dev *priv)
+{
+	return count_dests(priv) > MAX_DESTS / 2;
+}
+
 /* @addr must be 4-aligned. */
 struct ipoib_dest *ipoib_dest_find(struct ipoib_dev *priv, const struct ipoib_addr *addr)
 {
@@ -46,10 +56,11 @@ int ipoib_dest_add(struct ipoib_dev *priv, struct ipoib_dest *dest, const struct
 
 	ipoib_assert_tx_locked(priv);
 
-	if (ipoib_counter(priv, IPOIB_NEIGHBOURS) + ipoib_counter(priv, IPOIB_GROUPS) >= MAX_DESTS)
+	if (count_dests(priv) >= MAX_DESTS)
 		return -ENOSPC;
 	dest->addr = *addr;
-	dest->last_used = jiffies;
+	dest->created = jiffies;
+	dest->last_used = dest->created;
 	__skb_queue_head_init(&dest->held);
 	err = rhashtable_insert_fast(&priv->dests, &dest->node, table_params);
 	if (err)

@@ -14,6 +14,7 @@ struct ipoib_dest {
 	struct ipoib_ah *ah;		/* NULL until the SA has answered */
 	struct sk_buff_head held;
 	unsigned long last_used;
+	unsigned long created;
 };
 
 int ipoib_dests_create(struct ipoib_dev *priv);
@@ -32,6 +33,7 @@ void ipoib_dests_adopt(struct ipoib_dev *priv, struct list_head *new, struct lis
 void ipoib_dest_set_ah(struct ipoib_dev *priv, struct ipoib_dest *dest, struct ipoib_ah *ah);
 void ipoib_dest_discard(struct ipoib_dev *priv, struct ipoib_dest *dest);
 void ipoib_dest_remove(struct ipoib_dev *priv, struct ipoib_dest *dest);
+bool ipoib_dests_crowded(const struct ipoib_dev *priv);
 bool ipoib_dest_is_idle(struct ipoib_dev *priv, const struct ipoib_dest *dest);
 
 #endif /* IPOIB_DEST_H */

@@ -75,6 +75,7 @@ enum ipoib_fact {
 /* Who the interface is on the fabric. Nothing learnt under one identity survives it. */
 struct ipoib_identity {
 	union ib_gid gid;
+	union ib_gid broadcast;
 	u32 lid;
 	u16 pkey;
 	u16 pkey_index;
@@ -83,6 +84,7 @@ struct ipoib_identity {
 struct ipoib_tx_ring {
 	struct ipoib_tx_slot *slots;
 	struct llist_head free;		/* NAPI adds; taking needs the transmit lock */
+	struct delayed_work watch;	/* kicks the work for as long as no slot is free */
 };
 
 struct ipoib_datagram {
@@ -140,6 +142,8 @@ struct ipoib_dev {
 	struct ipoib_datagram ud;
 	struct ipoib_listener listener;
 	atomic_long_t counters[IPOIB_NR_COUNTERS];
+	struct dentry *paths_file;
+	struct dentry *groups_file;
 };
 
 static inline union ib_gid ipoib_dev_gid(const struct net_device *dev)

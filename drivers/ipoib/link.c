@@ -2,9 +2,10 @@
 /*
  * The work: brings what exists on the fabric into line with what is wanted.
  *
- * Recovery has two grades. While the interface keeps its identity, an event only
- * has paths checked and joins repeated, under running traffic. A new identity,
- * or a failure of the datagram QP, starts everything afresh.
+ * Recovery has three grades. While the interface keeps its identity, an event only
+ * has paths checked and joins repeated, under running traffic. A loss of the link,
+ * or a failure of the datagram QP, keeps only the connections that peers opened.
+ * A new identity starts everything afresh.
  */
 #include <linux/rtnetlink.h>
 
@@ -21,7 +22,7 @@
 #define RETRY_DELAY	(HZ / 2)
 #define NEVER		(MAX_JIFFY_OFFSET / 2)
 
-/* Returns -ENETDOWN if the port lacks something, in which case an event will follow. */
+/* Returns -ENOLINK or, if the port lacks something else, -ENETDOWN. An event will then follow. */
 static int read_identity(struct ipoib_dev *priv, struct ipoib_identity *identity)
 {
 	struct ipoib_port *port = priv->port;
@@ -34,13 +35,15 @@ static int read_identity(struct ipoib_dev *priv, struct ipoib_identity *identity
 		return err;
 	identity->lid = attr.lid;
 	identity->pkey = READ_ONCE(priv->pkey);
-	if (attr.state != IB_PORT_ACTIVE ||
-	    ib_find_cached_pkey(port->ca, port->num, identity->pkey, &identity->pkey_index))
+	if (attr.state != IB_PORT_ACTIVE)
+		return -ENOLINK;
+	if (ib_find_cached_pkey(port->ca, port->num, identity->pkey, &identity->pkey_index))
 		return -ENETDOWN;
 
 	netif_addr_lock_bh(priv->dev);
 	identity->gid = ipoib_dev_gid(priv->dev);
 	netif_addr_unlock_bh(priv->dev);
+	identity->broadcast = ipoib_addr_gid((const struct ipoib_addr *)priv->dev->broadcast);
 	return ipoib_port_has_gid(port, identity->gid) ? 0 : -ENETDOWN;
 }
 
@@ -65,7 +68,6 @@ static void go_offline(struct ipoib_dev *priv)
 	ipoib_datagram_disable(priv);
 	ipoib_neighs_flush(priv);
 	ipoib_groups_flush(priv);
-	ipoib_conn_rx_flush(priv);
 	ipoib_datagram_stop(priv);
 	/* With the link disabled, this drops what was held. */
 	ipoib_xmit_resume(priv);
@@ -81,15 +83,19 @@ static void follow_port(struct ipoib_dev *priv)
 {
 	struct ipoib_identity identity;
 	int err = read_identity(priv, &identity);
+	bool same = !err && !memcmp(&identity, &priv->identity, sizeof(identity));
 
-	if (!err && priv->online && !memcmp(&identity, &priv->identity, sizeof(identity))) {
+	if (same && priv->online) {
 		ipoib_neighs_distrust(priv);
 		ipoib_groups_hurry(priv);
 		return;
 	}
 	go_offline(priv);
+	/* A peer cannot be told over a dead link, and would go on sending into a closed QP. */
+	if (!same && err != -ENOLINK)
+		ipoib_conn_rx_flush(priv);
 	err = err ?: go_online(priv, &identity);
-	if (err && err != -ENETDOWN)
+	if (err && err != -ENETDOWN && err != -ENOLINK)
 		look_at_port_later(priv);
 }
 
@@ -114,8 +120,8 @@ static void reconcile(struct work_struct *work)
 		ipoib_groups_reconcile(priv);
 		ipoib_neighs_reconcile(priv);
 		ipoib_xmit_resume(priv);
-		ipoib_conn_rx_reconcile(priv);
 	}
+	ipoib_conn_rx_reconcile(priv);
 	ipoib_pmtu_reconcile(priv);
 
 	/* A kick that came meanwhile has queued the work already, and stands. */
@@ -185,8 +191,8 @@ void ipoib_link_destroy(struct ipoib_dev *priv)
 {
 	ipoib_qp_destroy(&priv->ud.qp);
 	ipoib_poll_destroy(priv);
+	ipoib_tx_ring_destroy(priv);
 	/* Callbacks went on kicking the work while their sources were being removed. */
 	cancel_delayed_work_sync(&priv->work);
-	ipoib_tx_ring_destroy(priv);
 	ipoib_dests_destroy(priv);
 }

@@ -4,6 +4,7 @@
 
 #include <linux/module.h>
 
+#include "debugfs.h"
 #include "lookup.h"
 #include "netlink.h"
 #include "port.h"
@@ -85,10 +86,12 @@ static int __init ipoib_module_init(void)
 		pr_err("another IPoIB driver is loaded; unload ib_ipoib first\n");
 		return err;
 	}
+	ipoib_debugfs_init();
 	ib_sa_register_client(&sa_client);
 	err = ib_register_client(&client);
 	if (err) {
 		ib_sa_unregister_client(&sa_client);
+		ipoib_debugfs_exit();
 		rtnl_link_unregister(&ipoib_link_ops);
 	}
 	return err;
@@ -99,6 +102,7 @@ static void __exit ipoib_module_exit(void)
 	ib_unregister_client(&client);
 	/* This waits for forgotten path queries. */
 	ib_sa_unregister_client(&sa_client);
+	ipoib_debugfs_exit();
 	rtnl_link_unregister(&ipoib_link_ops);
 }
 

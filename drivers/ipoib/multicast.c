@@ -26,6 +26,11 @@ static struct ipoib_group *to_group(struct ipoib_dest *dest)
 	return container_of(dest, struct ipoib_group, dest);
 }
 
+bool ipoib_group_is_send_only(struct ipoib_dest *dest)
+{
+	return !to_group(dest)->subscribed;
+}
+
 /* With the transmit lock held. Returns a send-only group, or NULL on failure. */
 struct ipoib_dest *ipoib_group_create(struct ipoib_dev *priv, const struct ipoib_addr *addr)
 {
@@ -145,7 +150,10 @@ static int use_membership(struct ipoib_dev *priv, struct ipoib_group *group)
 	return err;
 }
 
-/* The SA has said no, so the MLID may by now belong to another group. */
+/*
+ * The SA keeps saying no, so the MLID may by now belong to another group. One
+ * answer is not enough, since ib_sa reports a busy SA in the same way.
+ */
 static void join_refused(struct ipoib_dev *priv, struct ipoib_group *group)
 {
 	if (group->is_broadcast)
@@ -162,7 +170,7 @@ static void join_failed(struct ipoib_dev *priv, struct ipoib_group *group, int e
 
 	netdev_dbg(priv->dev, "cannot join %pI6c: %pe\n", group->dest.addr.gid, ERR_PTR(err));
 	ipoib_backoff_fail(&group->backoff);
-	if (err == -EINVAL)
+	if (err == -EINVAL && group->backoff.failures > IPOIB_BACKOFF_DOUBLINGS)
 		join_refused(priv, group);
 	ipoib_dest_discard(priv, &group->dest);
 	/* Say why there is no carrier, once, when it no longer looks like a passing state. */
@@ -229,13 +237,14 @@ static struct ipoib_group *mark_listed(struct ipoib_dev *priv, const struct ipoi
 /* Returns false if a group is missing for want of memory. */
 static bool read_address_list(struct ipoib_dev *priv)
 {
-	const struct ipoib_addr broadcast = ipoib_broadcast_addr(priv->identity.pkey);
+	struct ipoib_addr broadcast = {};
 	struct ipoib_group *group;
 	struct netdev_hw_addr *ha;
 	bool complete = true;
 
 	list_for_each_entry(group, &priv->groups, dest.link)
 		group->listed = group->is_broadcast;
+	memcpy(broadcast.gid, &priv->identity.broadcast, sizeof(broadcast.gid));
 	group = mark_listed(priv, &broadcast);
 	if (group)
 		group->is_broadcast = true;

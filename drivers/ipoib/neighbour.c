@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Unicast destinations: the path to each and any connection. Both are made on
- * demand. An old path stays in use while it is looked up again, so traffic
+ * demand. An old path stays in use until the SA gives another, so traffic
  * outlives the subnet manager.
  */
 #include "neighbour.h"
@@ -121,8 +121,6 @@ static int use_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sa
 static void path_failed(struct ipoib_dev *priv, struct ipoib_neigh *neigh, int err)
 {
 	ipoib_backoff_fail(&neigh->path_backoff);
-	if (err == -EINVAL)
-		ipoib_dest_set_ah(priv, &neigh->dest, NULL);
 	if (!neigh->dest.ah &&
 	    (err == -EINVAL || neigh->path_backoff.failures >= MAX_PATH_FAILURES))
 		ipoib_dest_discard(priv, &neigh->dest);
@@ -180,6 +178,22 @@ static void forget(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 	kfree(neigh);
 }
 
+/* An idle peer keeps its path while there is room: when it is next needed there may be no SA. */
+static void rest(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
+{
+	if (!neigh->dest.ah || ipoib_dests_crowded(priv)) {
+		forget(priv, neigh);
+		return;
+	}
+	if (neigh->query)
+		collect_path(priv, neigh);
+	if (neigh->conn || READ_ONCE(neigh->wants_conn))
+		disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
+	/* So that its next packet kicks the work, which then ages it again. */
+	WRITE_ONCE(neigh->path_suspect, true);
+	WRITE_ONCE(neigh->wants_path, false);
+}
+
 void ipoib_neighs_reconcile(struct ipoib_dev *priv)
 {
 	struct ipoib_neigh *neigh, *next;
@@ -187,7 +201,7 @@ void ipoib_neighs_reconcile(struct ipoib_dev *priv)
 	ipoib_dests_adopt(priv, &priv->new_neighbours, &priv->neighbours);
 	list_for_each_entry_safe(neigh, next, &priv->neighbours, dest.link) {
 		if (ipoib_dest_is_idle(priv, &neigh->dest)) {
-			forget(priv, neigh);
+			rest(priv, neigh);
 			continue;
 		}
 		reconcile_path(priv, neigh);

@@ -66,8 +66,8 @@ struct ipoib_path_query *ipoib_path_ask(struct ipoib_dev *priv, const struct ipo
 }
 
 /*
- * Returns 0 and the path, -EINPROGRESS, -EINVAL if the SA says that there is no
- * path, or another error if the SA said nothing.
+ * Returns 0 and the path, -EINPROGRESS, or an error. -EINVAL stands for any status
+ * in the response: no such path, a busy SA, or a port where no SA runs any more.
  */
 int ipoib_path_answer(struct ipoib_path_query *query, struct sa_path_rec *rec)
 {

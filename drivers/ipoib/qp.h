@@ -19,6 +19,8 @@ struct ipoib_qp {
 	u32 first_psn;			/* of what the peer sends */
 	bool started;			/* it has reached RTS and may hold work requests */
 	bool failed;
+	atomic_t sends;			/* in flight */
+	unsigned long last_progress;	/* when one completed, or the first was posted */
 	struct completion last_wqe;
 };
 

@@ -152,14 +152,17 @@ static int wanted_address(const struct ipoib_dev *priv, struct ipoib_addr *addr)
 /* A parent serves the partition in the first entry of the port's table, whichever that is. */
 static void refresh_pkey(struct ipoib_dev *priv)
 {
-	struct ipoib_addr broadcast;
+	struct ipoib_addr *broadcast = (struct ipoib_addr *)priv->dev->broadcast;
 	u16 pkey;
 
 	if (!priv->parent && !ib_get_cached_pkey(priv->port->ca, priv->port->num, 0, &pkey) &&
 	    (pkey & IPOIB_PKEY_PARTITION))
 		WRITE_ONCE(priv->pkey, pkey | IPOIB_PKEY_FULL_MEMBER);
-	broadcast = ipoib_broadcast_addr(priv->pkey);
-	memcpy(priv->dev->broadcast, &broadcast, sizeof(broadcast));
+	/* The rest of the address is the user's choice, if it is a group's. */
+	if (ipoib_addr_is_multicast(broadcast))
+		ipoib_addr_set_group(broadcast, priv->pkey);
+	else
+		*broadcast = ipoib_broadcast_addr(priv->pkey);
 }
 
 /* systemd-networkd makes up a GUID for each child. One that the port lacks is ignored. */

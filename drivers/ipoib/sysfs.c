@@ -60,6 +60,16 @@ static ssize_t umcast_show(struct device *device, struct device_attribute *attr,
 	return sysfs_emit(buf, "%d\n", READ_ONCE(to_priv(device)->umcast));
 }
 
+/* Scripts write these with blanks around them. */
+static int parse_u16(const char *buf, u16 *value)
+{
+	char word[sizeof("0x0000ffff")], rest;
+
+	if (sscanf(buf, "%10s %c", word, &rest) != 1)
+		return -EINVAL;
+	return kstrtou16(word, 0, value) ? -EINVAL : 0;
+}
+
 static int set_umcast(struct ipoib_dev *priv, u16 umcast)
 {
 	ipoib_set_umcast(priv, umcast);
@@ -71,7 +81,7 @@ static ssize_t umcast_store(struct device *device, struct device_attribute *attr
 {
 	u16 umcast;
 
-	return kstrtou16(buf, 0, &umcast) ?: store(device, set_umcast, umcast, count);
+	return parse_u16(buf, &umcast) ?: store(device, set_umcast, umcast, count);
 }
 static DEVICE_ATTR_RW(umcast);
 
@@ -125,7 +135,7 @@ static int parse_child(const char *buf, u16 *pkey)
 {
 	if (!capable(CAP_NET_ADMIN))
 		return -EPERM;
-	return kstrtou16(buf, 0, pkey) ? -EINVAL : 0;
+	return parse_u16(buf, pkey);
 }
 
 static ssize_t create_child_store(struct device *device, struct device_attribute *attr,

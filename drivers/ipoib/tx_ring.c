@@ -8,6 +8,10 @@
 #include "params.h"
 #include "tx_ring.h"
 
+/* How long a connection that makes no progress may keep its slots once others need them. */
+#define STALL_LIMIT	HZ
+#define WATCH_INTERVAL	(STALL_LIMIT / 10)
+
 struct ipoib_tx_slot {
 	struct ib_cqe cqe;
 	struct llist_node free_link;
@@ -80,12 +84,15 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct ipoib_tx_slot *slot = container_of(wc->wr_cqe, struct ipoib_tx_slot, cqe);
 	struct ipoib_dev *priv = cq->cq_context;
+	struct ipoib_qp *qp = wc->qp->qp_context;
 	bool connected = !slot->ah;
 	struct sk_buff *skb = release_slot(priv, slot);
 
+	WRITE_ONCE(qp->last_progress, jiffies);
+	atomic_dec(&qp->sends);
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
 		ipoib_count(priv, IPOIB_TX_ERRORS);
-		ipoib_qp_fail(wc->qp->qp_context);
+		ipoib_qp_fail(qp);
 		kfree_skb(skb);
 		return;
 	}
@@ -118,7 +125,11 @@ static void post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_buff *skb
 	wr->sg_list = slot->sge;
 	wr->num_sge = slot->nr_sge;
 	skb_tx_timestamp(skb);
+	if (!atomic_read(&qp->sends))
+		WRITE_ONCE(qp->last_progress, jiffies);
+	atomic_inc(&qp->sends);
 	if (unlikely(ib_post_send(qp->ib, wr, NULL))) {
+		atomic_dec(&qp->sends);
 		ipoib_tx_drop(priv, release_slot(priv, slot));
 		ipoib_qp_fail(qp);
 	}
@@ -138,6 +149,29 @@ void ipoib_tx_connected(struct ipoib_qp *qp, struct sk_buff *skb)
 	post(qp, &wr, skb, NULL);
 }
 
+/* Call when the last slot has been taken. */
+void ipoib_tx_ring_watch(struct ipoib_dev *priv)
+{
+	queue_delayed_work(system_dfl_wq, &priv->tx.watch, WATCH_INTERVAL);
+}
+
+static void watch_ring(struct work_struct *work)
+{
+	struct ipoib_dev *priv = container_of(work, struct ipoib_dev, tx.watch.work);
+
+	if (ipoib_tx_has_room(priv) || !READ_ONCE(priv->running))
+		return;
+	ipoib_kick(priv);
+	ipoib_tx_ring_watch(priv);
+}
+
+/* A connection to a dead peer would keep its slots through all its retries. */
+bool ipoib_tx_is_blocked_by(const struct ipoib_qp *qp)
+{
+	return !ipoib_tx_has_room(qp->priv) && atomic_read(&qp->sends) &&
+	       time_after(jiffies, READ_ONCE(qp->last_progress) + STALL_LIMIT);
+}
+
 /* Sizes the send queue of a QP that will draw on the pool. */
 void ipoib_tx_ring_set_caps(const struct ipoib_dev *priv, struct ib_qp_cap *cap)
 {
@@ -154,6 +188,7 @@ int ipoib_tx_ring_create(struct ipoib_dev *priv)
 	if (!ring->slots)
 		return -ENOMEM;
 
+	INIT_DELAYED_WORK(&ring->watch, watch_ring);
 	init_llist_head(&ring->free);
 	for (i = 0; i < ipoib_params.send_queue_size; i++) {
 		ring->slots[i].cqe.done = send_done;
@@ -167,6 +202,7 @@ void ipoib_tx_ring_destroy(struct ipoib_dev *priv)
 {
 	unsigned int i;
 
+	cancel_delayed_work_sync(&priv->tx.watch);
 	for (i = 0; i < ipoib_params.send_queue_size; i++)
 		if (priv->tx.slots[i].skb)
 			kfree_skb(release_slot(priv, &priv->tx.slots[i]));

@@ -140,6 +140,7 @@ static void update_queue(struct ipoib_dev *priv)
 			route(priv, skb);
 		}
 		netif_tx_stop_queue(ipoib_txq(priv));
+		ipoib_tx_ring_watch(priv);
 		/* Pairs with the llist_add() of a completion that saw the queue running. */
 		smp_mb__after_atomic();
 	} while (ipoib_tx_has_room(priv));

@@ -120,7 +120,7 @@ lid_changes() {
 link_flaps() {
 	cable 2 link down
 	wait_for 60 has_no_carrier 2
-	counter_is 2 rx_connections -eq 0
+	counter_is 2 tx_connections -eq 0
 	cable 2 link up
 	reaches 1 2 $max_connected
 	reaches_afresh 2 1

@@ -214,7 +214,6 @@ idle_peers_go() {
 	echo 1 >$parameters/idle_timeout
 	bounce 0
 	reaches 0 1 $max_connected
-	wait_for 60 counter_is 0 neighbours -eq 0
 	wait_for 60 counter_is 0 tx_connections -eq 0
 	wait_for 60 counter_is 1 rx_connections -eq 0
 }
