@@ -27,6 +27,15 @@ static void notify_kernel(struct work_struct *work)
 	local_bh_enable();
 }
 
+static void deliver_cq_event(struct softib_events *events, enum ib_event_type type)
+{
+	struct ib_cq *ibcq = &container_of(events, struct softib_cq, events)->ibcq;
+	struct ib_event event = { .device = ibcq->device, .element.cq = ibcq, .event = type };
+
+	if (ibcq->event_handler)
+		ibcq->event_handler(&event, ibcq->cq_context);
+}
+
 /* The caller has created cq->ring. */
 void softib_cq_init(struct softib_cq *cq, bool user, struct workqueue_struct *wq)
 {
@@ -34,11 +43,13 @@ void softib_cq_init(struct softib_cq *cq, bool user, struct workqueue_struct *wq
 	cq->wq = wq;
 	spin_lock_init(&cq->lock);
 	INIT_WORK(&cq->notify, notify_kernel);
+	softib_events_init(&cq->events, user ? NULL : wq, deliver_cq_event);
 }
 
 void softib_cq_cleanup(struct softib_cq *cq)
 {
 	cancel_work_sync(&cq->notify);
+	softib_events_stop(&cq->events);
 	softib_ring_destroy(&cq->ring);
 }
 
@@ -89,20 +100,11 @@ static void notify(struct softib_cq *cq)
 		queue_work(cq->wq, &cq->notify);
 }
 
-static void announce_overflow(struct softib_cq *cq)
-{
-	struct ib_event event = {
-		.device = cq->ibcq.device,
-		.element.cq = &cq->ibcq,
-		.event = IB_EVENT_CQ_ERR,
-	};
-
-	if (cq->ibcq.event_handler)
-		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
-}
-
-/* Returns false once the queue has overflowed, after which it takes nothing more. */
-bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited)
+/*
+ * Returns false once the queue has overflowed, after which it takes nothing more.
+ * @position, unless NULL, gets what softib_cq_was_polled() takes.
+ */
+bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited, u32 *position)
 {
 	unsigned long flags;
 	bool fire, first;
@@ -115,7 +117,7 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 		cq->overflowed = true;
 		spin_unlock_irqrestore(&cq->lock, flags);
 		if (first)
-			announce_overflow(cq);
+			softib_events_raise(&cq->events, IB_EVENT_CQ_ERR);
 		return false;
 	}
 
@@ -124,6 +126,9 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 	else
 		*(struct ib_wc *)slot = *wc;
 	softib_ring_produce(&cq->ring, 1);
+	cq->posted++;
+	if (position)
+		*position = cq->posted;
 
 	fire = cq->armed & IB_CQ_NEXT_COMP || (cq->armed && (solicited || wc->status));
 	if (fire)
@@ -133,6 +138,17 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 	if (fire)
 		notify(cq);
 	return true;
+}
+
+bool softib_cq_was_polled(struct softib_cq *cq, u32 position)
+{
+	unsigned long flags;
+	bool polled;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	polled = cq->posted - position >= softib_ring_used(&cq->ring);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return polled;
 }
 
 int softib_cq_poll(struct ib_cq *ibcq, int count, struct ib_wc *wc)

@@ -7,6 +7,7 @@
 #include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
+#include "queue/event.h"
 #include "queue/ring.h"
 
 struct softib_cq {
@@ -14,11 +15,13 @@ struct softib_cq {
 	bool user;
 	struct workqueue_struct *wq;
 	struct work_struct notify;	/* calls a kernel consumer's handler */
+	struct softib_events events;
 
 	spinlock_t lock;		/* guards what follows; a leaf */
 	struct softib_ring ring;
 	u8 armed;			/* IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, or neither */
 	bool overflowed;
+	u32 posted;			/* completions in all */
 };
 
 static inline struct softib_cq *to_softib_cq(struct ib_cq *ibcq)
@@ -29,7 +32,8 @@ static inline struct softib_cq *to_softib_cq(struct ib_cq *ibcq)
 int softib_cq_shape(struct softib_wq_geometry *geo, u32 cqe, bool user);
 void softib_cq_init(struct softib_cq *cq, bool user, struct workqueue_struct *wq);
 void softib_cq_cleanup(struct softib_cq *cq);
-bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited);
+bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited, u32 *position);
+bool softib_cq_was_polled(struct softib_cq *cq, u32 position);
 int softib_cq_poll(struct ib_cq *ibcq, int count, struct ib_wc *wc);
 int softib_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring);

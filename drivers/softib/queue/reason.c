@@ -91,4 +91,6 @@ const struct softib_reason_info softib_reasons[SOFTIB_REASONS] = {
 		"cq_overflow", "a completion queue overflowed" },
 	[SOFTIB_ERR_NO_MEMORY] = {
 		"no_memory", "a packet could not be allocated" },
+	[SOFTIB_ERR_NO_RD_ATOMIC] = {
+		"no_rd_atomic", "a READ or atomic on a QP whose max_rd_atomic is 0" },
 };

@@ -62,6 +62,7 @@ enum softib_reason {
 	/* Resources */
 	SOFTIB_ERR_CQ_OVERFLOW,
 	SOFTIB_ERR_NO_MEMORY,
+	SOFTIB_ERR_NO_RD_ATOMIC,
 
 	SOFTIB_REASONS
 };

@@ -56,18 +56,6 @@ int softib_rq_post(struct softib_rq *rq, const struct ib_recv_wr *wr,
 	return err;
 }
 
-static void announce_limit(struct ib_srq *srq)
-{
-	struct ib_event event = {
-		.device = srq->device,
-		.element.srq = srq,
-		.event = IB_EVENT_SRQ_LIMIT_REACHED,
-	};
-
-	if (srq->event_handler)
-		srq->event_handler(&event, srq->srq_context);
-}
-
 /* Moves the oldest work request to @wqe, if there is one. */
 bool softib_rq_take(struct softib_rq *rq, struct softib_recv_wqe *wqe)
 {
@@ -88,7 +76,7 @@ bool softib_rq_take(struct softib_rq *rq, struct softib_recv_wqe *wqe)
 	spin_unlock_irqrestore(&rq->lock, flags);
 
 	if (below_limit)
-		announce_limit(rq->shared);
+		softib_events_raise(rq->shared, IB_EVENT_SRQ_LIMIT_REACHED);
 	return filled;
 }
 

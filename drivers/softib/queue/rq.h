@@ -6,12 +6,13 @@
 #include <linux/spinlock.h>
 #include <rdma/ib_verbs.h>
 
+#include "queue/event.h"
 #include "queue/ring.h"
 #include "queue/wqe.h"
 
 struct softib_rq {
 	const struct ib_pd *pd;		/* of the keys in its work requests */
-	struct ib_srq *shared;		/* NULL for a QP's own */
+	struct softib_events *shared;	/* an SRQ's; NULL for a QP's own */
 	u32 max_sge;
 	bool user;
 

@@ -11,6 +11,8 @@ int softib_sq_create(struct softib_sq *sq, const struct softib_wq_geometry *geo,
 		     enum softib_service service, struct ib_ucontext *context,
 		     struct mminfo *info)
 {
+	const gfp_t gfp = context ? GFP_KERNEL_ACCOUNT : GFP_KERNEL;
+
 	sq->rules = (struct softib_send_rules){
 		.opcodes = softib_send_opcodes(service, context),
 		.max_sge = geo->max_sge,
@@ -22,9 +24,9 @@ int softib_sq_create(struct softib_sq *sq, const struct softib_wq_geometry *geo,
 
 	sq->active_mask = service == SOFTIB_RC ? min(geo->depth, RC_ACTIVE_WQES - 1) : 0;
 	sq->active_stride = softib_send_wqe_size(&sq->rules);
-	sq->active = kvcalloc(sq->active_mask + 1, sq->active_stride,
-			      context ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
-	if (!sq->active)
+	sq->active = kvcalloc(sq->active_mask + 1, sq->active_stride, gfp);
+	sq->positions = kvcalloc(geo->depth + 1, sizeof(*sq->positions), gfp);
+	if (!sq->active || !sq->positions)
 		return -ENOMEM;
 
 	return softib_ring_create(&sq->ring, geo, context, info);
@@ -34,6 +36,7 @@ int softib_sq_create(struct softib_sq *sq, const struct softib_wq_geometry *geo,
 void softib_sq_destroy(struct softib_sq *sq)
 {
 	softib_ring_destroy(&sq->ring);
+	kvfree(sq->positions);
 	kvfree(sq->active);
 }
 

@@ -23,6 +23,7 @@ struct softib_sq {
 	u32 active_stride;
 	u32 oldest;			/* the first that has not completed */
 	u32 fetched;			/* the first that is still only in the ring */
+	u32 *positions;			/* in the CQ, of a ring's worth of completions */
 };
 
 int softib_sq_create(struct softib_sq *sq, const struct softib_wq_geometry *geo,

@@ -4,8 +4,6 @@
 
 #include "transport/completion.h"
 
-#define MAX_FLUSH_INTERVAL_MS	128U
-
 static const u8 wc_opcodes[] = {
 	[SOFTIB_WR_WRITE]		= IB_WC_RDMA_WRITE,
 	[SOFTIB_WR_WRITE_IMM]		= IB_WC_RDMA_WRITE,
@@ -21,11 +19,12 @@ static const u8 wc_opcodes[] = {
 	[SOFTIB_WR_REG_MR]		= IB_WC_REG_MR,
 };
 
-static void post(struct softib_qp *qp, struct softib_cq *cq, struct ib_wc *wc, bool solicited)
+static void post(struct softib_qp *qp, struct softib_cq *cq, struct ib_wc *wc, bool solicited,
+		 u32 *position)
 {
 	wc->qp = qp->ibqp;
 	wc->port_num = qp->port_num;
-	if (likely(softib_cq_post(cq, wc, solicited)))
+	if (likely(softib_cq_post(cq, wc, solicited, position)))
 		return;
 
 	softib_report(qp, SOFTIB_ERR_CQ_OVERFLOW, cq->ibcq.cqe);
@@ -47,7 +46,30 @@ static void complete_send(struct softib_qp *qp, enum ib_wc_status status,
 
 	/* The slot is free first: whoever sees the completion may post again at once. */
 	softib_sq_retire(&qp->sq, true);
-	post(qp, qp->send_cq, &wc, false);
+	post(qp, qp->send_cq, &wc, false,
+	     &qp->sq.positions[qp->req.completions++ & qp->sq.ring.mask]);
+}
+
+/*
+ * On hardware a slot is taken until its completion has been polled, so one QP never
+ * has more of those than its queue is deep. Our ring is freed sooner, as nothing
+ * tells us of a poll. So a request that hardware would have refused waits instead.
+ */
+bool softib_send_may_start(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+	const struct softib_sq *sq = &qp->sq;
+	const u64 ahead = req->completions + (sq->fetched - sq->oldest);
+
+	if (ahead < sq->ring.mask ||
+	    softib_cq_was_polled(qp->send_cq,
+				 sq->positions[(ahead - sq->ring.mask) & sq->ring.mask])) {
+		req->hold_interval_ms = 0;
+		return true;
+	}
+	req->hold_interval_ms = clamp(2 * req->hold_interval_ms, 1U, SOFTIB_MAX_POLL_MS);
+	softib_task_run_by(&req->task, ktime_add_ms(ktime_get(), req->hold_interval_ms));
+	return false;
 }
 
 void softib_send_done(struct softib_qp *qp)
@@ -125,7 +147,7 @@ static void complete_receive(struct softib_qp *qp, struct ib_wc *wc, bool solici
 
 	wc->wr_id = qp->resp.receive.wr_id;
 	qp->resp.has_receive = false;
-	post(qp, qp->recv_cq, wc, solicited);
+	post(qp, qp->recv_cq, wc, solicited, NULL);
 }
 
 /* Adds to @wc what the message's last headers say, and posts it. */
@@ -160,7 +182,7 @@ static void watch_for_receives(struct softib_qp *qp, bool found_some)
 	struct softib_responder *resp = &qp->resp;
 	u32 interval = found_some ? 0 : 2 * resp->flush_interval_ms;
 
-	resp->flush_interval_ms = clamp(interval, 1U, MAX_FLUSH_INTERVAL_MS);
+	resp->flush_interval_ms = clamp(interval, 1U, SOFTIB_MAX_POLL_MS);
 	hrtimer_start(&resp->task.timer, ms_to_ktime(resp->flush_interval_ms), HRTIMER_MODE_REL);
 }
 

@@ -6,6 +6,7 @@
 #include "transport/qp.h"
 
 /* These act on the oldest send. */
+bool softib_send_may_start(struct softib_qp *qp);
 void softib_send_done(struct softib_qp *qp);
 void softib_send_failed(struct softib_qp *qp, enum ib_wc_status status, enum softib_reason reason);
 void softib_send_flush(struct softib_qp *qp);

@@ -117,6 +117,7 @@ static void deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey
 	softib_receive_done(qp, &wc, hdr);
 }
 
+/* Anyone may send a datagram that is too long, so that costs neither the receive nor the QP. */
 void softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagram)
 {
 	const struct softib_recv_wqe *receive = &qp->resp.receive;
@@ -133,8 +134,7 @@ void softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagr
 	else if (receive->error)
 		refuse(qp, datagram, IB_WC_LOC_QP_OP_ERR, receive->error, 0);
 	else if (SOFTIB_GRH_BYTES + hdr->payload_len > receive->length)
-		refuse(qp, datagram, IB_WC_LOC_LEN_ERR, SOFTIB_ERR_RECEIVE_TOO_SHORT,
-		       receive->length);
+		softib_report(qp, SOFTIB_ERR_RECEIVE_TOO_SHORT, receive->length);
 	else if (place(&to, datagram))
 		deliver(qp, hdr, pkey_index);
 	else if (to.fault)

@@ -51,6 +51,8 @@ int softib_qp_start(struct softib_qp *qp, enum ib_qp_type type)
 	INIT_WORK(&qp->resp.task.work, softib_inbound_work);
 	prepare_task(&qp->resp.task, qp->engine->wq);
 
+	softib_events_init(&qp->events, qp->sq.rules.user ? NULL : qp->engine->wq,
+			   softib_qp_deliver_event);
 	reset_attrs(qp);
 	err = softib_qp_publish(qp, type);
 	if (err)
@@ -81,6 +83,7 @@ void softib_qp_stop(struct softib_qp *qp)
 
 	stop_task(&qp->req.task);
 	stop_task(&qp->resp.task);
+	softib_events_stop(&qp->events);
 	softib_cq_settle(qp->send_cq);
 	softib_cq_settle(qp->recv_cq);
 }

@@ -56,14 +56,10 @@ void softib_qp_put(struct softib_qp *qp)
 		complete(&qp->unused);
 }
 
-void softib_qp_announce(struct softib_qp *qp, enum ib_event_type type)
+void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type)
 {
-	struct ib_qp *ibqp = qp->ibqp;
-	struct ib_event event = {
-		.device = ibqp->device,
-		.element.qp = ibqp,
-		.event = type,
-	};
+	struct ib_qp *ibqp = container_of(events, struct softib_qp, events)->ibqp;
+	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = type };
 
 	if (ibqp->event_handler)
 		ibqp->event_handler(&event, ibqp->qp_context);

@@ -21,6 +21,9 @@
 
 #define SOFTIB_MAX_RD_ATOMIC	16
 
+/* What a user does without a doorbell is looked for, at intervals that double up to this. */
+#define SOFTIB_MAX_POLL_MS	128U
+
 /* What runs one half of a QP */
 struct softib_task {
 	struct mutex lock;		/* guards the half that holds this */
@@ -52,6 +55,8 @@ struct softib_requester {
 	bool on_wire;		/* something unacknowledged went out as packets */
 	bool draining;		/* in SQD, with work still in flight */
 	u32 next;		/* the work request that seq falls in */
+	u64 completions;	/* posted to the CQ, in all */
+	u32 hold_interval_ms;	/* while waiting for those to be polled */
 };
 
 struct softib_atomic_result {
@@ -123,6 +128,7 @@ struct softib_qp {
 	struct softib_rq own_rq;
 	struct softib_responder resp;
 
+	struct softib_events events;
 	refcount_t refs;
 	struct completion unused;
 	struct rcu_head rcu;
@@ -160,6 +166,20 @@ static inline void softib_task_kick(struct softib_task *task)
 	queue_work(task->wq, &task->work);
 }
 
+/* A timer that fires early does no harm, and is cheaper than moving it each time. */
+static inline void softib_task_run_by(struct softib_task *task, ktime_t when)
+{
+	struct hrtimer *timer = &task->timer;
+
+	if (!hrtimer_is_queued(timer) || ktime_after(hrtimer_get_expires(timer), when))
+		hrtimer_start(timer, when, HRTIMER_MODE_ABS);
+}
+
+static inline void softib_qp_announce(struct softib_qp *qp, enum ib_event_type type)
+{
+	softib_events_raise(&qp->events, type);
+}
+
 static inline void softib_report(struct softib_qp *qp, enum softib_reason reason, u32 detail)
 {
 	softib_engine_report(qp->engine, READ_ONCE(qp->port_num), qp->qpn, reason, detail);
@@ -169,7 +189,7 @@ int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type);
 void softib_qp_unpublish(struct softib_qp *qp);
 struct softib_qp *softib_qp_get(struct softib_engine *engine, u8 port_num, u32 qpn);
 void softib_qp_put(struct softib_qp *qp);
-void softib_qp_announce(struct softib_qp *qp, enum ib_event_type type);
+void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type);
 bool softib_qp_fail(struct softib_qp *qp);
 
 #endif /* SOFTIB_TRANSPORT_QP_H */

@@ -49,10 +49,13 @@ static struct softib_send_wqe *next_wqe(struct softib_qp *qp)
 
 	if (req->next != qp->sq.fetched)
 		return softib_sq_wqe(&qp->sq, req->next);
-	if (softib_qp_state(qp) != IB_QPS_RTS || !softib_sq_can_fetch(&qp->sq))
+	if (softib_qp_state(qp) != IB_QPS_RTS || !softib_sq_can_fetch(&qp->sq) ||
+	    !softib_send_may_start(qp))
 		return NULL;
 
 	wqe = softib_sq_fetch(&qp->sq);
+	if (unlikely(!qp->attrs.max_rd_atomic) && softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
+		wqe->error = wqe->error ?: SOFTIB_ERR_NO_RD_ATOMIC;
 	if (unlikely(wqe->error))
 		softib_report(qp, wqe->error, wqe->wr_id);
 
@@ -72,6 +75,7 @@ static enum ib_wc_status local_status(const struct softib_send_wqe *wqe)
 	case SOFTIB_ERR_WR_OPCODE:
 	case SOFTIB_ERR_WR_SGE_COUNT:
 	case SOFTIB_ERR_WR_ADDRESS_HANDLE:
+	case SOFTIB_ERR_NO_RD_ATOMIC:
 		return IB_WC_LOC_QP_OP_ERR;
 	case SOFTIB_ERR_WR_INLINE:
 	case SOFTIB_ERR_WR_TOO_LONG:
@@ -146,7 +150,7 @@ static bool may_send(const struct softib_qp *qp, const struct softib_send_wqe *w
 	if (wqe->flags & SOFTIB_WR_FENCE && req->seq == wqe->first_seq && answers_due(qp))
 		return false;
 	return !softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED) ||
-	       answers_due(qp) < max_t(u8, qp->attrs.max_rd_atomic, 1);
+	       answers_due(qp) < qp->attrs.max_rd_atomic;
 }
 
 /*
@@ -248,6 +252,31 @@ static u32 emit(struct softib_qp *qp, struct softib_send_wqe *wqe, struct softib
 	return max(len, MIN_STEP_COST);
 }
 
+/*
+ * The direct carrier reads a payload only after the peer has acted on its header,
+ * so a request with a bad key is left to packets. A WRITE from one entry takes no
+ * receive, and is checked by its copy before a byte lands.
+ */
+static bool may_go_directly(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	const struct rxe_sge *sge = wqe->sge;
+	struct softib_key *key;
+	u32 left;
+
+	if (wqe->flags & SOFTIB_WR_INLINE || softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED) ||
+	    (wqe->opcode == SOFTIB_WR_WRITE && sge->length == wqe->length))
+		return true;
+
+	for (left = wqe->length; left; left -= sge++->length) {
+		if (!sge->length)
+			continue;
+		if (softib_key_hold(&qp->scope, sge->lkey, sge->addr, sge->length, 0, &key))
+			return false;
+		softib_key_release(key);
+	}
+	return true;
+}
+
 static u32 transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
@@ -255,7 +284,7 @@ static u32 transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	u32 cost = STALLED;
 
 	/* What went out as packets is repeated as packets. */
-	if (!req->on_wire || req->seq == req->unsent)
+	if ((!req->on_wire || req->seq == req->unsent) && may_go_directly(qp, wqe))
 		peer = softib_direct_open(qp, &req->segment.hdr);
 	if (!peer)
 		return emit(qp, wqe, NULL);

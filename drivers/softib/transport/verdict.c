@@ -228,7 +228,6 @@ void softib_verdict_check_deadline(struct softib_qp *qp)
 void softib_verdict_await(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
-	struct hrtimer *timer = &req->task.timer;
 
 	if (req->unacked == req->unsent)
 		return;
@@ -240,8 +239,6 @@ void softib_verdict_await(struct softib_qp *qp)
 					     ns << min_t(u8, req->retries, MAX_BACKOFF_SHIFT));
 	}
 
-	/* A timer that fires early does no harm, and is cheaper than moving it for every ACK. */
-	if (req->deadline &&
-	    (!hrtimer_is_queued(timer) || ktime_after(hrtimer_get_expires(timer), req->deadline)))
-		hrtimer_start(timer, req->deadline, HRTIMER_MODE_ABS);
+	if (req->deadline)
+		softib_task_run_by(&req->task, req->deadline);
 }

@@ -4,10 +4,15 @@
 #include "verbs/hca.h"
 
 #define MAX_SL	15
+/* The code of 1.6 Tb/s. A path record may name rates that the core has no name for. */
+#define MAX_RATE 25
 
 bool softib_av_valid(const struct rdma_ah_attr *attr)
 {
-	return attr->type == RDMA_AH_ATTR_TYPE_IB && rdma_ah_get_sl(attr) <= MAX_SL;
+	const u8 rate = rdma_ah_get_static_rate(attr);
+
+	return attr->type == RDMA_AH_ATTR_TYPE_IB && rdma_ah_get_sl(attr) <= MAX_SL &&
+	       (rate == IB_RATE_PORT_CURRENT || (rate >= IB_RATE_2_5_GBPS && rate <= MAX_RATE));
 }
 
 /* Translates @attr into @av, and leaves in @kept what a query will answer. */

@@ -3,8 +3,18 @@
 #include "verbs/hca.h"
 #include "verbs/srq.h"
 
+static void deliver_srq_event(struct softib_events *events, enum ib_event_type type)
+{
+	struct ib_srq *ibsrq = &container_of(events, struct softib_srq, events)->ibsrq;
+	struct ib_event event = { .device = ibsrq->device, .element.srq = ibsrq, .event = type };
+
+	if (ibsrq->event_handler)
+		ibsrq->event_handler(&event, ibsrq->srq_context);
+}
+
 static int destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
+	softib_events_stop(softib_srq_queue(ibsrq)->shared);
 	softib_rq_destroy(softib_srq_queue(ibsrq));
 	softib_object_drop(ibsrq->device, SOFTIB_SRQS);
 	return 0;
@@ -27,7 +37,9 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 	if (err)
 		return err;
 
-	rq->shared = ibsrq;
+	rq->shared = &container_of(ibsrq, struct softib_srq, ibsrq)->events;
+	softib_events_init(rq->shared, udata ? NULL : softib_engine_of(ibsrq->device)->wq,
+			   deliver_srq_event);
 	err = softib_rq_create(rq, &geo, ibsrq->pd, softib_caller(udata), &resp.mi) ?:
 	      softib_answer(udata, &resp, sizeof(resp));
 	if (err) {

@@ -6,6 +6,7 @@
 
 struct softib_srq {
 	struct ib_srq ibsrq;
+	struct softib_events events;
 	struct softib_rq rq;
 };
 

@@ -103,14 +103,22 @@ TEST(grh_space_spans_entries)
 	ASSERT_SAME(p.b.buf + 10, p.a.buf, 100);
 }
 
-TEST(receive_without_room_for_the_grh)
+TEST(a_datagram_that_does_not_fit_is_dropped)
 {
+	struct watch reason;
+	struct ibv_wc wc;
 	struct pair p;
 
 	pair_open(&p, UD);
-	receive(&p.b, 0, 0, GRH_BYTES + 99);
+	reason = watch(&p.b, "receive_too_short");
+	receive(&p.b, 7, 0, GRH_BYTES + 99);
 	ASSERT_EQ(IBV_WC_SUCCESS, perform(&p.a, IBV_WR_SEND, 100));
-	ASSERT_EQ(IBV_WC_LOC_LEN_ERR, completion(p.b.recv_cq).status);
+	ASSERT_TRUE(counted(&reason));
+	ASSERT_EQ(IBV_WC_SUCCESS, perform(&p.a, IBV_WR_SEND, 99));
+	wc = completion(p.b.recv_cq);
+	ASSERT_EQ(IBV_WC_SUCCESS, wc.status);
+	ASSERT_EQ(7, wc.wr_id);
+	ASSERT_EQ(GRH_BYTES + 99, wc.byte_len);
 }
 
 TEST(above_the_mtu_stops_only_the_send_queue)

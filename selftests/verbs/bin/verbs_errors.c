@@ -432,4 +432,56 @@ TEST(psns_differ)
 	ASSERT_NE(0, memcmp(p.b.buf, p.a.buf, 8));
 }
 
+TEST(a_bad_lkey_takes_no_receive)
+{
+	struct ibv_qp_init_attr attr = { .qp_type = IBV_QPT_RC, .cap = { 1, 0, 1, 0 } };
+	struct pair p;
+
+	pair_open(&p, (struct options) { .srq = true });
+	receive(&p.b, 7, 0, KIB);
+	request(&p.a, IBV_WR_SEND, 100)->sg_list->lkey ^= 0x40000000;
+	ASSERT_EQ(IBV_WC_LOC_PROT_ERR, run(&p.a, &p.a.wr));
+
+	/* The receive is still there for another QP of that SRQ. */
+	attr.send_cq = p.b.send_cq;
+	attr.recv_cq = p.b.recv_cq;
+	attr.srq = p.b.srq;
+	p.b.qp = ibv_create_qp(p.b.pd, &attr);
+	ASSERT_NE(NULL, p.b.qp);
+	ASSERT_EQ(0, end_set_state(&p.a, IBV_QPS_RESET));
+	ends_introduce(&p.a, &p.b);
+	p.a.attr.rnr_retry = 0;
+	pair_connect(&p);
+	ASSERT_EQ(IBV_WC_SUCCESS, perform(&p.a, IBV_WR_SEND, 100));
+	ASSERT_EQ(7, completion(p.b.recv_cq).wr_id);
+}
+
+TEST(a_packet_with_a_bad_second_entry_lands_nowhere)
+{
+	struct ibv_send_wr *wr;
+	uint8_t *before;
+	struct pair p;
+
+	pair_open(&p, (struct options) {});
+	before = snapshot(&p.b);
+	wr = request(&p.a, IBV_WR_RDMA_WRITE, 100);
+	wr->sg_list[wr->num_sge++] = flawed(&p.a, UNKNOWN, 100, 0);
+	ASSERT_EQ(IBV_WC_LOC_PROT_ERR, run(&p.a, wr));
+	ASSERT_SAME(p.b.buf, before, p.b.size);
+}
+
+TEST(reading_needs_max_rd_atomic)
+{
+	struct watch reason;
+	struct pair p;
+
+	pair_create(&p, (struct options) {});
+	p.a.attr.max_rd_atomic = 0;
+	pair_connect(&p);
+	reason = watch(&p.a, "no_rd_atomic");
+	ASSERT_EQ(IBV_WC_SUCCESS, perform(&p.a, IBV_WR_RDMA_WRITE, 8));
+	ASSERT_EQ(IBV_WC_LOC_QP_OP_ERR, perform(&p.a, IBV_WR_RDMA_READ, 8));
+	ASSERT_TRUE(counted(&reason));
+}
+
 TEST_HARNESS_MAIN

@@ -153,6 +153,49 @@ TEST(cq_overflow)
 	ASSERT_TRUE(holds_exactly(p.b.recv_cq, 0, p.b.recv_cq->cqe));
 }
 
+#define SLOTS	255
+#define WRITES	2000
+
+static int post_write(struct pair *p, uint64_t wr_id)
+{
+	struct ibv_send_wr *wr = request(&p->a, IBV_WR_RDMA_WRITE, 8), *bad;
+
+	wr->wr_id = wr_id;
+	return ibv_post_send(p->a.qp, wr, &bad);
+}
+
+TEST(polling_only_when_the_queue_is_full)
+{
+	uint64_t posted = 0, polled = 0;
+	struct pair p;
+
+	pair_open(&p, (struct options) { .depth = SLOTS, .cqe = SLOTS });
+	while (polled < WRITES) {
+		struct ibv_wc wc;
+
+		if (posted < WRITES && !post_write(&p, posted)) {
+			posted++;
+			continue;
+		}
+		wc = completion(p.a.send_cq);
+		ASSERT_EQ(IBV_WC_SUCCESS, wc.status);
+		ASSERT_EQ(polled++, wc.wr_id);
+	}
+	ASSERT_FALSE(event_pending(&p.a));
+}
+
+TEST(a_polled_slot_is_free_at_once)
+{
+	struct pair p;
+
+	pair_open(&p, (struct options) { .depth = SLOTS, .cqe = SLOTS });
+	for (int i = 0; i < WRITES; i++) {
+		if (i >= SLOTS)
+			ASSERT_EQ(i - SLOTS, completion(p.a.send_cq).wr_id);
+		ASSERT_EQ(0, post_write(&p, i));
+	}
+}
+
 static int modify_srq(struct end *end, int mask, uint32_t value)
 {
 	struct ibv_srq_attr attr = { .max_wr = value, .srq_limit = value };

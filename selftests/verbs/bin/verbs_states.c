@@ -233,6 +233,8 @@ TEST(values_out_of_range)
 	EXPECT_TRUE(refuses(&p.a, IBV_QPS_RTR, &attr->max_dest_rd_atomic, 255));
 	EXPECT_TRUE(refuses(&p.a, IBV_QPS_RTR, &attr->min_rnr_timer, 32));
 	EXPECT_TRUE(refuses(&p.a, IBV_QPS_RTR, &attr->ah_attr.sl, 16));
+	EXPECT_TRUE(refuses(&p.a, IBV_QPS_RTR, &attr->ah_attr.static_rate, 1));
+	EXPECT_TRUE(refuses(&p.a, IBV_QPS_RTR, &attr->ah_attr.static_rate, 63));
 	attr->path_mtu = IBV_MTU_4096 + 1;
 	EXPECT_EQ(EINVAL, end_move(&p.a, IBV_QPS_RTR));
 	attr->path_mtu = 0;

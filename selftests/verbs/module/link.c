@@ -33,6 +33,8 @@ static void end_create(struct test *t, struct end *end, const struct link_option
 	struct ib_srq_init_attr srq_attr = { .attr = { .max_wr = LINK_DEPTH, .max_sge = 1 } };
 	struct ib_qp_init_attr attr = {
 		.cap = { .max_send_wr = LINK_DEPTH, .max_send_sge = 1 },
+		.event_handler = options->event_handler,
+		.qp_context = options->handler_context,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.qp_type = options->unreliable ? IB_QPT_UC : IB_QPT_RC,
 	};

@@ -25,6 +25,8 @@ struct link_options {
 	/* For end a's CQ. */
 	ib_comp_handler handler;
 	void *handler_context;
+	/* For both QPs, with the same context. */
+	void (*event_handler)(struct ib_event *event, void *context);
 };
 
 /* End a is on softib0 and end b on softib1. */

@@ -296,6 +296,39 @@ static void too_many_sges(struct test *t)
 	check_eq(t, ib_post_recv(link->a.qp, &receive, NULL), -EINVAL);
 }
 
+struct event_watch {
+	struct completion seen;
+	struct task_struct *caller;
+	int state;
+};
+
+/* Called from within the verb, the query would wait for the QP's lock for ever. */
+static void query_on_event(struct ib_event *event, void *context)
+{
+	struct event_watch *watch = context;
+	struct ib_qp_init_attr init;
+	struct ib_qp_attr attr;
+
+	if (current != watch->caller && !ib_query_qp(event->element.qp, &attr, IB_QP_STATE, &init))
+		watch->state = attr.qp_state;
+	complete(&watch->seen);
+}
+
+static void event_handler_may_call_verbs(struct test *t)
+{
+	struct event_watch *watch = test_alloc(t, sizeof(*watch), NULL);
+	struct link_options options = {
+		.srq = true, .event_handler = query_on_event, .handler_context = watch,
+	};
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	init_completion(&watch->seen);
+	watch->caller = current;
+	check_eq(t, ib_modify_qp(link_create(t, &options)->a.qp, &attr, IB_QP_STATE), 0);
+	check(t, wait_for_completion_timeout(&watch->seen, LINK_PATIENCE));
+	check_eq(t, watch->state, IB_QPS_ERR);
+}
+
 const struct test_case queue_cases[] = {
 	CASE(byte_len_rc),
 	CASE(byte_len_rc_srq),
@@ -307,5 +340,6 @@ const struct test_case queue_cases[] = {
 	CASE(missed_events),
 	CASE(full_queue_and_flush),
 	CASE(too_many_sges),
+	CASE(event_handler_may_call_verbs),
 	{}
 };
