@@ -28,7 +28,7 @@ shows() {
 	assert_eq "$(shown '[.counts[], .nodes[0].port_count, .nodes[0].guid]')" \
 		'[1,3,0,3,36,"0x0000000000001000"]'
 	assert_eq "$(shown '.nodes[2].ports[0] | map(tostring) | join(" ")' | xargs)" \
-		"1 $(port_guid softib1) $(port_lid softib1) 0 active false ib1 softib1 10.0.0.2/24"
+		"1 $(port_guid softib1) $(port_lid softib1) 0 active false ib1 softib1 10.0.0.2/24 false"
 	assert_match "$(softib show)" "port 1: active, LID $(port_lid softib0),.* subnet manager"
 	assert_match "$(softib show --dot)" 'n0 -- n3'
 }

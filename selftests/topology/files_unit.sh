@@ -18,6 +18,12 @@ query() {
 	softib check "$1" --json | jq -c "$2"
 }
 
+caps_warnings() {
+	{ echo 'Switch 1 "first"' && seq -f 'junk %g' 5000 && echo 'Ca 1 "last"'; } >"$file"
+	assert_eq "$(query "$file" '.messages | [length, last.message]')" \
+		'[1001,"further warnings are left out"]'
+}
+
 reads_everything() {
 	assert_eq "$(query "$mixed" '[.messages, .counts[]]')" '[[],3,6,1,12]'
 	assert_eq "$(query "$mixed" '.nodes[1] | [.[]]')" \
@@ -199,5 +205,6 @@ check "too many ports on a node" refuses 1 '1 to 254 ports' 'Switch 255 "a"\n'
 check "too many nodes" refuses_output 49152 'limit of 49151' seq -f 'Ca 1 "%g"' 50000
 check "too many ports" refuses_output 2065 'limit of 524288' seq -f 'Switch 254 "%g"' 3000
 check "too many hops" refuses_output 129 '63 hops' chain_of_switches 64
+check "warnings are capped" caps_warnings
 check "too large a file" refuses_endless_input
 finish

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "host/configfs.h"
@@ -16,47 +15,49 @@
 
 #define CAPTURE_DEVICE	"/dev/softib_capture"
 #define CHUNK		(256 * 1024)
+/* After a signal, how long the output may take over one chunk. */
+#define STALL_SECONDS	5
 
-/* Signals arrive on a descriptor, so that none cuts a record in two. */
-static int open_signals(void)
+static int stream;
+static volatile sig_atomic_t stopping;
+
+/* Lets the stream end after what is buffered, so that no record is cut in two. */
+static void stop_stream(int signal)
 {
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
-	sigset_t set;
+	if (stopping || write(stream, "stop", strlen("stop")) < 0)
+		_exit(STATUS_FAILED);
+	stopping = true;
+	alarm(STALL_SECONDS);
+}
 
-	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		sigaddset(&set, numbers[i]);
-	sigprocmask(SIG_BLOCK, &set, NULL);
+static void abandon_output(int signal)
+{
+	static const char message[] = "softib: the capture is cut short: nobody reads it\n";
+
+	TEMP_FAILURE_RETRY(write(STDERR_FILENO, message, sizeof(message) - 1));
+	_exit(STATUS_FAILED);
+}
+
+static void catch_signals(int device)
+{
+	stream = device;
+	signal(SIGINT, stop_stream);
+	signal(SIGTERM, stop_stream);
+	signal(SIGHUP, stop_stream);
+	signal(SIGALRM, abandon_output);
 	signal(SIGPIPE, SIG_IGN);
-	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-/* Lets the stream end after what is buffered. A second signal kills, should the reader be stuck. */
-static int end_stream(int device, struct pollfd *signals)
+static int copy(int device, int output, const char *path)
 {
-	struct signalfd_siginfo info;
-	sigset_t none;
-
-	if (read(signals->fd, &info, sizeof(info)) < 0 || dprintf(device, "stop") < 0)
-		return fail_errno("cannot stop the capture");
-	close(signals->fd);
-	signals->fd = -1;
-	sigemptyset(&none);
-	return sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
-static int copy(int device, int signals, int output, const char *path)
-{
-	struct pollfd sources[] = { { device, POLLIN }, { signals, POLLIN } };
+	struct pollfd source = { device, POLLIN };
 	static char chunk[CHUNK];
 
 	for (;;) {
 		ssize_t len;
 
-		if (TEMP_FAILURE_RETRY(poll(sources, ARRAY_SIZE(sources), -1)) < 0)
+		if (TEMP_FAILURE_RETRY(poll(&source, 1, -1)) < 0)
 			return fail_errno("cannot wait for packets");
-		if (sources[1].revents && end_stream(device, &sources[1]))
-			return -1;
 		len = read(device, chunk, sizeof(chunk));
 		if (!len)
 			return 0;
@@ -64,6 +65,8 @@ static int copy(int device, int signals, int output, const char *path)
 			return fail_errno("cannot read " CAPTURE_DEVICE);
 		if (len > 0 && write_all(output, chunk, len))
 			return errno == EPIPE ? 0 : fail_errno("cannot write %s", path);
+		if (stopping)
+			alarm(STALL_SECONDS);
 	}
 }
 
@@ -87,17 +90,16 @@ static void report_losses(const struct port *port)
 
 static int write_capture(int device, const struct port *port, const char *path)
 {
-	int output = STDOUT_FILENO, signals, err;
+	int output = STDOUT_FILENO, err;
 
 	if (strcmp(path, "-"))
 		output = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (output < 0)
 		return fail_errno("cannot create %s", path);
-	signals = open_signals();
-	if (signals < 0)
-		return fail_errno("cannot catch signals");
+	catch_signals(device);
 	note("capturing on %s:%u until interrupted", port->node->id, port->number);
-	err = copy(device, signals, output, path);
+	err = copy(device, output, path);
+	alarm(0);
 	if (output != STDOUT_FILENO && close(output) && !err)
 		err = fail_errno("cannot write %s", path);
 	return err;

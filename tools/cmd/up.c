@@ -150,7 +150,8 @@ static int load_modules(const struct request *request)
 		return fail("a fabric is already up, which \"softib up\" did not make.\n"
 			    "Remove what was made in %s, then run \"rmmod softib\".",
 			    CONFIGFS_ROOT);
-	return check_interrupt() ?: ulp_load(request->ulp);
+	/* rdma_ucm gives /dev/infiniband/rdma_cm. Without udev, nothing else loads it. */
+	return check_interrupt() ?: ulp_load(request->ulp) ?: module_load_optional("rdma_ucm");
 }
 
 static int bring_up(const struct request *request, struct topology *topo)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -120,6 +121,9 @@ int configfs_open_port(struct port_handle *handle, const struct port *port)
 	handle->node = configfs_open_node(port->node);
 	if (handle->node < 0)
 		return -1;
+	/* Another command would remove the directory under us. Only root can open this file. */
+	handle->lock = openat(handle->node, "connect", O_WRONLY | O_CLOEXEC);
+	flock(handle->lock, LOCK_EX);
 	snprintf(handle->name, sizeof(handle->name), "%u", port->number);
 	handle->created = !mkdirat(handle->node, handle->name, 0755);
 	handle->dir = -1;
@@ -138,5 +142,6 @@ void configfs_close_port(struct port_handle *handle)
 		close(handle->dir);
 	if (handle->created)
 		unlinkat(handle->node, handle->name, AT_REMOVEDIR);
+	close(handle->lock);
 	close(handle->node);
 }

@@ -12,6 +12,7 @@
 /* A port's directory, which lasts only as long as it is needed because it pins the module. */
 struct port_handle {
 	int node;
+	int lock;
 	int dir;
 	char name[sizeof("255")];
 	bool created;

@@ -14,6 +14,7 @@
 #include "journal.h"
 #include "report.h"
 #include "topology/attach.h"
+#include "topology/scan.h"
 #include "topology/snapshot.h"
 #include "wait.h"
 
@@ -123,6 +124,44 @@ int fabric_attach(const struct topology *topo, bool strict_dma)
 			return -1;
 	}
 	return 0;
+}
+
+static bool is_our_group(const char *group)
+{
+	uint64_t number;
+
+	return scan_literal(&group, GROUP_PREFIX) && scan_decimal(&group, &number) && !*group;
+}
+
+static void unplug(struct port *port)
+{
+	struct port_handle handle;
+
+	if ((!port->peer && !port->cable) || configfs_open_port(&handle, port))
+		return;
+	configfs_write(handle.dir, "link", "down");
+	configfs_close_port(&handle);
+}
+
+/* The core asks even a missing SA to leave its groups, for 12 seconds, unless the link is down. */
+void fabric_unplug_if_unmanaged(void)
+{
+	struct topology live = {};
+	bool managed = false;
+
+	if (journal_is_empty() || !path_exists(CONFIGFS_ROOT) || configfs_snapshot(&live))
+		return;
+	for_each_node(node, &live) {
+		for_each_end_port(port, node)
+			managed |= port->is_sm;
+	}
+	for_each_node(node, &live) {
+		if (managed || !node->device[0] || !is_our_group(node->group))
+			continue;
+		for_each_port(port, node)
+			unplug(port);
+	}
+	topology_free(&live);
 }
 
 /* Attributes vanish with their directory, so only directories are removed. */

@@ -10,6 +10,7 @@
 
 int fabric_build(struct topology *topo);
 int fabric_attach(const struct topology *topo, bool strict_dma);
+void fabric_unplug_if_unmanaged(void);
 int fabric_remove_group(const char *group);
 bool fabric_has_groups(void);
 

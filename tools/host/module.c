@@ -14,6 +14,7 @@
 #include "module.h"
 #include "program.h"
 #include "report.h"
+#include "wait.h"
 
 #define INFO_MAX	512
 #define MAX_MODULES	32
@@ -121,7 +122,8 @@ static int modprobe(const char *const argv[], const char *const *wanted, bool re
 	if (!before)
 		return fail_errno("cannot read /proc/modules");
 	status = program_run(argv, &output);
-	if (status > 0)
+	/* Ctrl-C ends modprobe too. */
+	if (status > 0 && !check_interrupt())
 		explain_modprobe(wanted, output);
 	if (record && record_dependencies(before, wanted))
 		status = -1;
@@ -154,6 +156,16 @@ int module_load_shared(const char *name)
 	if (module_is_loaded(name))
 		return 0;
 	return journal_add(CHANGE_DEPENDENCY, "%s", name) ?: modprobe_one(name, NULL, true);
+}
+
+/* The same, if the kernel has it. */
+int module_load_optional(const char *name)
+{
+	char *output;
+	int status = program_run((const char *const []){ "modprobe", "-n", name, NULL }, &output);
+
+	free(output);
+	return status > 0 ? 0 : status ?: module_load_shared(name);
 }
 
 static int load_dependencies(int fd)

@@ -9,6 +9,7 @@ bool module_is_loaded(const char *name);
 int module_load_own(const char *name, const char *parameter);
 int module_load_installed(const char *name, const char *parameter);
 int module_load_shared(const char *name);
+int module_load_optional(const char *name);
 int module_restore(const char *name);
 int module_unload(const char *name);
 

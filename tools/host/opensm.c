@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 
 #include "configfs.h"
@@ -98,10 +99,14 @@ static enum wait_result probe_subnet(void *context)
 	struct sweep *sweep = context;
 	char *log = read_text("%s/" SM_LOG, sweep->dir);
 	bool up = log && strstr(log, "SUBNET UP");
+	struct statvfs disk;
 
 	free(log);
 	if (up)
 		return WAIT_DONE;
+	if (!statvfs(sweep->dir, &disk) && disk.f_blocks && !disk.f_bfree)
+		return fail("OpenSM cannot write its log: the file system of %s is full",
+			    sweep->dir);
 	if (waitpid(sweep->pid, NULL, WNOHANG))
 		return give_up(sweep, "OpenSM has exited");
 	show_progress(sweep);

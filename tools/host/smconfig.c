@@ -12,6 +12,8 @@
 
 /* Enough in flight to batch OpenSM's thread switches, and within the MAD layer's queues. */
 #define SMPS_IN_FLIGHT	64
+/* The log is in memory, and OpenSM can write megabytes a second when its port vanishes. */
+#define LOG_MAX_MIB	8
 #define PARTITIONS	"partitions.conf"
 #define LOG_FLAGS	"log_flags"
 #define LOG_ERROR_AND_INFO 0x03
@@ -25,7 +27,7 @@ static void put_defaults(FILE *out, const char *dir, unsigned int lmc)
 	fprintf(out, "torus_config %s/torus-2QoS.conf\n", dir);
 	fprintf(out, "per_module_logging_file %s/per-module-logging.conf\n", dir);
 	fprintf(out, "max_wire_smps %d\nmax_wire_smps2 %d\n", SMPS_IN_FLIGHT, SMPS_IN_FLIGHT);
-	fprintf(out, "lmc %u\n", lmc);
+	fprintf(out, "lmc %u\nlog_max_size %d\n", lmc, LOG_MAX_MIB);
 }
 
 static unsigned long log_flags_in(const char *config)

@@ -60,6 +60,7 @@ int undo_all(void)
 {
 	int err;
 
+	fabric_unplug_if_unmanaged();
 	err = journal_undo(CHANGE_MODULE, unload_ipoib);
 	err |= journal_undo(CHANGE_OPENSM, daemon_stop);
 	err |= journal_undo(CHANGE_GROUP, fabric_remove_group);

@@ -5,6 +5,7 @@
 #include "diag.h"
 
 #define MESSAGE_MAX	1024
+#define WARNINGS_MAX	1000
 
 static __printf(4, 0) void emit(struct diag *diag, enum severity severity, unsigned int line,
 				const char *format, va_list args)
@@ -19,6 +20,11 @@ void diag_warn(struct diag *diag, unsigned int line, const char *format, ...)
 {
 	va_list args;
 
+	if (++diag->warnings > WARNINGS_MAX) {
+		if (diag->warnings == WARNINGS_MAX + 1)
+			diag->emit(diag, DIAG_WARNING, 0, "further warnings are left out");
+		return;
+	}
 	va_start(args, format);
 	emit(diag, DIAG_WARNING, line, format, args);
 	va_end(args);

@@ -16,6 +16,7 @@ struct diag {
 	/* @line is 0 for what concerns no line. Work stops at the first error. */
 	void (*emit)(struct diag *diag, enum severity severity, unsigned int line,
 		     const char *message);
+	unsigned int warnings;
 };
 
 __printf(3, 4) void diag_warn(struct diag *diag, unsigned int line, const char *format, ...);

@@ -49,6 +49,7 @@ enum fault {
 /* What a running fabric knows of a cable. */
 struct cable_status {
 	enum port_state state;
+	struct rate best;	/* the ports have the rate to which the link has trained */
 	bool link_down;
 	bool captured;
 	uint64_t faults[FAULT_COUNT];
@@ -68,6 +69,7 @@ struct port {
 	struct rate rate;
 	uint8_t state;		/* enum port_state, for end ports */
 	bool is_sm;		/* a subnet manager runs here, or is to */
+	bool is_master;		/* of the managers, the one that the subnet obeys */
 	bool has_sm;		/* one has configured this port */
 };
 

@@ -84,10 +84,10 @@ static struct node *find_description(const struct topology *topo, const char *na
 /* Returns NULL after an error. */
 struct node *topology_lookup(const struct topology *topo, const char *name, struct diag *diag)
 {
-	struct node *node = NULL;
-
-	if (device_number(name) != NOT_ATTACHED)
-		node = topology_find_attached(topo, device_number(name));
-	return node ?: topology_find_id(topo, name) ?: find_guid(topo, guid_from_name(name)) ?:
+	for_each_node(node, topo) {
+		if (node->device[0] && !strcmp(node->device, name))
+			return node;
+	}
+	return topology_find_id(topo, name) ?: find_guid(topo, guid_from_name(name)) ?:
 	       find_description(topo, name, diag);
 }

@@ -73,14 +73,20 @@ static enum port_state state_of(const struct record *record)
 	return state;
 }
 
-static struct rate rate_of(const struct record *record)
+static struct rate rate_from(const char *at)
 {
-	const char *at = text_of(record, "rate");
 	uint64_t width;
 
 	if (!scan_decimal(&at, &width) || !scan_literal(&at, "x"))
 		return (struct rate){};
 	return (struct rate){ width, speed_from_name(at, strlen(at)) };
+}
+
+static struct rate rate_of(const struct record *record)
+{
+	const char *active = text_of(record, "active_rate");
+
+	return rate_from(*active ? active : text_of(record, "rate"));
 }
 
 /* Names made by hand may differ and yet unescape alike, so the name decides. */
@@ -154,6 +160,7 @@ static bool take_port(const struct topology *topo, const struct record *record)
 	port->lmc = number_of(record, "lmc");
 	port->is_sm = number_of(record, "is_sm");
 	port->has_sm = number_of(record, "sm_lid");
+	port->is_master = port->is_sm && port->has_sm && number_of(record, "sm_lid") == port->lid;
 	port->state = state_of(record);
 	return true;
 }
@@ -165,6 +172,7 @@ static bool take_status(struct port *port, const struct record *record)
 	if (!cable)
 		return false;
 	cable->state = state_of(record);
+	cable->best = rate_from(text_of(record, "rate"));
 	cable->link_down = !strcmp(text_of(record, "link"), "down");
 	cable->captured = number_of(record, "capture");
 	for (enum fault fault = 0; fault < FAULT_COUNT; fault++)

@@ -49,6 +49,7 @@ static void put_end_port(const struct port *port)
 		put_text("interface", unless_empty(interface.name));
 		put_text("netns", interface.in_netns ? port->node->device : NULL);
 		put_text("address", unless_empty(interface.address));
+		put_flag("master", port->is_master);
 	}
 	putchar('}');
 }
@@ -81,6 +82,8 @@ static void put_cable_end(const struct port *port)
 
 static void put_status(const struct cable_status *cable)
 {
+	printf(", \"max_width\": %u", cable->best.width);
+	put_text("max_speed", speed_name(cable->best.speed));
 	put_text("link", cable->link_down ? "down" : "up");
 	put_text("state", port_state_name(cable->state));
 	put_flag("captured", cable->captured);

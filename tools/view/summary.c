@@ -35,7 +35,7 @@ static void put_node(const struct node *node)
 
 static void put_port(const struct port *port)
 {
-	put_plain(port->node->id);
+	put_node(port->node);
 	printf(":%u", port->number);
 }
 
@@ -50,7 +50,7 @@ static void put_live_port(const struct port *port)
 		       interface.address);
 	if (interface.in_netns)
 		printf(" in netns %s", port->node->device);
-	puts(port->is_sm ? ", subnet manager" : "");
+	puts(port->is_master ? ", subnet manager" : port->is_sm ? ", standby subnet manager" : "");
 }
 
 static void put_attached(struct node *node)
@@ -84,9 +84,17 @@ void view_attached(const struct topology *topo)
 	}
 }
 
-static bool is_unusual(const struct cable_status *cable)
+static bool is_degraded(const struct port *port)
 {
-	bool unusual = cable->link_down || cable->captured || cable->remote[0];
+	const struct rate *best = &port->cable->best;
+
+	return port->rate.width != best->width || port->rate.speed != best->speed;
+}
+
+static bool is_unusual(const struct port *port)
+{
+	const struct cable_status *cable = port->cable;
+	bool unusual = cable->link_down || cable->captured || cable->remote[0] || is_degraded(port);
 
 	for (enum fault fault = 0; fault < FAULT_SEED; fault++)
 		unusual |= cable->faults[fault];
@@ -115,8 +123,10 @@ static void put_cable(const struct port *port)
 		put_port(port->peer);
 	else
 		printf("%s (UDP from %s)", cable->remote, cable->local);
-	printf(": %ux%s, %s", port->rate.width, speed_name(port->rate.speed),
-	       cable->link_down ? "link down" : port_state_name(cable->state));
+	printf(": %ux%s", port->rate.width, speed_name(port->rate.speed));
+	if (is_degraded(port))
+		printf(" (could be %ux%s)", cable->best.width, speed_name(cable->best.speed));
+	printf(", %s", cable->link_down ? "link down" : port_state_name(cable->state));
 	put_faults(cable);
 	puts(cable->captured ? ", being captured" : "");
 }
@@ -129,7 +139,7 @@ static void put_cables(const struct topology *topo)
 	puts("cables");
 	for_each_node(node, topo) {
 		for_each_port(port, node) {
-			if (port->cable && (all || is_unusual(port->cable)))
+			if (port->cable && (all || is_unusual(port)))
 				put_cable(port);
 			else if (port->cable)
 				unlisted[port->cable->state]++;

@@ -12,7 +12,7 @@
 #include "verbs/device.h"
 
 /* How much a line can grow between being measured and written, as a manager works. */
-#define LINE_SLACK	16
+#define LINE_SLACK	32
 
 /* Like snprintf(), it goes on counting once the buffer is full. */
 struct text {
@@ -121,6 +121,9 @@ static void put_cable(struct text *text, const struct softib_cable *cable)
 	    softib_fault_get(fault, SOFTIB_FAULT_DELAY),
 	    softib_fault_get(fault, SOFTIB_FAULT_SEED));
 	put(text, " capture=%d", !!rcu_access_pointer(cable->capture));
+	if (state != SOFTIB_LINK_DOWN)
+		put(text, " active_rate=%s%s", softib_width_name(a->active),
+		    softib_speed_name(a->active));
 	end_line(text);
 }
 

@@ -29,6 +29,17 @@ static const struct {
 	[SOFTIB_DROP_BAD_PATH] = { SOFTIB_VL15_DROPPED, "invalid directed route" },
 };
 
+/* 0 where no attribute tells more than the counter itself */
+static const enum softib_error_counter details[ARRAY_SIZE(reasons)] = {
+	[SOFTIB_DROP_PORT_NOT_ACTIVE]	= SOFTIB_INACTIVE_DISCARDS,
+	[SOFTIB_DROP_TOO_LONG]		= SOFTIB_MTU_DISCARDS,
+	[SOFTIB_DROP_DAMAGED]		= SOFTIB_PHYSICAL_ERRORS,
+	[SOFTIB_DROP_WRONG_LID]		= SOFTIB_MALFORMED_PACKETS,
+	[SOFTIB_DROP_WRONG_VL]		= SOFTIB_MALFORMED_PACKETS,
+	[SOFTIB_DROP_UNROUTED]		= SOFTIB_DLID_MAPPING_ERRORS,
+	[SOFTIB_DROP_LOOP]		= SOFTIB_LOOPING_ERRORS,
+};
+
 /* Counts, traces and logs a loss. @hdr is NULL if the packet is already gone. */
 void softib_drop_report(struct softib_port *port, enum softib_drop reason,
 			const struct softib_hdr *hdr)
@@ -37,6 +48,8 @@ void softib_drop_report(struct softib_port *port, enum softib_drop reason,
 	u64 guid = port->node->spec.identity.node_guid;
 
 	softib_port_count_error(port, reasons[reason].counter);
+	if (details[reason])
+		softib_port_count_error(port, details[reason]);
 	trace_softib_drop(guid, port->number, slid, dlid, reasons[reason].text);
 	pr_debug_ratelimited("softib: node 0x%016llx port %u: LID %u to %u: dropped: %s\n", guid,
 			     port->number, slid, dlid, reasons[reason].text);

@@ -94,6 +94,14 @@ static void carry(struct journey *journey, struct softib_cable *cable, unsigned 
 		emerge(journey, cable, to, packet);
 }
 
+/* The core asks the SA as soon as it knows its LID. That is no error of a port coming up. */
+static bool is_premature(const struct softib_port *in, const struct softib_port *out,
+			 const struct softib_hdr *hdr)
+{
+	return in == out && hdr->dest_qpn == SOFTIB_QPN_GSI &&
+	       softib_port_state(out) != SOFTIB_LINK_DOWN;
+}
+
 static void transmit(struct journey *journey, struct softib_port *in, struct softib_port *out,
 		     struct softib_packet *packet)
 {
@@ -109,6 +117,10 @@ static void transmit(struct journey *journey, struct softib_port *in, struct sof
 		reason = SOFTIB_DROP_TOO_LONG;
 	else if (!journey->budget)
 		reason = SOFTIB_DROP_STORM;
+	if (reason == SOFTIB_DROP_PORT_NOT_ACTIVE && is_premature(in, out, hdr)) {
+		softib_packet_free(packet);
+		return;
+	}
 	if (reason != SOFTIB_DROP_NONE) {
 		discard(out, reason, packet);
 		return;

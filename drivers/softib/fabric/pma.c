@@ -11,6 +11,8 @@
 enum pma_attribute {
 	PMA_CLASS_PORT_INFO	= 0x0001,
 	PMA_PORT_COUNTERS	= 0x0012,
+	PMA_RCV_ERROR_DETAILS	= 0x0015,
+	PMA_DISCARD_DETAILS	= 0x0016,
 	PMA_PORT_COUNTERS_EXT	= 0x001d,
 };
 
@@ -60,6 +62,20 @@ static const struct counter_field port_counters[] = {
 	{ SOFTIB_FIELD(224, 32), 13, RCV_WORDS },
 	{ SOFTIB_FIELD(256, 32), 14, XMIT_PACKETS },
 	{ SOFTIB_FIELD(288, 32), 15, RCV_PACKETS },
+	{}
+};
+
+static const struct counter_field rcv_error_details[] = {
+	{ SOFTIB_FIELD(32, 16), 0, ERROR_COUNTER(PHYSICAL_ERRORS) },
+	{ SOFTIB_FIELD(48, 16), 1, ERROR_COUNTER(MALFORMED_PACKETS) },
+	{ SOFTIB_FIELD(80, 16), 3, ERROR_COUNTER(DLID_MAPPING_ERRORS) },
+	{ SOFTIB_FIELD(112, 16), 5, ERROR_COUNTER(LOOPING_ERRORS) },
+	{}
+};
+
+static const struct counter_field discard_details[] = {
+	{ SOFTIB_FIELD(32, 16), 0, ERROR_COUNTER(INACTIVE_DISCARDS) },
+	{ SOFTIB_FIELD(48, 16), 1, ERROR_COUNTER(MTU_DISCARDS) },
 	{}
 };
 
@@ -177,6 +193,10 @@ enum softib_mad_result softib_pma(struct softib_port *in, u8 *mad)
 		return softib_mad_answer(mad, class_port_info(set, data));
 	case PMA_PORT_COUNTERS:
 		return softib_mad_answer(mad, counters(in, port_counters, set, data));
+	case PMA_RCV_ERROR_DETAILS:
+		return softib_mad_answer(mad, counters(in, rcv_error_details, set, data));
+	case PMA_DISCARD_DETAILS:
+		return softib_mad_answer(mad, counters(in, discard_details, set, data));
 	case PMA_PORT_COUNTERS_EXT:
 		return softib_mad_answer(mad, counters(in, extended_counters, set, data));
 	default:

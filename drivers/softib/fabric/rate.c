@@ -64,13 +64,20 @@ struct softib_rate softib_rates_up_to(struct softib_rate best)
 		set.width |= SOFTIB_8X;
 	if (set.width & SOFTIB_8X)
 		set.width |= SOFTIB_4X;
+	if (set.width & SOFTIB_4X && set.speed & SOFTIB_HDR)
+		set.width |= SOFTIB_2X;
 	return set;
 }
 
 /* Picks the best width and speed that two sets share, if they share any. */
 bool softib_rate_agree(struct softib_rate *agreed, struct softib_rate a, struct softib_rate b)
 {
+	u8 speed = a.speed & b.speed;
+
+	/* FDR10 is a vendor's variant of QDR, and those who turn QDR off do not know of it. */
+	if (!(speed & SOFTIB_QDR))
+		speed &= ~SOFTIB_FDR10;
 	agreed->width = best_of(widths, a.width & b.width)->value;
-	agreed->speed = best_of(speeds, a.speed & b.speed)->value;
+	agreed->speed = best_of(speeds, speed)->value;
 	return agreed->width && agreed->speed;
 }

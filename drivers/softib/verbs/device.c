@@ -27,7 +27,7 @@ static const struct ib_device_ops identity_ops = {
 static const struct ib_device_ops *const verbs[] = {
 	&identity_ops, &softib_query_ops, &softib_context_ops, &softib_ah_ops,
 	&softib_cq_ops, &softib_srq_ops, &softib_qp_ops, &softib_qp_attr_ops,
-	&softib_post_ops, &softib_mr_ops, &softib_mw_ops, &softib_stats_ops,
+	&softib_post_ops, &softib_mr_ops, &softib_mw_ops, &softib_stats_ops, &softib_sysfs_ops,
 };
 
 static void port_event(struct softib_client *client, u8 port_num, enum softib_port_event type)

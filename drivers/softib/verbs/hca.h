@@ -48,6 +48,7 @@ extern const struct ib_device_ops softib_post_ops;
 extern const struct ib_device_ops softib_mr_ops;
 extern const struct ib_device_ops softib_mw_ops;
 extern const struct ib_device_ops softib_stats_ops;
+extern const struct ib_device_ops softib_sysfs_ops;
 
 void softib_stats_init(void);
 

@@ -11,6 +11,9 @@
 /* 16.8 ms, as a power of two of 4.096 us: this CA answers when it is scheduled. */
 #define CA_ACK_DELAY	12
 
+/* 1.0.0, in 16 bits each. There is no firmware, but tools want a version. */
+#define FIRMWARE_VERSION	BIT_ULL(32)
+
 static unsigned int max_fast_reg_pages = 512;
 module_param(max_fast_reg_pages, uint, 0444);
 MODULE_PARM_DESC(max_fast_reg_pages, "Pages in a fast-registered MR (1 to 65536, default 512)");
@@ -64,6 +67,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.sys_image_guid = cpu_to_be64(identity.system_guid),
 		.vendor_id = identity.vendor_id,
 		.vendor_part_id = identity.device_id,
+		.fw_ver = FIRMWARE_VERSION,
 		.hw_ver = identity.revision,
 		.device_cap_flags = IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
 				    IB_DEVICE_CHANGE_PHY_PORT | IB_DEVICE_PORT_ACTIVE_EVENT |
