@@ -51,7 +51,7 @@ unsigned int ipoib_conn_rx_max_completions(const struct ipoib_port *port)
 	return port->use_srq ? ipoib_params.recv_queue_size : MAX_OWN_RING_CONNS * OWN_RING_SLOTS;
 }
 
-static void receive(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc)
+static void conn_rx_receive(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc)
 {
 	struct ipoib_conn_rx *conn = container_of(wc->qp->qp_context, struct ipoib_conn_rx, qp);
 
@@ -72,7 +72,7 @@ static struct ipoib_rx_ring *create_ring(struct ipoib_dev *priv, unsigned int nr
 		.head_len = HEAD_LEN,
 		.nr_pages = buffer_pages(priv->port),
 		.min_len = IPOIB_ENCAP_LEN,
-		.receive = receive,
+		.receive = conn_rx_receive,
 	};
 
 	return ipoib_rx_ring_create(priv, &shape);
@@ -178,7 +178,7 @@ static unsigned int close_superseded(struct ipoib_dev *priv, const struct ipoib_
 	return remaining;
 }
 
-static void answer(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
+static void conn_rx_answer(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 {
 	int err;
 
@@ -216,7 +216,7 @@ void ipoib_conn_rx_reconcile(struct ipoib_dev *priv)
 	take_requests(&priv->listener, &requests);
 	list_for_each_entry_safe(conn, next, &requests, link) {
 		list_del(&conn->link);
-		answer(priv, conn);
+		conn_rx_answer(priv, conn);
 	}
 
 	list_for_each_entry_safe(conn, next, &priv->listener.accepted, link)

@@ -26,7 +26,7 @@ static bool is_broadcast(const struct ipoib_dev *priv, const struct ib_grh *grh)
 	return !memcmp(&grh->dgid, &priv->identity.broadcast, sizeof(grh->dgid));
 }
 
-static void receive(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc)
+static void datagram_receive(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc)
 {
 	const struct ib_grh *grh = (const struct ib_grh *)skb->data;
 
@@ -77,7 +77,7 @@ int ipoib_datagram_start(struct ipoib_dev *priv)
 		.head_len = HEAD_LEN,
 		.nr_pages = buffer_pages(priv->port),
 		.min_len = GRH_LEN + IPOIB_ENCAP_LEN,
-		.receive = receive,
+		.receive = datagram_receive,
 	};
 	struct ipoib_datagram *ud = &priv->ud;
 	int err;
@@ -98,7 +98,7 @@ int ipoib_datagram_start(struct ipoib_dev *priv)
 	return err;
 }
 
-static void publish(struct ipoib_dev *priv, u32 qkey, u32 mtu)
+static void datagram_publish(struct ipoib_dev *priv, u32 qkey, u32 mtu)
 {
 	ipoib_tx_lock(priv);
 	priv->ud.qkey = qkey;
@@ -116,7 +116,7 @@ int ipoib_datagram_enable(struct ipoib_dev *priv, u32 qkey, u32 mtu)
 
 	err = ib_modify_qp(priv->ud.qp.ib, &attr, IB_QP_QKEY);
 	if (!err)
-		publish(priv, qkey, min(mtu, priv->port->datagram_mtu));
+		datagram_publish(priv, qkey, min(mtu, priv->port->datagram_mtu));
 	return err;
 }
 
@@ -124,7 +124,7 @@ int ipoib_datagram_enable(struct ipoib_dev *priv, u32 qkey, u32 mtu)
 void ipoib_datagram_disable(struct ipoib_dev *priv)
 {
 	if (priv->ud.mtu)
-		publish(priv, 0, 0);
+		datagram_publish(priv, 0, 0);
 }
 
 void ipoib_datagram_stop(struct ipoib_dev *priv)

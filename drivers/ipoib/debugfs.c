@@ -5,7 +5,6 @@
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
 
-#include "debugfs.h"
 #include "multicast.h"
 #include "neighbour.h"
 #include "netdev.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "dev.h"
-#include "ethtool.h"
+#include "netdev.h"
 #include "params.h"
 
 /* The first eight are ib_ipoib's, in its order. */

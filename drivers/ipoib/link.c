@@ -14,7 +14,6 @@
 #include "link.h"
 #include "multicast.h"
 #include "neighbour.h"
-#include "pmtu.h"
 #include "poll.h"
 #include "tx_ring.h"
 #include "xmit.h"
@@ -99,7 +98,7 @@ static void follow_port(struct ipoib_dev *priv)
 		look_at_port_later(priv);
 }
 
-static void reconcile(struct work_struct *work)
+static void link_reconcile(struct work_struct *work)
 {
 	struct ipoib_dev *priv = container_of(to_delayed_work(work), struct ipoib_dev, work);
 	unsigned long never = jiffies + NEVER;
@@ -162,7 +161,7 @@ int ipoib_link_create(struct ipoib_dev *priv)
 {
 	int err;
 
-	INIT_DELAYED_WORK(&priv->work, reconcile);
+	INIT_DELAYED_WORK(&priv->work, link_reconcile);
 	skb_queue_head_init(&priv->oversize);
 	err = ipoib_dests_create(priv);
 	if (err)

@@ -3,7 +3,7 @@
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
 
-#include "lookup.h"
+#include "port.h"
 
 struct search {
 	const struct sockaddr *addr;
@@ -51,7 +51,7 @@ static struct net_device *link_layer_master(struct net_device *dev)
 	return master && !netif_is_l3_master(master) ? master : dev;
 }
 
-static bool serves(const struct ipoib_dev *priv, u16 pkey, const union ib_gid *gid)
+static bool lookup_serves(const struct ipoib_dev *priv, u16 pkey, const union ib_gid *gid)
 {
 	union ib_gid own = ipoib_dev_gid(priv->dev);
 
@@ -73,7 +73,7 @@ struct net_device *ipoib_lookup(struct ipoib_port *port, u16 pkey, const union i
 
 	rcu_read_lock();
 	list_for_each_entry_rcu(priv, &port->interfaces, port_link) {
-		if (!serves(priv, pkey, gid))
+		if (!lookup_serves(priv, pkey, gid))
 			continue;
 		found = address_owner(priv->dev, addr);
 		if (found)

@@ -4,9 +4,7 @@
 
 #include <linux/module.h>
 
-#include "debugfs.h"
-#include "lookup.h"
-#include "netlink.h"
+#include "netdev.h"
 #include "port.h"
 
 static struct ib_sa_client sa_client;

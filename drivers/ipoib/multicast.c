@@ -96,7 +96,7 @@ static int start_join(struct ipoib_dev *priv, struct ipoib_group *group)
 	return 0;
 }
 
-static void leave(struct ipoib_group *group)
+static void multicast_leave(struct ipoib_group *group)
 {
 	if (group->join)
 		ib_sa_free_multicast(group->join);
@@ -104,7 +104,7 @@ static void leave(struct ipoib_group *group)
 }
 
 /* Attaches the datagram QP under @mlid alone, or with 0 under none. */
-static int attach(struct ipoib_dev *priv, struct ipoib_group *group, u16 mlid)
+static int multicast_attach(struct ipoib_dev *priv, struct ipoib_group *group, u16 mlid)
 {
 	union ib_gid mgid = ipoib_addr_gid(&group->dest.addr);
 	int err;
@@ -144,7 +144,7 @@ static int use_membership(struct ipoib_dev *priv, struct ipoib_group *group)
 		return -ENOMEM;
 	ipoib_dest_set_ah(priv, &group->dest, ah);
 
-	err = attach(priv, group, group->subscribed ? be16_to_cpu(rec->mlid) : 0);
+	err = multicast_attach(priv, group, group->subscribed ? be16_to_cpu(rec->mlid) : 0);
 	if (!err && group->is_broadcast)
 		err = define_link(priv, rec);
 	return err;
@@ -158,13 +158,13 @@ static void join_refused(struct ipoib_dev *priv, struct ipoib_group *group)
 {
 	if (group->is_broadcast)
 		ipoib_datagram_disable(priv);
-	attach(priv, group, 0);
+	multicast_attach(priv, group, 0);
 	ipoib_dest_set_ah(priv, &group->dest, NULL);
 }
 
 static void join_failed(struct ipoib_dev *priv, struct ipoib_group *group, int err)
 {
-	leave(group);
+	multicast_leave(group);
 	if (err == -ENETRESET)
 		return;
 
@@ -213,8 +213,8 @@ static void reconcile_join(struct ipoib_dev *priv, struct ipoib_group *group)
 static void group_destroy(struct ipoib_dev *priv, struct ipoib_group *group)
 {
 	ipoib_dest_remove(priv, &group->dest);
-	leave(group);
-	attach(priv, group, 0);
+	multicast_leave(group);
+	multicast_attach(priv, group, 0);
 	kfree(group);
 }
 
@@ -286,7 +286,7 @@ static void follow_address_list(struct ipoib_dev *priv)
 		if (group->subscribed && !group->listed) {
 			group_destroy(priv, group);
 		} else if (group->listed && !group->subscribed && !belongs_to_user(priv, group)) {
-			leave(group);
+			multicast_leave(group);
 			group->subscribed = true;
 		}
 	}

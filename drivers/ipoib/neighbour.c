@@ -37,8 +37,8 @@ static void publish_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh,
 	ipoib_tx_unlock(priv);
 }
 
-static void disconnect(struct ipoib_dev *priv, struct ipoib_neigh *neigh,
-		       enum ipoib_fallback fallback)
+static void neighbour_disconnect(struct ipoib_dev *priv, struct ipoib_neigh *neigh,
+				 enum ipoib_fallback fallback)
 {
 	publish_conn(priv, neigh, NULL, fallback);
 	if (neigh->conn)
@@ -53,7 +53,7 @@ static void connect_failed(struct ipoib_dev *priv, struct ipoib_neigh *neigh, bo
 	if (!refused && neigh->fallback == IPOIB_FALLBACK_SMALL)
 		ipoib_dest_discard(priv, &neigh->dest);
 	ipoib_backoff_fail(&neigh->conn_backoff);
-	disconnect(priv, neigh, refused ? IPOIB_FALLBACK_ALL : IPOIB_FALLBACK_SMALL);
+	neighbour_disconnect(priv, neigh, refused ? IPOIB_FALLBACK_ALL : IPOIB_FALLBACK_SMALL);
 }
 
 static void advance_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
@@ -73,7 +73,7 @@ static void advance_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 		/* The peer may have come back with another LID. */
 		WRITE_ONCE(neigh->path_suspect, true);
 		if (neigh->ready_conn)
-			disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
+			neighbour_disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
 		else
 			connect_failed(priv, neigh, false);
 		break;
@@ -86,7 +86,7 @@ static void reconcile_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 
 	if (!READ_ONCE(priv->connected) || !neigh->dest.ah) {
 		if (neigh->conn || wanted)
-			disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
+			neighbour_disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
 	} else if (neigh->conn) {
 		advance_conn(priv, neigh);
 	} else if (wanted && ipoib_backoff_over(priv, &neigh->conn_backoff)) {
@@ -114,7 +114,7 @@ static int use_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sa
 	neigh->path = *path;
 	neigh->conn_backoff.failures = 0;
 	ipoib_dest_set_ah(priv, &neigh->dest, ah);
-	disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
+	neighbour_disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
 	return 0;
 }
 
@@ -168,7 +168,7 @@ static void reconcile_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 	}
 }
 
-static void forget(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
+static void neighbour_forget(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 {
 	ipoib_dest_remove(priv, &neigh->dest);
 	if (neigh->query)
@@ -179,16 +179,16 @@ static void forget(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 }
 
 /* An idle peer keeps its path while there is room: when it is next needed there may be no SA. */
-static void rest(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
+static void neighbour_rest(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 {
 	if (!neigh->dest.ah || ipoib_dests_crowded(priv)) {
-		forget(priv, neigh);
+		neighbour_forget(priv, neigh);
 		return;
 	}
 	if (neigh->query)
 		collect_path(priv, neigh);
 	if (neigh->conn || READ_ONCE(neigh->wants_conn))
-		disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
+		neighbour_disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
 	/* So that its next packet kicks the work, which then ages it again. */
 	WRITE_ONCE(neigh->path_suspect, true);
 	WRITE_ONCE(neigh->wants_path, false);
@@ -201,7 +201,7 @@ void ipoib_neighs_reconcile(struct ipoib_dev *priv)
 	ipoib_dests_adopt(priv, &priv->new_neighbours, &priv->neighbours);
 	list_for_each_entry_safe(neigh, next, &priv->neighbours, dest.link) {
 		if (ipoib_dest_is_idle(priv, &neigh->dest)) {
-			rest(priv, neigh);
+			neighbour_rest(priv, neigh);
 			continue;
 		}
 		reconcile_path(priv, neigh);
@@ -228,5 +228,5 @@ void ipoib_neighs_flush(struct ipoib_dev *priv)
 
 	ipoib_dests_adopt(priv, &priv->new_neighbours, &priv->neighbours);
 	list_for_each_entry_safe(neigh, next, &priv->neighbours, dest.link)
-		forget(priv, neigh);
+		neighbour_forget(priv, neigh);
 }

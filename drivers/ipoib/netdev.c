@@ -4,7 +4,6 @@
 #include <linux/rtnetlink.h>
 #include <net/pkt_sched.h>
 
-#include "ethtool.h"
 #include "link.h"
 #include "netdev.h"
 #include "params.h"

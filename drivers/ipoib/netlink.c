@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rtnetlink kind "ipoib". Each request is checked whole before anything changes. */
 #include "netdev.h"
-#include "netlink.h"
 #include "settings.h"
 
 static const struct nla_policy policy[IFLA_IPOIB_MAX + 1] = {
@@ -84,8 +83,8 @@ static int add_child(struct net *link_net, struct net_device *dev, struct nlattr
 SOFTIB_DEFINE_NEWLINK(newlink, add_child)
 
 /* The core applies any MTU afterwards, when it would be too late to keep the mode. */
-static int changelink(struct net_device *dev, struct nlattr *tb[], struct nlattr *data[],
-		      struct netlink_ext_ack *extack)
+static int netlink_changelink(struct net_device *dev, struct nlattr *tb[], struct nlattr *data[],
+			      struct netlink_ext_ack *extack)
 {
 	struct ipoib_dev *priv = netdev_priv(dev);
 	u16 mode = get_or(data, IFLA_IPOIB_MODE, current_mode(priv));
@@ -103,7 +102,7 @@ static int changelink(struct net_device *dev, struct nlattr *tb[], struct nlattr
 }
 
 /* A parent goes only with its port. */
-static void dellink(struct net_device *dev, struct list_head *head)
+static void netlink_dellink(struct net_device *dev, struct list_head *head)
 {
 	const struct ipoib_dev *priv = netdev_priv(dev);
 
@@ -133,9 +132,9 @@ static struct net *get_link_net(const struct net_device *dev)
 }
 
 /* There is one transmit lock, whatever number of queues a request names. */
-static struct net_device *alloc(struct nlattr *tb[], const char *name,
-				unsigned char name_assign_type, unsigned int nr_tx_queues,
-				unsigned int nr_rx_queues)
+static struct net_device *netlink_alloc(struct nlattr *tb[], const char *name,
+					unsigned char name_assign_type, unsigned int nr_tx_queues,
+					unsigned int nr_rx_queues)
 {
 	return alloc_netdev(sizeof(struct ipoib_dev), name, name_assign_type, ipoib_netdev_setup) ?:
 	       ERR_PTR(-ENOMEM);
@@ -146,10 +145,10 @@ struct rtnl_link_ops ipoib_link_ops __read_mostly = {
 	.netns_refund = true,
 	.maxtype = IFLA_IPOIB_MAX,
 	.policy = policy,
-	.alloc = alloc,
+	.alloc = netlink_alloc,
 	.newlink = newlink,
-	.changelink = changelink,
-	.dellink = dellink,
+	.changelink = netlink_changelink,
+	.dellink = netlink_dellink,
 	.get_size = get_size,
 	.fill_info = fill_info,
 	.get_link_net = get_link_net,

@@ -12,7 +12,7 @@
 #include <net/ipv6.h>
 #include <softib/compat.h>
 
-#include "pmtu.h"
+#include "xmit.h"
 
 #define MAX_OVERSIZE 64
 
@@ -88,7 +88,7 @@ static bool is_routed(struct sk_buff *skb, u16 proto, u16 family, unsigned int h
 	       !skb_network_offset(skb) && pskb_may_pull(skb, header_len);
 }
 
-static void handle(struct ipoib_dev *priv, struct sk_buff *skb)
+static void pmtu_handle(struct ipoib_dev *priv, struct sk_buff *skb)
 {
 	u32 mtu = *next_hop_mtu(skb);
 
@@ -115,7 +115,7 @@ void ipoib_pmtu_reconcile(struct ipoib_dev *priv)
 	while (budget-- && (skb = skb_dequeue(&priv->oversize))) {
 		rcu_read_lock();
 		local_bh_disable();
-		handle(priv, skb);
+		pmtu_handle(priv, skb);
 		local_bh_enable();
 		rcu_read_unlock();
 	}

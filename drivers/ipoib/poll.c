@@ -10,12 +10,12 @@
 
 #define BATCH 16
 
-static bool arm(struct ipoib_dev *priv)
+static bool poll_arm(struct ipoib_dev *priv)
 {
 	return ib_req_notify_cq(priv->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) <= 0;
 }
 
-static int poll(struct napi_struct *napi, int budget)
+static int napi_poll_cqs(struct napi_struct *napi, int budget)
 {
 	struct ipoib_dev *priv = container_of(napi, struct ipoib_dev, napi);
 	int done = 0;
@@ -32,7 +32,7 @@ static int poll(struct napi_struct *napi, int budget)
 	}
 	if (done)
 		ipoib_xmit_resume(priv);
-	if (done < budget && napi_complete_done(napi, done) && !arm(priv))
+	if (done < budget && napi_complete_done(napi, done) && !poll_arm(priv))
 		napi_schedule(napi);
 	return done;
 }
@@ -62,7 +62,7 @@ int ipoib_poll_create(struct ipoib_dev *priv)
 		kfree(priv->wcs);
 		return PTR_ERR(priv->cq);
 	}
-	netif_napi_add(priv->dev, &priv->napi, poll);
+	netif_napi_add(priv->dev, &priv->napi, napi_poll_cqs);
 	return 0;
 }
 

@@ -4,10 +4,8 @@
 
 #include "conn_rx.h"
 #include "netdev.h"
-#include "netlink.h"
 #include "port.h"
 #include "settings.h"
-#include "sysfs.h"
 
 static void port_work(struct work_struct *work)
 {

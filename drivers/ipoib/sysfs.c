@@ -6,7 +6,6 @@
 
 #include "netdev.h"
 #include "settings.h"
-#include "sysfs.h"
 
 static const char *const mode_names[] = {
 	[IPOIB_MODE_DATAGRAM] = "datagram",
@@ -19,8 +18,8 @@ static struct ipoib_dev *to_priv(struct device *device)
 }
 
 /* Calls @action under RTNL. Unregistering holds that and waits for us, so we cannot block. */
-static ssize_t store(struct device *device, int (*action)(struct ipoib_dev *priv, u16 value),
-		     u16 value, size_t count)
+static ssize_t sysfs_store(struct device *device, int (*action)(struct ipoib_dev *priv, u16 value),
+			   u16 value, size_t count)
 {
 	struct ipoib_dev *priv = to_priv(device);
 	int err = -ENODEV;
@@ -51,7 +50,7 @@ static ssize_t mode_store(struct device *device, struct device_attribute *attr, 
 {
 	int mode = sysfs_match_string(mode_names, buf);
 
-	return mode < 0 ? mode : store(device, set_mode, mode, count);
+	return mode < 0 ? mode : sysfs_store(device, set_mode, mode, count);
 }
 static DEVICE_ATTR_RW(mode);
 
@@ -81,7 +80,7 @@ static ssize_t umcast_store(struct device *device, struct device_attribute *attr
 {
 	u16 umcast;
 
-	return parse_u16(buf, &umcast) ?: store(device, set_umcast, umcast, count);
+	return parse_u16(buf, &umcast) ?: sysfs_store(device, set_umcast, umcast, count);
 }
 static DEVICE_ATTR_RW(umcast);
 
@@ -143,7 +142,7 @@ static ssize_t create_child_store(struct device *device, struct device_attribute
 {
 	u16 pkey;
 
-	return parse_child(buf, &pkey) ?: store(device, create_child, pkey, count);
+	return parse_child(buf, &pkey) ?: sysfs_store(device, create_child, pkey, count);
 }
 static DEVICE_ATTR_WO(create_child);
 
@@ -176,7 +175,7 @@ static ssize_t delete_child_store(struct device *device, struct device_attribute
 		return -ENODEV;
 
 	node = sysfs_break_active_protection(&device->kobj, &attr->attr);
-	ret = node ? store(device, delete_child, pkey, count) : -ENODEV;
+	ret = node ? sysfs_store(device, delete_child, pkey, count) : -ENODEV;
 	if (node)
 		sysfs_unbreak_active_protection(node);
 	module_put(THIS_MODULE);

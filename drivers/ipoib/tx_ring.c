@@ -104,8 +104,8 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 }
 
 /* Takes @skb, which starts with a link header, and the reference to any @ah. Needs room. */
-static void post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_buff *skb,
-		 struct ipoib_ah *ah)
+static void tx_ring_post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_buff *skb,
+			 struct ipoib_ah *ah)
 {
 	struct ipoib_dev *priv = qp->priv;
 	struct ipoib_tx_slot *slot;
@@ -139,14 +139,14 @@ void ipoib_tx_datagram(struct ipoib_dev *priv, struct sk_buff *skb, struct ipoib
 {
 	struct ib_ud_wr wr = { .ah = ah->ib, .remote_qpn = qpn, .remote_qkey = priv->ud.qkey };
 
-	post(&priv->ud.qp, &wr.wr, skb, ipoib_ah_get(ah));
+	tx_ring_post(&priv->ud.qp, &wr.wr, skb, ipoib_ah_get(ah));
 }
 
 void ipoib_tx_connected(struct ipoib_qp *qp, struct sk_buff *skb)
 {
 	struct ib_send_wr wr = {};
 
-	post(qp, &wr, skb, NULL);
+	tx_ring_post(qp, &wr, skb, NULL);
 }
 
 /* Call when the last slot has been taken. */

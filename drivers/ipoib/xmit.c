@@ -5,7 +5,6 @@
 #include "multicast.h"
 #include "neighbour.h"
 #include "params.h"
-#include "pmtu.h"
 #include "tx_ring.h"
 #include "xmit.h"
 
@@ -108,7 +107,7 @@ static struct ipoib_dest *find_or_create_dest(struct ipoib_dev *priv, const stru
 }
 
 /* Takes @skb, and at most one slot. */
-static void route(struct ipoib_dev *priv, struct sk_buff *skb)
+static void xmit_route(struct ipoib_dev *priv, struct sk_buff *skb)
 {
 	struct ipoib_dest *dest = likely(priv->ud.mtu) ? find_or_create_dest(priv, skb) : NULL;
 
@@ -137,7 +136,7 @@ static void update_queue(struct ipoib_dev *priv)
 				netif_tx_wake_queue(ipoib_txq(priv));
 				return;
 			}
-			route(priv, skb);
+			xmit_route(priv, skb);
 		}
 		netif_tx_stop_queue(ipoib_txq(priv));
 		ipoib_tx_ring_watch(priv);
@@ -163,7 +162,7 @@ netdev_tx_t ipoib_xmit(struct sk_buff *skb, struct net_device *dev)
 	if (unlikely(!ipoib_tx_has_room(priv) || !pskb_may_pull(skb, IPOIB_LINK_HEADER_LEN)))
 		ipoib_tx_drop(priv, skb);
 	else
-		route(priv, skb);
+		xmit_route(priv, skb);
 
 	if (unlikely(!ipoib_tx_has_room(priv))) {
 		ipoib_count(priv, IPOIB_TX_QUEUE_STOPS);

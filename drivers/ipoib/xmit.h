@@ -7,4 +7,8 @@
 netdev_tx_t ipoib_xmit(struct sk_buff *skb, struct net_device *dev);
 void ipoib_xmit_resume(struct ipoib_dev *priv);
 
+/* pmtu.c */
+void ipoib_pmtu_exceeded(struct ipoib_dev *priv, struct sk_buff *skb, u32 mtu);
+void ipoib_pmtu_reconcile(struct ipoib_dev *priv);
+
 #endif /* IPOIB_XMIT_H */

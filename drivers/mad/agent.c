@@ -7,7 +7,7 @@
 #include "reassembly.h"
 #include "transaction.h"
 
-/* The lanes do not pass these on as they are, so what the core would check falls to us. */
+/* The pool does not pass these on as they are, so what the core would check falls to us. */
 static int check_attr(const struct softib_mad_agent_attr *attr)
 {
 	if (attr->flags & ~IB_MAD_USER_RMPP)
@@ -21,19 +21,19 @@ static int check_attr(const struct softib_mad_agent_attr *attr)
 	return !attr->methods || ib_is_mad_class_rmpp(attr->methods->mgmt_class) ? 0 : -EINVAL;
 }
 
-static int open_main_lane(struct softib_mad_agent *agent, struct ib_device *device, u32 port_num,
-			  const struct softib_mad_agent_attr *attr)
+static int open_pool(struct softib_mad_agent *agent, struct ib_device *device, u32 port_num,
+		     const struct softib_mad_agent_attr *attr)
 {
 	int err;
 
-	agent->lanes.rmpp = attr->rmpp_version;
-	agent->lanes.sent = mad_dispatch_sent;
-	agent->lanes.received = mad_dispatch_received;
-	agent->lanes.context = agent;
+	agent->pool.rmpp = attr->rmpp_version;
+	agent->pool.sent = mad_dispatch_sent;
+	agent->pool.received = mad_dispatch_received;
+	agent->pool.context = agent;
 
 	/* Packets can arrive before the core returns. */
 	mutex_lock(&agent->lock);
-	err = mad_lanes_init(&agent->lanes, device, port_num, attr->qp_type, attr->methods);
+	err = mad_core_pool_init(&agent->pool, device, port_num, attr->qp_type, attr->methods);
 	mutex_unlock(&agent->lock);
 	return err;
 }
@@ -52,7 +52,7 @@ static int open_agent(struct softib_mad_agent *agent, struct ib_device *device, 
 	err = mad_reassemblies_init(agent);
 	if (err)
 		goto destroy_transactions;
-	err = open_main_lane(agent, device, port_num, attr);
+	err = open_pool(agent, device, port_num, attr);
 	if (err)
 		goto destroy_reassemblies;
 	return 0;
@@ -114,7 +114,7 @@ void softib_mad_unregister(struct softib_mad_agent *agent)
 	mutex_unlock(&agent->lock);
 
 	mad_timers_destroy(&agent->timers);
-	mad_lanes_destroy(&agent->lanes);
+	mad_core_pool_destroy(&agent->pool);
 	rhashtable_destroy(&agent->reassemblies);
 	rhashtable_destroy(&agent->transactions);
 	mad_port_put(agent->port);

@@ -5,7 +5,8 @@
 #include <linux/rhashtable-types.h>
 #include <softib/mad.h>
 
-#include "lane.h"
+#include "core_agent.h"
+#include "packet.h"
 #include "timer.h"
 
 /* Any smaller, and a handful of transactions would keep a table growing and shrinking. */
@@ -20,7 +21,7 @@ struct softib_mad_agent {
 
 	struct mutex lock;	/* guards all below, and every transaction and reassembly */
 	bool closing;
-	struct mad_lanes lanes;
+	struct mad_core_pool pool;
 	struct mad_timers timers;
 	struct rhashtable transactions;
 	struct list_head transaction_list;
@@ -29,5 +30,10 @@ struct softib_mad_agent {
 	struct list_head reassembly_list;
 	unsigned int controls;	/* ACKs, STOPs and ABORTs on the send queue */
 };
+
+/* control.c */
+void mad_send_control(struct softib_mad_agent *agent, const struct softib_mad_addr *addr,
+		      const void *headers, bool reverse, const struct rmpp_header *header);
+void mad_control_sent(struct softib_mad_agent *agent, struct ib_mad_send_buf *buffer);
 
 #endif /* SOFTIB_MAD_AGENT_H */

@@ -27,7 +27,7 @@ static void receive_unclaimed(struct softib_mad_agent *agent, const struct mad_p
 	struct rmpp_header refusal;
 
 	if (status != RMPP_OK) {
-		refusal = rmpp_make_refusal(status);
+		refusal = rmpp_make_stop_abort(status);
 		mad_send_control(agent, &packet->addr, packet->mad, true, &refusal);
 	} else if (packet->rmpp.type == RMPP_ACK && !packet->rmpp.segment &&
 		   !ib_response_mad(&packet->mad->mad_hdr)) {
@@ -67,8 +67,9 @@ static struct mad_transaction *find_match(const struct ib_mad_agent *core,
 	return mad_buffer_owner(buffer);
 }
 
-static void receive(struct softib_mad_agent *agent, const struct ib_mad_agent *core,
-		    const struct ib_mad_send_buf *buffer, const struct ib_mad_recv_wc *received)
+static void dispatch_receive(struct softib_mad_agent *agent, const struct ib_mad_agent *core,
+			     const struct ib_mad_send_buf *buffer,
+			     const struct ib_mad_recv_wc *received)
 {
 	struct mad_transaction *request = find_match(core, buffer, received);
 	struct mad_packet packet;
@@ -91,7 +92,7 @@ void mad_dispatch_received(struct ib_mad_agent *core, struct ib_mad_send_buf *bu
 
 	mutex_lock(&agent->lock);
 	if (!agent->closing)
-		receive(agent, core, buffer, received);
+		dispatch_receive(agent, core, buffer, received);
 	mutex_unlock(&agent->lock);
 	ib_free_recv_mad(received);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The callbacks that ib_core makes. Each lane's context is its softib_mad_agent. */
+/* The callbacks that ib_core makes. Their context is a softib_mad_agent. */
 #ifndef SOFTIB_MAD_DISPATCH_H
 #define SOFTIB_MAD_DISPATCH_H
 

@@ -3,7 +3,9 @@
 #ifndef SOFTIB_MAD_PACKET_H
 #define SOFTIB_MAD_PACKET_H
 
-#include "agent.h"
+#include <rdma/ib_mad.h>
+#include <softib/mad.h>
+
 #include "rmpp/header.h"
 
 /* A received MAD. */
@@ -38,10 +40,6 @@ struct ib_ah *mad_create_ah(const struct ib_mad_agent *core, const struct softib
 struct ib_mad_send_buf *mad_create_buffer(struct ib_mad_agent *core,
 					  const struct softib_mad_addr *addr, struct ib_ah *ah,
 					  void *owner);
-void mad_send_control(struct softib_mad_agent *agent, const struct softib_mad_addr *addr,
-		      const void *headers, bool reverse, const struct rmpp_header *header);
-void mad_control_sent(struct softib_mad_agent *agent, struct ib_mad_send_buf *buffer);
-
 /* The owner given to mad_create_buffer(); NULL for a control packet. */
 static inline void *mad_buffer_owner(const struct ib_mad_send_buf *buffer)
 {

@@ -42,8 +42,9 @@ int mad_reassemblies_init(struct softib_mad_agent *agent)
 	return rhashtable_init(&agent->reassemblies, &table_params);
 }
 
-static struct mad_reassembly *find(struct softib_mad_agent *agent, const struct ib_mad_hdr *hdr,
-				   const struct softib_mad_addr *peer, bool response)
+static struct mad_reassembly *reassembly_find(struct softib_mad_agent *agent,
+					      const struct ib_mad_hdr *hdr,
+					      const struct softib_mad_addr *peer, bool response)
 {
 	struct mad_key key = mad_key_of(hdr, peer, response);
 
@@ -62,7 +63,7 @@ static struct mad_message *take_message(struct mad_reassembly *r)
 	return message;
 }
 
-static void destroy(struct mad_reassembly *r)
+static void reassembly_destroy(struct mad_reassembly *r)
 {
 	struct softib_mad_agent *agent = r->agent;
 
@@ -76,7 +77,7 @@ static void destroy(struct mad_reassembly *r)
 }
 
 /* Acts on whatever an event did to the RMPP machine. @request is what @r answers, or NULL. */
-static void drive(struct mad_reassembly *r, struct mad_transaction *request)
+static void reassembly_drive(struct mad_reassembly *r, struct mad_transaction *request)
 {
 	enum rmpp_rx_state state = r->rx.state;
 	int error = r->rx.error;
@@ -86,7 +87,7 @@ static void drive(struct mad_reassembly *r, struct mad_transaction *request)
 		mad_send_control(r->agent, &r->addr, r->headers, true, &header);
 
 	if (state == RMPP_RX_CLOSED)
-		destroy(r);
+		reassembly_destroy(r);
 	else
 		mad_timer_reduce(&r->agent->timers, &r->timer, r->rx.deadline);
 	if (request && state != RMPP_RX_RECEIVING)
@@ -105,7 +106,7 @@ static struct mad_transaction *check_request(struct mad_reassembly *r,
 	return NULL;
 }
 
-static void expire(struct mad_timer *timer)
+static void reassembly_expire(struct mad_timer *timer)
 {
 	struct mad_reassembly *r = container_of(timer, struct mad_reassembly, timer);
 	struct mad_transaction *request = NULL;
@@ -116,11 +117,11 @@ static void expire(struct mad_timer *timer)
 		request = check_request(r, mad_transaction_find(r->agent, &first));
 	}
 	rmpp_rx_expire(&r->rx, mad_now_ms());
-	drive(r, request);
+	reassembly_drive(r, request);
 }
 
 /* The client's answer comes before the final ACK, so that a refused message is never ACKed. */
-static void deliver(struct mad_reassembly *r)
+static void reassembly_deliver(struct mad_reassembly *r)
 {
 	struct mad_message *message = take_message(r);
 
@@ -131,8 +132,8 @@ static void deliver(struct mad_reassembly *r)
 	}
 }
 
-static void feed(struct mad_reassembly *r, const struct mad_packet *packet,
-		 struct mad_transaction *request)
+static void reassembly_feed(struct mad_reassembly *r, const struct mad_packet *packet,
+			    struct mad_transaction *request)
 {
 	u32 segment = packet->rmpp.segment;
 
@@ -142,9 +143,9 @@ static void feed(struct mad_reassembly *r, const struct mad_packet *packet,
 							     r->agent->port, &r->charged))
 			rmpp_rx_refuse(&r->rx);
 		else if (r->rx.state == RMPP_RX_COMPLETE)
-			deliver(r);
+			reassembly_deliver(r);
 	}
-	drive(r, request);
+	reassembly_drive(r, request);
 }
 
 /* Covers what a retransmission repeats exactly: not the response time, nor the padding. */
@@ -179,8 +180,9 @@ static void start_machine(struct mad_reassembly *r, u32 header_bytes,
 	rmpp_rx_start(&r->rx, &config, mad_now_ms());
 }
 
-static struct mad_reassembly *create(struct softib_mad_agent *agent, const struct mad_packet *first,
-				     const struct mad_transaction *request)
+static struct mad_reassembly *reassembly_create(struct softib_mad_agent *agent,
+						const struct mad_packet *first,
+						const struct mad_transaction *request)
 {
 	const struct ib_mad_hdr *hdr = &first->mad->mad_hdr;
 	u32 header_bytes = ib_get_mad_data_offset(hdr->mgmt_class);
@@ -202,7 +204,7 @@ static struct mad_reassembly *create(struct softib_mad_agent *agent, const struc
 	r->addr = first->addr;
 	r->fingerprint = fingerprint_of(first);
 	memcpy(r->headers, first->mad, header_bytes);
-	mad_timer_init(&r->timer, expire);
+	mad_timer_init(&r->timer, reassembly_expire);
 	list_add(&r->entry, &agent->reassembly_list);
 	start_machine(r, header_bytes, request);
 	return r;
@@ -216,20 +218,20 @@ uncharge:
 	return NULL;
 }
 
-static void begin(struct softib_mad_agent *agent, const struct mad_packet *first,
-		  struct mad_transaction *request)
+static void reassembly_begin(struct softib_mad_agent *agent, const struct mad_packet *first,
+			     struct mad_transaction *request)
 {
-	struct mad_reassembly *r = create(agent, first, request);
+	struct mad_reassembly *r = reassembly_create(agent, first, request);
 	struct rmpp_header stop;
 
 	if (r) {
 		if (request)
 			mad_transaction_replying(request);
-		feed(r, first, request);
+		reassembly_feed(r, first, request);
 		return;
 	}
 
-	stop = rmpp_make_refusal(RMPP_NO_RESOURCES);
+	stop = rmpp_make_stop_abort(RMPP_NO_RESOURCES);
 	mad_send_control(agent, &first->addr, first->mad, true, &stop);
 	if (request)
 		mad_transaction_finish(request, -ENOBUFS);
@@ -264,24 +266,25 @@ bool mad_reassembly_input(struct softib_mad_agent *agent, const struct mad_packe
 			  struct mad_transaction *request)
 {
 	const struct ib_mad_hdr *hdr = &packet->mad->mad_hdr;
-	struct mad_reassembly *r = find(agent, hdr, &packet->addr, ib_response_mad(hdr));
+	struct mad_reassembly *r = reassembly_find(agent, hdr, &packet->addr, ib_response_mad(hdr));
 	bool unfinished = r && r->message;
 
 	if (starts_message(r, packet, request)) {
 		if (r)
-			destroy(r);
-		begin(agent, packet, request);
+			reassembly_destroy(r);
+		reassembly_begin(agent, packet, request);
 		return true;
 	}
 	if (r)
-		feed(r, packet, request);
+		reassembly_feed(r, packet, request);
 	return unfinished;
 }
 
 /* Takes the ACK with which a requester switches direction, and keeps its window. */
 void mad_reassembly_grant(struct softib_mad_agent *agent, const struct mad_packet *packet)
 {
-	struct mad_reassembly *r = find(agent, &packet->mad->mad_hdr, &packet->addr, false);
+	struct mad_reassembly *r = reassembly_find(agent, &packet->mad->mad_hdr, &packet->addr,
+						   false);
 
 	if (r && r->rx.state == RMPP_RX_COMPLETE)
 		r->reply_window = packet->rmpp.window;
@@ -290,7 +293,8 @@ void mad_reassembly_grant(struct softib_mad_agent *agent, const struct mad_packe
 /* Returns the window that the requester has granted to @response, or 0. */
 u32 mad_reassembly_granted(struct softib_mad_agent *agent, const struct softib_mad_msg *response)
 {
-	struct mad_reassembly *r = find(agent, &response->mad.mad_hdr, &response->addr, false);
+	struct mad_reassembly *r = reassembly_find(agent, &response->mad.mad_hdr, &response->addr,
+						   false);
 
 	return r ? r->reply_window : 0;
 }
@@ -303,7 +307,7 @@ void mad_reassemblies_cancel(struct softib_mad_agent *agent)
 	lockdep_assert_held(&agent->lock);
 	list_for_each_entry_safe(r, next, &agent->reassembly_list, entry) {
 		rmpp_rx_cancel(&r->rx);
-		drive(r, NULL);
+		reassembly_drive(r, NULL);
 		cond_resched();
 	}
 }

@@ -3,7 +3,7 @@
 #ifndef SOFTIB_MAD_REASSEMBLY_H
 #define SOFTIB_MAD_REASSEMBLY_H
 
-#include "packet.h"
+#include "agent.h"
 
 struct mad_transaction;
 

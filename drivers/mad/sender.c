@@ -49,7 +49,7 @@ static struct ib_mad_send_buf *get_buffer(struct mad_sender *sender)
 	return buffer;
 }
 
-static int post(struct mad_sender *sender, const struct rmpp_header *header)
+static int sender_post(struct mad_sender *sender, const struct rmpp_header *header)
 {
 	bool anchor = wants_anchors(sender) && sender->anchored < MAD_ANCHORS;
 	struct ib_mad_send_buf *buffer = get_buffer(sender);
@@ -104,7 +104,7 @@ int mad_sender_start(struct mad_sender *sender, const struct mad_message *messag
 	sender->message = message;
 
 	rmpp_tx_next(&sender->tx, &header);
-	return post(sender, &header);
+	return sender_post(sender, &header);
 }
 
 static void post_due(struct mad_sender *sender)
@@ -113,7 +113,7 @@ static void post_due(struct mad_sender *sender)
 
 	/* A packet that cannot be posted is as good as lost, and is sent again in time. */
 	while (sender->posted < MAX_POSTED && rmpp_tx_next(&sender->tx, &header))
-		if (post(sender, &header))
+		if (sender_post(sender, &header))
 			break;
 }
 

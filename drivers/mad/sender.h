@@ -3,8 +3,8 @@
 #ifndef SOFTIB_MAD_SENDER_H
 #define SOFTIB_MAD_SENDER_H
 
+#include "agent.h"
 #include "message.h"
-#include "packet.h"
 #include "rmpp/tx.h"
 
 /*

@@ -64,13 +64,13 @@ static void free_if_idle(struct mad_transaction *t)
 
 	if (t->ah)
 		rdma_destroy_ah(t->ah, RDMA_DESTROY_AH_SLEEPABLE);
-	if (t->lane)
-		mad_lane_leave(&t->agent->lanes, t->lane);
+	if (t->member)
+		mad_core_agent_put(&t->agent->pool, t->member);
 	kfree(t->sender);
 	kfree(t);
 }
 
-static void retire(struct mad_transaction *t)
+static void transaction_retire(struct mad_transaction *t)
 {
 	stop_sending(t);
 	if (t->hashed)
@@ -88,7 +88,7 @@ void mad_transaction_finish(struct mad_transaction *t, int error)
 	struct mad_message *message = t->message;
 
 	lockdep_assert_held(&agent->lock);
-	retire(t);
+	transaction_retire(t);
 	agent->ops->done(agent->context, &message->msg, error);
 }
 
@@ -112,7 +112,7 @@ static void drive_sender(struct mad_transaction *t)
 	mad_timer_reduce(&t->agent->timers, &t->timer, tx->deadline);
 }
 
-static void expire(struct mad_timer *timer)
+static void transaction_expire(struct mad_timer *timer)
 {
 	struct mad_transaction *t = container_of(timer, struct mad_transaction, timer);
 
@@ -161,7 +161,7 @@ static int start_rmpp(struct mad_transaction *t, struct ib_mad_agent *core, u32 
 	return err;
 }
 
-/* The segments of a client that runs RMPP itself share one ID: not unique, and in one lane. */
+/* The segments of a client that runs RMPP itself share one ID: not unique, and on one agent. */
 static bool is_raw_rmpp(const struct mad_transaction *t)
 {
 	return !t->agent->runs_rmpp && mad_is_rmpp(&t->message->msg.mad);
@@ -185,23 +185,23 @@ static int claim_id(struct mad_transaction *t, const struct ib_mad_agent *core)
 	return err == -EEXIST ? -EINVAL : err;
 }
 
-static struct ib_mad_agent *choose_lane(struct mad_transaction *t)
+static struct ib_mad_agent *choose_core_agent(struct mad_transaction *t)
 {
-	struct mad_lane *lane;
+	struct mad_core_agent *member;
 
 	if (!t->message->msg.timeout_ms || is_raw_rmpp(t))
-		return t->agent->lanes.main.core;
+		return t->agent->pool.main.core;
 
-	lane = mad_lane_enter(&t->agent->lanes);
-	if (IS_ERR(lane))
-		return ERR_CAST(lane);
-	t->lane = lane;
-	return lane->core;
+	member = mad_core_agent_get(&t->agent->pool);
+	if (IS_ERR(member))
+		return ERR_CAST(member);
+	t->member = member;
+	return member->core;
 }
 
-static int launch(struct mad_transaction *t, u32 window)
+static int transaction_launch(struct mad_transaction *t, u32 window)
 {
-	struct ib_mad_agent *core = choose_lane(t);
+	struct ib_mad_agent *core = choose_core_agent(t);
 	struct ib_ah *ah;
 	int err;
 
@@ -234,13 +234,13 @@ int mad_transaction_start(struct softib_mad_agent *agent, struct mad_message *me
 	t->agent = agent;
 	t->message = message;
 	t->serial = ++agent->last_serial;
-	mad_timer_init(&t->timer, expire);
+	mad_timer_init(&t->timer, transaction_expire);
 	list_add_tail(&t->entry, &agent->transaction_list);
 	message->transaction = t;
 
-	err = launch(t, window);
+	err = transaction_launch(t, window);
 	if (err)
-		retire(t);
+		transaction_retire(t);
 	return err;
 }
 
@@ -281,7 +281,7 @@ void mad_transaction_input(struct mad_transaction *t, const struct mad_packet *p
 		rmpp_tx_input(&t->sender->tx, &packet->rmpp, mad_now_ms());
 		drive_sender(t);
 	} else if (status != RMPP_OK) {
-		refusal = rmpp_make_refusal(status);
+		refusal = rmpp_make_stop_abort(status);
 		mad_send_control(t->agent, &packet->addr, packet->mad, true, &refusal);
 		mad_transaction_finish(t, -EPROTO);
 	} else if (packet->rmpp.type == RMPP_ABORT) {

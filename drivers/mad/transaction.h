@@ -3,8 +3,8 @@
 #ifndef SOFTIB_MAD_TRANSACTION_H
 #define SOFTIB_MAD_TRANSACTION_H
 
+#include "agent.h"
 #include "message.h"
-#include "packet.h"
 
 struct mad_sender;
 
@@ -15,7 +15,7 @@ struct mad_transaction {
 	struct softib_mad_agent *agent;
 	struct mad_message *message;	/* NULL once finished */
 	u64 serial;			/* tells apart the users of one ID */
-	struct mad_lane *lane;		/* NULL if it took no place in one */
+	struct mad_core_agent *member;	/* of the pool; NULL if it counts against none */
 	struct ib_ah *ah;
 	struct mad_timer timer;
 	bool hashed;

@@ -6,9 +6,9 @@
 #include <linux/module.h>
 
 #include "configfs/root.h"
-#include "fabric/capture_device.h"
 #include "fabric/init.h"
-#include "fabric/node.h"
+#include "mgmt/agent.h"
+#include "mgmt/trap.h"
 #include "verbs/device.h"
 
 static unsigned int hcas = 2;
@@ -24,7 +24,7 @@ static int __init softib_init(void)
 		return -EINVAL;
 	}
 
-	err = softib_fabric_init();
+	err = softib_fabric_init(&softib_node_agents);
 	if (err)
 		return err;
 	err = softib_verbs_init();
@@ -43,6 +43,7 @@ exit_capture:
 exit_verbs:
 	softib_verbs_exit();
 exit_fabric:
+	softib_trap_exit();
 	softib_fabric_exit();
 	return err;
 }
@@ -52,6 +53,7 @@ static void __exit softib_exit(void)
 	softib_configfs_exit();
 	softib_capture_device_exit();
 	softib_verbs_exit();
+	softib_trap_exit();
 	softib_fabric_exit();
 }
 

@@ -40,4 +40,7 @@ int umad_agents_remove(struct umad_agents *agents, u32 id);
 int umad_agents_send(struct umad_agents *agents, const struct ib_user_mad_hdr *hdr,
 		     struct softib_mad_msg *msg);
 
+/* ioctl.c */
+long umad_ioctl(struct umad_agents *agents, unsigned int cmd, void __user *arg);
+
 #endif /* SOFTIB_UMAD_AGENT_H */

@@ -7,8 +7,7 @@
 #include <softib/compat.h>
 
 #include "device.h"
-#include "file.h"
-#include "issm.h"
+#include "port.h"
 
 /* devices.txt assigns 64 minors to each kind of node. Further ports get a dynamic major. */
 #define FIXED_BASE	MKDEV(231, 0)

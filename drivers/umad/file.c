@@ -4,8 +4,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "file.h"
-#include "ioctl.h"
+#include "agent.h"
+#include "port.h"
 
 struct umad_file {
 	struct umad_port *port;
@@ -155,7 +155,7 @@ static int umad_open(struct inode *inode, struct file *filp)
 	return stream_open(inode, filp);
 }
 
-static void revoke(struct umad_file *file)
+static void file_revoke(struct umad_file *file)
 {
 	umad_queue_close(&file->queue);
 	umad_agents_close(&file->agents);
@@ -166,7 +166,7 @@ static int umad_release(struct inode *inode, struct file *filp)
 	struct umad_file *file = filp->private_data;
 
 	/* The file stays listed meanwhile, so that removal of the device waits for its agents. */
-	revoke(file);
+	file_revoke(file);
 	mutex_lock(&file->port->lock);
 	list_del(&file->entry);
 	mutex_unlock(&file->port->lock);
@@ -181,7 +181,7 @@ void umad_files_revoke(struct umad_port *port)
 
 	lockdep_assert_held(&port->lock);
 	list_for_each_entry(file, &port->files, entry)
-		revoke(file);
+		file_revoke(file);
 }
 
 const struct file_operations umad_fops = {

@@ -4,7 +4,7 @@
 #include <linux/uaccess.h>
 #include <softib/compat.h>
 
-#include "ioctl.h"
+#include "agent.h"
 
 #define GSI_QPN	1
 #define OUI_MAX	0xffffff

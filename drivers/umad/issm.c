@@ -3,7 +3,7 @@
 #include <linux/module.h>
 #include <rdma/ib_mad.h>
 
-#include "issm.h"
+#include "port.h"
 
 static int set_claimed(struct umad_port *port, bool claimed)
 {

@@ -43,4 +43,14 @@ static inline int umad_port_check_open(struct umad_port *port)
 	return rdma_dev_access_netns(port->device, current->nsproxy->net_ns) ? 0 : -EPERM;
 }
 
+/* file.c */
+extern const struct file_operations umad_fops;
+
+void umad_files_revoke(struct umad_port *port);
+
+/* issm.c */
+extern const struct file_operations umad_issm_fops;
+
+void umad_issm_revoke(struct umad_port *port);
+
 #endif /* SOFTIB_UMAD_PORT_H */

@@ -45,7 +45,7 @@ static size_t bytes_of(const struct softib_mad_msg *msg)
 }
 
 /* The limit is on what came before, so a reader that keeps up can get a message of any size. */
-static bool admit(struct umad_queue *queue, const struct softib_mad_msg *msg)
+static bool queue_admit(struct umad_queue *queue, const struct softib_mad_msg *msg)
 {
 	bool room;
 
@@ -67,7 +67,7 @@ static struct umad_entry *new_entry(struct umad_queue *queue, struct softib_mad_
 
 	if (!entry)
 		return ERR_PTR(-ENOMEM);
-	if (!admit(queue, msg)) {
+	if (!queue_admit(queue, msg)) {
 		kfree(entry);
 		return ERR_PTR(-ENOBUFS);
 	}
@@ -99,7 +99,7 @@ void umad_queue_free_entry(struct umad_queue *queue, struct umad_entry *entry)
 	kfree(entry);
 }
 
-static void insert(struct umad_queue *queue, struct umad_entry *entry, bool first)
+static void queue_insert(struct umad_queue *queue, struct umad_entry *entry, bool first)
 {
 	bool closed;
 
@@ -117,13 +117,13 @@ static void insert(struct umad_queue *queue, struct umad_entry *entry, bool firs
 
 void umad_queue_push(struct umad_queue *queue, struct umad_entry *entry)
 {
-	insert(queue, entry, false);
+	queue_insert(queue, entry, false);
 }
 
 /* Makes an entry that could not be read the next one again. */
 void umad_queue_unpop(struct umad_queue *queue, struct umad_entry *entry)
 {
-	insert(queue, entry, true);
+	queue_insert(queue, entry, true);
 }
 
 static struct umad_entry *try_pop(struct umad_queue *queue)

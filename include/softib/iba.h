@@ -10,41 +10,41 @@
 #include <linux/types.h>
 
 /* A field spans at most eight bytes. */
-#define SOFTIB_FIELD(offset, width)	((offset) << 8 | (width))
+#define IBA_FIELD(offset, width)	((offset) << 8 | (width))
 
-static __always_inline u32 softib_field_first_byte(u32 field)
+static __always_inline u32 iba_field_first_byte(u32 field)
 {
 	return (field >> 8) / 8;
 }
 
-static __always_inline u32 softib_field_end_bit(u32 field)
+static __always_inline u32 iba_field_end_bit(u32 field)
 {
 	return (field >> 8) + (field & 0xff);
 }
 
 /* The field's largest value. */
-static __always_inline u64 softib_field_max(u32 field)
+static __always_inline u64 iba_field_max(u32 field)
 {
 	return ~0ULL >> (64 - (field & 0xff));
 }
 
-static __always_inline u64 softib_get(const u8 *buf, u32 field)
+static __always_inline u64 iba_get(const u8 *buf, u32 field)
 {
-	u32 end = softib_field_end_bit(field), i;
+	u32 end = iba_field_end_bit(field), i;
 	u64 bits = 0;
 
-	for (i = softib_field_first_byte(field); i * 8 < end; i++)
+	for (i = iba_field_first_byte(field); i * 8 < end; i++)
 		bits = bits << 8 | buf[i];
-	return bits >> (-end % 8) & softib_field_max(field);
+	return bits >> (-end % 8) & iba_field_max(field);
 }
 
-static __always_inline void softib_set(u8 *buf, u32 field, u64 value)
+static __always_inline void iba_set(u8 *buf, u32 field, u64 value)
 {
-	u32 end = softib_field_end_bit(field), i;
-	u64 mask = softib_field_max(field) << (-end % 8);
+	u32 end = iba_field_end_bit(field), i;
+	u64 mask = iba_field_max(field) << (-end % 8);
 
 	value = value << (-end % 8) & mask;
-	for (i = (end + 7) / 8; i-- > softib_field_first_byte(field); mask >>= 8, value >>= 8)
+	for (i = (end + 7) / 8; i-- > iba_field_first_byte(field); mask >>= 8, value >>= 8)
 		buf[i] = (buf[i] & ~mask) | value;
 }
 

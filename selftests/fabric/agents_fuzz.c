@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sources: drivers/softib/fabric/sma*.c drivers/softib/fabric/pma.c
- * sources: drivers/softib/fabric/directed.c drivers/softib/fabric/node.c
- * sources: drivers/softib/fabric/port.c drivers/softib/fabric/rate.c drivers/softib/fabric/table.c
+ * sources: drivers/softib/mgmt/sma*.c drivers/softib/mgmt/pma.c
+ * sources: drivers/softib/mgmt/directed.c drivers/softib/fabric/node.c
+ * sources: drivers/softib/fabric/port.c drivers/softib/link/rate.c drivers/softib/fabric/table.c
  */
 #include <linux/minmax.h>
 

@@ -5,10 +5,10 @@
 
 #include <linux/slab.h>
 
-#include "fabric/directed.h"
+#include "mgmt/directed.h"
 #include "fabric/hop.h"
-#include "fabric/pma.h"
-#include "fabric/sma.h"
+#include "mgmt/agent.h"
+#include "mgmt/sma.h"
 
 /* A node whose links have all come up. */
 static inline struct softib_node *make_node(enum softib_node_type type, u8 ports, bool enhanced)
@@ -80,7 +80,7 @@ static inline void check_step(struct softib_port *in, struct softib_step step)
 static inline bool feed_mad(struct softib_port *in, const u8 *bytes, u64 now)
 {
 	u8 *mad = memcpy(malloc(SOFTIB_MAD_BYTES), bytes, SOFTIB_MAD_BYTES);
-	bool directed = softib_get(mad, MADH_CLASS) == SOFTIB_CLASS_DIRECTED, good;
+	bool directed = iba_get(mad, MADH_CLASS) == SOFTIB_CLASS_DIRECTED, good;
 	struct softib_step step = { .kind = SOFTIB_STEP_AGENT };
 	enum softib_mad_result result = SOFTIB_MAD_IGNORED;
 
@@ -93,10 +93,10 @@ static inline bool feed_mad(struct softib_port *in, const u8 *bytes, u64 now)
 
 	check_step(in, step);
 	check_node(in);
-	assert(softib_get(mad, MADH_TID) == softib_get(bytes, MADH_TID));
+	assert(iba_get(mad, MADH_TID) == iba_get(bytes, MADH_TID));
 	assert(result != SOFTIB_MAD_ANSWERED ||
-	       softib_get(mad, MADH_METHOD) == SOFTIB_METHOD_GET_RESP);
-	good = result == SOFTIB_MAD_ANSWERED && !(u8)softib_get(mad, MADH_STATUS);
+	       iba_get(mad, MADH_METHOD) == SOFTIB_METHOD_GET_RESP);
+	good = result == SOFTIB_MAD_ANSWERED && !(u8)iba_get(mad, MADH_STATUS);
 	free(mad);
 	return good;
 }

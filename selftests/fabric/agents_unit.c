@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sources: drivers/softib/fabric/sma*.c drivers/softib/fabric/pma.c
- * sources: drivers/softib/fabric/directed.c drivers/softib/fabric/node.c
- * sources: drivers/softib/fabric/port.c drivers/softib/fabric/rate.c drivers/softib/fabric/table.c
+ * sources: drivers/softib/mgmt/sma*.c drivers/softib/mgmt/pma.c
+ * sources: drivers/softib/mgmt/directed.c drivers/softib/fabric/node.c
+ * sources: drivers/softib/fabric/port.c drivers/softib/link/rate.c drivers/softib/fabric/table.c
  */
 #include "kselftest_harness.h"
 #include "lib/random.h"
@@ -15,20 +15,20 @@ static u8 *const data = mad + SMP_DATA_OFFSET;
 static void compose(u8 class, u8 method, u16 attribute, u32 modifier)
 {
 	memset(mad, 0, SMP_DATA_OFFSET);
-	softib_set(mad, MADH_BASE_VERSION, 1);
-	softib_set(mad, MADH_CLASS, class);
-	softib_set(mad, MADH_CLASS_VERSION, 1);
-	softib_set(mad, MADH_METHOD, method);
-	softib_set(mad, MADH_ATTRIBUTE, attribute);
-	softib_set(mad, MADH_MODIFIER, modifier);
+	iba_set(mad, MADH_BASE_VERSION, 1);
+	iba_set(mad, MADH_CLASS, class);
+	iba_set(mad, MADH_CLASS_VERSION, 1);
+	iba_set(mad, MADH_METHOD, method);
+	iba_set(mad, MADH_ATTRIBUTE, attribute);
+	iba_set(mad, MADH_MODIFIER, modifier);
 }
 
 /* The response's status, or -1 if there is none. */
 static int ask(struct softib_port *in, u8 method, u16 attribute, u32 modifier, u64 mkey, u64 now)
 {
 	compose(SOFTIB_CLASS_LID_ROUTED, method, attribute, modifier);
-	softib_set(mad, SMP_MKEY, mkey);
-	return run_smp(in, mad, now) == SOFTIB_MAD_ANSWERED ? softib_get(mad, MADH_STATUS) : -1;
+	iba_set(mad, SMP_MKEY, mkey);
+	return run_smp(in, mad, now) == SOFTIB_MAD_ANSWERED ? iba_get(mad, MADH_STATUS) : -1;
 }
 
 static int get(struct softib_port *in, u16 attribute, u32 modifier)
@@ -45,14 +45,14 @@ static int set(struct softib_port *in, u16 attribute, u32 modifier)
 static void get_port_info(struct softib_port *port)
 {
 	get(port, SOFTIB_ATTR_PORT_INFO, port->number);
-	softib_set(data, PI_STATE, 0);
-	softib_set(data, PI_PHYS_STATE, 0);
+	iba_set(data, PI_STATE, 0);
+	iba_set(data, PI_PHYS_STATE, 0);
 }
 
 static int set_port_field(struct softib_port *port, u32 field, u64 value)
 {
 	get_port_info(port);
-	softib_set(data, field, value);
+	iba_set(data, field, value);
 	return set(port, SOFTIB_ATTR_PORT_INFO, port->number);
 }
 
@@ -96,8 +96,8 @@ TEST_F(nodes, one_bad_field_refuses_the_whole_set)
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
 		get_port_info(self->ca);
-		softib_set(data, PI_LID, 9);
-		softib_set(data, bad[i][0], bad[i][1]);
+		iba_set(data, PI_LID, 9);
+		iba_set(data, bad[i][0], bad[i][1]);
 		ASSERT_EQ(SOFTIB_STATUS_INVALID, set(self->ca, SOFTIB_ATTR_PORT_INFO, 0));
 		ASSERT_EQ(0, memcmp(&before, self->ca, sizeof(before)));
 	}
@@ -110,10 +110,10 @@ TEST_F(nodes, mkey_protection_levels_and_lease)
 	end->mkey = 42;
 	end->mkey_lease = 10;
 	ASSERT_EQ(0, get(self->ca, SOFTIB_ATTR_PORT_INFO, 0));
-	ASSERT_EQ(42, softib_get(data, PI_MKEY));
+	ASSERT_EQ(42, iba_get(data, PI_MKEY));
 	end->mkey_protection = 1;
 	ASSERT_EQ(0, get(self->ca, SOFTIB_ATTR_PORT_INFO, 0));
-	ASSERT_EQ(0, softib_get(data, PI_MKEY));
+	ASSERT_EQ(0, iba_get(data, PI_MKEY));
 	ASSERT_EQ(-1, set(self->ca, SOFTIB_ATTR_LED_INFO, 0));
 	end->mkey_protection = 2;
 	ASSERT_EQ(-1, get(self->ca, SOFTIB_ATTR_NODE_INFO, 0));
@@ -124,7 +124,7 @@ TEST_F(nodes, mkey_protection_levels_and_lease)
 	ASSERT_EQ(-1, ask(self->ca, SOFTIB_METHOD_GET, SOFTIB_ATTR_NODE_INFO, 0, 0, 20));
 	ASSERT_EQ(-1, ask(self->ca, SOFTIB_METHOD_GET, SOFTIB_ATTR_NODE_INFO, 0, 0, 29));
 	ASSERT_EQ(0, ask(self->ca, SOFTIB_METHOD_GET, SOFTIB_ATTR_PORT_INFO, 0, 0, 30));
-	ASSERT_EQ(42, softib_get(data, PI_MKEY));
+	ASSERT_EQ(42, iba_get(data, PI_MKEY));
 }
 
 TEST_F(nodes, tables_end_where_the_switch_says)
@@ -194,13 +194,13 @@ static u64 counter(struct softib_port *in, u8 method, u16 attribute, u8 port, u3
 	data[2] = 0x10;
 	data[3] = 0;
 	softib_pma(in, mad);
-	return softib_get(data, field);
+	return iba_get(data, field);
 }
 
 TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
 {
-	const u32 words = SOFTIB_FIELD(192, 32), packets = SOFTIB_FIELD(256, 32);
-	const u32 wide_words = SOFTIB_FIELD(64, 64);
+	const u32 words = IBA_FIELD(192, 32), packets = IBA_FIELD(256, 32);
+	const u32 wide_words = IBA_FIELD(64, 64);
 
 	for (int i = 0; i < 8; i++)
 		softib_traffic_add(&self->sw->xmit, 1, 1, 1U << 31);
@@ -209,7 +209,7 @@ TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
 	ASSERT_EQ((1ULL << 32) + 2, counter(self->sw, SOFTIB_METHOD_GET, 0x1d, 255, wide_words));
 	ASSERT_EQ(0, counter(self->sw, SOFTIB_METHOD_SET, 0x12, 3, words));
 	ASSERT_EQ(10, counter(self->sw, SOFTIB_METHOD_GET, 0x12, 255, packets));
-	ASSERT_EQ(2, softib_get(data, words));
+	ASSERT_EQ(2, iba_get(data, words));
 }
 
 TEST(every_rate_parses_and_trains_to_itself)
@@ -245,8 +245,8 @@ static void random_mad(uint64_t *seed)
 	memset(mad, 0, sizeof(mad));
 	compose(classes[random_below(seed, 4)], 1 + random_below(seed, 2),
 		attributes[random_below(seed, ARRAY_SIZE(attributes))], 0);
-	softib_set(mad, SMP_DR_DLID, SOFTIB_LID_PERMISSIVE);
-	softib_set(data, PI_NEIGHBOR_MTU, 4);
+	iba_set(mad, SMP_DR_DLID, SOFTIB_LID_PERMISSIVE);
+	iba_set(data, PI_NEIGHBOR_MTU, 4);
 	for (int changes = random_below(seed, 40); changes--;)
 		mad[random_below(seed, sizeof(mad))] =
 			random_below(seed, random_below(seed, 2) ? 4 : 256);

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "input.h"
-#include "verbs/map_sg.h"
+#include "mem/map_sg.h"
 
 #define MODEL_ENTRIES	8
 #define MODEL_PAGES	12

@@ -36,7 +36,7 @@ static inline void repair_vcrc(u8 *wire, u32 len)
 
 static inline void repair_crcs(u8 *wire, u32 len)
 {
-	bool has_grh = softib_get(wire, LRH_NEXT_HEADER) == LRH_NEXT_IS_GRH;
+	bool has_grh = iba_get(wire, LRH_NEXT_HEADER) == LRH_NEXT_IS_GRH;
 	u32 at = len - SOFTIB_VCRC_BYTES - SOFTIB_ICRC_BYTES, crc;
 
 	if (len >= SOFTIB_MIN_WIRE_BYTES + has_grh * SOFTIB_GRH_BYTES) {

@@ -13,7 +13,7 @@ struct rmpp_header rmpp_make_header(enum rmpp_type type, u32 segment, u32 length
 }
 
 /* The packet that ends a transfer with @status: a STOP or an ABORT. */
-struct rmpp_header rmpp_make_refusal(enum rmpp_status status)
+struct rmpp_header rmpp_make_stop_abort(enum rmpp_status status)
 {
 	struct rmpp_header header;
 

@@ -69,7 +69,7 @@ static inline u32 rmpp_segment_offset(u32 header_bytes, u32 segment)
 }
 
 struct rmpp_header rmpp_make_header(enum rmpp_type type, u32 segment, u32 length_or_window);
-struct rmpp_header rmpp_make_refusal(enum rmpp_status status);
+struct rmpp_header rmpp_make_stop_abort(enum rmpp_status status);
 enum rmpp_status rmpp_check_header(const struct rmpp_header *header);
 
 #endif /* SOFTIB_MAD_RMPP_HEADER_H */

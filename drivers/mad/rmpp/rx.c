@@ -87,14 +87,14 @@ static enum rmpp_status check_length(struct rmpp_rx *rx, const struct rmpp_heade
 	return RMPP_OK;
 }
 
-static bool *held(struct rmpp_rx *rx, u32 segment)
+static bool *rmpp_rx_held(struct rmpp_rx *rx, u32 segment)
 {
 	return &rx->held[segment % RMPP_MAX_WINDOW];
 }
 
 static void accept_early(struct rmpp_rx *rx, u32 segment)
 {
-	*held(rx, segment) = true;
+	*rmpp_rx_held(rx, segment) = true;
 	if (rx->hole_acks_left) {
 		rx->hole_acks_left--;
 		rx->ack_due = true;
@@ -105,8 +105,8 @@ static void accept_in_order(struct rmpp_rx *rx, u64 now)
 {
 	bool fills_hole = rx->highest > ++rx->contiguous;
 
-	while (*held(rx, rx->contiguous + 1))
-		*held(rx, ++rx->contiguous) = false;
+	while (*rmpp_rx_held(rx, rx->contiguous + 1))
+		*rmpp_rx_held(rx, ++rx->contiguous) = false;
 
 	if (rx->contiguous == rx->count)
 		rx->state = RMPP_RX_COMPLETE;
@@ -128,7 +128,7 @@ static bool input_data(struct rmpp_rx *rx, const struct rmpp_header *data, u64 n
 		rx->ack_due = true;
 		return false;
 	}
-	if (*held(rx, data->segment))
+	if (*rmpp_rx_held(rx, data->segment))
 		return false;
 
 	status = check_length(rx, data);
@@ -211,7 +211,7 @@ void rmpp_rx_cancel(struct rmpp_rx *rx)
 bool rmpp_rx_next(struct rmpp_rx *rx, struct rmpp_header *header)
 {
 	if (rx->refusal_due != RMPP_OK) {
-		*header = rmpp_make_refusal(rx->refusal_due);
+		*header = rmpp_make_stop_abort(rx->refusal_due);
 		rx->refusal_due = RMPP_OK;
 		return true;
 	}

@@ -49,7 +49,7 @@ static void all_acked(struct rmpp_tx *tx)
 	tx->switch_due = tx->config.request;
 }
 
-static void advance(struct rmpp_tx *tx, u32 segment, u64 now)
+static void rmpp_tx_advance(struct rmpp_tx *tx, u32 segment, u64 now)
 {
 	tx->acked = segment;
 	tx->next = max(tx->next, segment + 1);
@@ -84,7 +84,7 @@ static void input_ack(struct rmpp_tx *tx, const struct rmpp_header *ack, u64 now
 		return;
 
 	if (ack->segment > tx->acked)
-		advance(tx, ack->segment, now);
+		rmpp_tx_advance(tx, ack->segment, now);
 	else if (ack->window == tx->window)
 		begin_recovery(tx);
 	tx->window = ack->window;
@@ -204,7 +204,7 @@ static bool next_abort(struct rmpp_tx *tx, struct rmpp_header *header)
 {
 	if (tx->abort_due == RMPP_OK)
 		return false;
-	*header = rmpp_make_refusal(tx->abort_due);
+	*header = rmpp_make_stop_abort(tx->abort_due);
 	tx->abort_due = RMPP_OK;
 	return true;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "configfs/default.h"
-#include "configfs/node.h"
+#include "configfs/item.h"
 #include "fabric/cabling.h"
 
 #define DEFAULT_SWITCH_PORTS	36U

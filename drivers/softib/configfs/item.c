@@ -5,7 +5,7 @@
 
 #include "configfs/item.h"
 #include "fabric/cabling.h"
-#include "fabric/refusal.h"
+#include "fabric/error.h"
 #include "fabric/topology.h"
 #include "verbs/device.h"
 
@@ -56,10 +56,10 @@ void softib_item_release(struct config_item *ci)
 int softib_item_require_live(const struct softib_item *item)
 {
 	lockdep_assert_held(&softib_config_lock);
-	return item->node ? 0 : softib_refuse(-ENODEV, "%s is not live", softib_item_name(item));
+	return item->node ? 0 : softib_errorf(-ENODEV, "%s is not live", softib_item_name(item));
 }
 
-/* The cable in a port, or a refusal. */
+/* The cable in a port, or an ERR_PTR(). */
 struct softib_cable *softib_item_cable(const struct softib_item *item, const char *port_number)
 {
 	int err = softib_item_require_live(item);
@@ -77,16 +77,16 @@ int softib_item_set_address(struct softib_item *item, u8 port, struct softib_add
 	u8 last = is_switch ? 0 : item->spec.port_count;
 
 	if (port > last || (!port && !is_switch))
-		return softib_refuse(-EINVAL, "%s:%u is not an end port", softib_item_name(item),
+		return softib_errorf(-EINVAL, "%s:%u is not an end port", softib_item_name(item),
 				     port);
 	if (address.lid % BIT(address.lmc))
-		return softib_refuse(-EINVAL, "LID %u does not suit LMC %u", address.lid,
+		return softib_errorf(-EINVAL, "LID %u does not suit LMC %u", address.lid,
 				     address.lmc);
 
 	if (!item->addresses)
 		item->addresses = kcalloc(last + 1, sizeof(address), GFP_KERNEL);
 	if (!item->addresses)
-		return softib_refuse_memory();
+		return softib_error_no_memory();
 	item->addresses[port] = address;
 	return 0;
 }
@@ -123,7 +123,7 @@ int softib_item_go_live(struct softib_item *item)
 	spec.enhanced_port0 &= spec.type == SOFTIB_NODE_SWITCH;
 	node = softib_node_alloc(&spec);
 	if (!node)
-		return softib_refuse_memory();
+		return softib_error_no_memory();
 	apply_addresses(item, node);
 
 	err = softib_topology_add(node, softib_item_name(item));
@@ -155,14 +155,14 @@ int softib_item_attach(struct softib_item *item, const char *name)
 	if (err)
 		return err;
 	if (item->spec.type != SOFTIB_NODE_CA)
-		return softib_refuse(-EINVAL, "%s is not a CA", softib_item_name(item));
+		return softib_errorf(-EINVAL, "%s is not a CA", softib_item_name(item));
 	if (item->hca)
-		return softib_refuse(-EBUSY, "%s is attached as %s", softib_item_name(item),
+		return softib_errorf(-EBUSY, "%s is attached as %s", softib_item_name(item),
 				     softib_hca_name(item->hca));
 
 	hca = softib_hca_attach(item->node, name, item->strict_dma);
 	if (IS_ERR(hca))
-		return softib_refuse(PTR_ERR(hca), "cannot register %s as RDMA device %s: %pe",
+		return softib_errorf(PTR_ERR(hca), "cannot register %s as RDMA device %s: %pe",
 				     softib_item_name(item), name, hca);
 	item->hca = hca;
 	return 0;

@@ -63,4 +63,20 @@ void softib_item_retire(struct softib_item *item);
 int softib_item_attach(struct softib_item *item, const char *name);
 void softib_item_detach(struct softib_item *item);
 
+/* node.c */
+extern const struct config_item_type softib_node_item_type;
+
+const char *softib_node_type_name(enum softib_node_type type);
+
+/* port.c */
+struct config_item *softib_make_port_item(struct config_group *node, const char *name);
+
+/* default.c */
+int softib_default_build(struct config_group *folder, unsigned int hcas);
+void softib_default_destroy(struct config_group *folder);
+
+/* snapshot.c */
+ssize_t softib_snapshot(char *buf, size_t size);
+void softib_snapshot_discard(void);
+
 #endif /* SOFTIB_CONFIGFS_ITEM_H */

@@ -2,13 +2,12 @@
 
 #include <linux/module.h>
 
-#include "configfs/node.h"
+#include "configfs/item.h"
 #include "configfs/parse.h"
-#include "configfs/port.h"
 #include "fabric/cabling.h"
-#include "fabric/client.h"
-#include "fabric/refusal.h"
+#include "fabric/error.h"
 #include "fabric/topology.h"
+#include "mgmt/client.h"
 #include "verbs/device.h"
 
 static const char *const type_names[] = { "ca", "switch", "router" };
@@ -21,7 +20,7 @@ const char *softib_node_type_name(enum softib_node_type type)
 static int check_not_live(const struct softib_item *item)
 {
 	if (item->node)
-		return softib_refuse(-EBUSY, "%s is live, so its identity is fixed",
+		return softib_errorf(-EBUSY, "%s is live, so its identity is fixed",
 				     softib_item_name(item));
 	return 0;
 }
@@ -51,7 +50,7 @@ static int parse_identity(struct config_item *ci, const char *text, const char *
 
 IDENTITY_ATTR(guid, identity.node_guid, "0x%016llx", 1, U64_MAX);
 IDENTITY_ATTR(system_guid, identity.system_guid, "0x%016llx", 0, U64_MAX);
-IDENTITY_ATTR(vendor_id, identity.vendor_id, "0x%llx", 0, softib_field_max(NODE_INFO_VENDOR_ID));
+IDENTITY_ATTR(vendor_id, identity.vendor_id, "0x%llx", 0, iba_field_max(NODE_INFO_VENDOR_ID));
 IDENTITY_ATTR(device_id, identity.device_id, "0x%llx", 0, U16_MAX);
 IDENTITY_ATTR(revision, identity.revision, "0x%llx", 0, U32_MAX);
 IDENTITY_ATTR(enhanced_port0, enhanced_port0, "%llu", 0, 1);
@@ -70,7 +69,7 @@ static int store_type(struct config_item *ci, char *text)
 	if (err)
 		return err;
 	if (index < 0)
-		return softib_refuse(-EINVAL, "type is ca, switch or router, not \"%s\"", text);
+		return softib_errorf(-EINVAL, "type is ca, switch or router, not \"%s\"", text);
 	item->spec.type = SOFTIB_NODE_CA + index;
 	softib_item_forget_addresses(item);
 	return 0;
@@ -117,7 +116,7 @@ static int store_description(struct config_item *ci, char *text)
 	if (err)
 		return err;
 	if (strlen(text) > SOFTIB_DESCRIPTION_BYTES)
-		return softib_refuse(-EINVAL, "a description has at most %u bytes",
+		return softib_errorf(-EINVAL, "a description has at most %u bytes",
 				     SOFTIB_DESCRIPTION_BYTES);
 	memcpy_and_pad(item->spec.identity.description, SOFTIB_DESCRIPTION_BYTES, text,
 		       strlen(text), 0);
@@ -199,7 +198,7 @@ static int store_connect(struct config_item *ci, char *text)
 		return err;
 	is_udp = !strcmp(words[1], "udp");
 	if (is_udp != !!words[3])
-		return softib_refuse(-EINVAL, "expected %s", form);
+		return softib_errorf(-EINVAL, "expected %s", form);
 
 	port = softib_topology_port(item->node, words[0]);
 	if (IS_ERR(port))
@@ -251,7 +250,7 @@ static int store_strict_dma(struct config_item *ci, char *text)
 	int err;
 
 	if (item->hca)
-		return softib_refuse(-EBUSY, "%s is attached", softib_item_name(item));
+		return softib_errorf(-EBUSY, "%s is attached", softib_item_name(item));
 	err = softib_parse_number(text, "strict_dma", 0, 1, &strict);
 	if (!err)
 		item->strict_dma = strict;

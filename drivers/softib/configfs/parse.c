@@ -8,7 +8,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "configfs/parse.h"
-#include "fabric/refusal.h"
+#include "fabric/error.h"
 #include "fabric/state.h"
 #include "fabric/topology.h"
 
@@ -20,11 +20,11 @@ ssize_t softib_store(struct config_item *ci, const char *page, size_t len, softi
 	int err;
 
 	if (len > MAX_WRITE_BYTES || memchr(page, 0, len))
-		return softib_refuse(-EINVAL, "a write is text of at most %u bytes",
+		return softib_errorf(-EINVAL, "a write is text of at most %u bytes",
 				     MAX_WRITE_BYTES);
 	text = kmemdup_nul(page, len - (page[len - 1] == '\n'), GFP_KERNEL);
 	if (!text)
-		return softib_refuse_memory();
+		return softib_error_no_memory();
 
 	mutex_lock(&softib_config_lock);
 	err = store(ci, text);
@@ -55,11 +55,11 @@ int softib_parse_name(const char *name)
 	const char *c;
 
 	if (strlen(name) > SOFTIB_MAX_NAME_BYTES)
-		return softib_refuse(-ENAMETOOLONG, "a name has at most %u bytes",
+		return softib_errorf(-ENAMETOOLONG, "a name has at most %u bytes",
 				     SOFTIB_MAX_NAME_BYTES);
 	for (c = name; *c; c++)
 		if (is_separator(*c) || *c == ':')
-			return softib_refuse(-EINVAL,
+			return softib_errorf(-EINVAL,
 					     "a name has no space, control character or ':'");
 	return 0;
 }
@@ -74,7 +74,7 @@ int softib_parse_device_name(const char *name)
 		good = c == number || (isascii(*c) && isalnum(*c)) || strchr("_-.", *c);
 	if (good)
 		return 0;
-	return softib_refuse(-EINVAL,
+	return softib_errorf(-EINVAL,
 			     "a device name is a letter, then up to %u of [A-Za-z0-9_.-] and one %%d",
 			     IB_DEVICE_NAME_MAX - 2);
 }
@@ -92,7 +92,7 @@ int softib_parse_words(char *text, char **words, int min, int max, const char *f
 		count += !!*word;
 	}
 	if (count < min || count > max)
-		return softib_refuse(-EINVAL, "expected %s", form);
+		return softib_errorf(-EINVAL, "expected %s", form);
 	return 0;
 }
 
@@ -101,7 +101,7 @@ int softib_parse_number(const char *text, const char *what, u64 min, u64 max, u6
 {
 	if (kstrtou64(text, strncasecmp(text, "0x", 2) ? 10 : 16, value) || *value < min ||
 	    *value > max)
-		return softib_refuse(-EINVAL, "%s is a number from %llu to %llu, not \"%s\"", what,
+		return softib_errorf(-EINVAL, "%s is a number from %llu to %llu, not \"%s\"", what,
 				     min, max, text);
 	return 0;
 }
@@ -111,7 +111,7 @@ int softib_parse_rate(const char *text, struct softib_rate *rate)
 {
 	*rate = SOFTIB_DEFAULT_RATE;
 	if (text && !softib_rate_parse(rate, text))
-		return softib_refuse(-EINVAL, "\"%s\" is not a rate like 4xEDR", text);
+		return softib_errorf(-EINVAL, "\"%s\" is not a rate like 4xEDR", text);
 	return 0;
 }
 
@@ -153,12 +153,12 @@ int softib_parse_udp(char *local, char *remote, struct softib_udp_config *config
 	config->net = current->nsproxy->net_ns;
 	if (!parse_address(config->net, local, &config->local) ||
 	    !parse_address(config->net, remote, &config->remote))
-		return softib_refuse(-EINVAL,
+		return softib_errorf(-EINVAL,
 				     "an address is like 192.0.2.1:4792 or [2001:db8::1]:4792");
 	if (config->local.any.sa_family != config->remote.any.sa_family)
-		return softib_refuse(-EINVAL, "one address is IPv4 and the other IPv6");
+		return softib_errorf(-EINVAL, "one address is IPv4 and the other IPv6");
 	if (!is_one_host(&config->remote))
-		return softib_refuse(-EINVAL, "%pISc is not the address of one host",
+		return softib_errorf(-EINVAL, "%pISc is not the address of one host",
 				     &config->remote);
 	return 0;
 }

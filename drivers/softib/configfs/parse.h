@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads what is written to attributes. Each refusal is recorded with its reason. */
+/* Reads what is written to attributes. Each error is recorded with its reason. */
 #ifndef SOFTIB_CONFIGFS_PARSE_H
 #define SOFTIB_CONFIGFS_PARSE_H
 
 #include <linux/configfs.h>
 #include <linux/types.h>
 
-#include "fabric/rate.h"
-#include "fabric/udp.h"
+#include "link/rate.h"
+#include "link/udp.h"
 
 /* Applies a write, given as a string without its final newline, under softib_config_lock. */
 typedef int softib_store_fn(struct config_item *ci, char *text);

@@ -5,10 +5,9 @@
 
 #include "configfs/item.h"
 #include "configfs/parse.h"
-#include "configfs/port.h"
 #include "fabric/cabling.h"
-#include "fabric/link.h"
-#include "fabric/refusal.h"
+#include "fabric/error.h"
+#include "fabric/link_state.h"
 
 static struct softib_cable *cable_of(struct config_item *ci)
 {
@@ -32,7 +31,7 @@ static int store_link(struct config_item *ci, char *text)
 	if (IS_ERR(cable))
 		return PTR_ERR(cable);
 	if (!up && strcmp(text, "down"))
-		return softib_refuse(-EINVAL, "link is up or down, not \"%s\"", text);
+		return softib_errorf(-EINVAL, "link is up or down, not \"%s\"", text);
 	softib_link_enable(cable, up);
 	return 0;
 }
@@ -137,11 +136,11 @@ struct config_item *softib_make_port_item(struct config_group *node, const char 
 	/* One spelling for each port, which also keeps the name short. */
 	if (*name == '0' || name[strspn(name, "0123456789")] || kstrtou8(name, 10, &number) ||
 	    number > count)
-		return ERR_PTR(softib_refuse(-EINVAL, "%s has ports 1 to %u, and no port \"%s\"",
+		return ERR_PTR(softib_errorf(-EINVAL, "%s has ports 1 to %u, and no port \"%s\"",
 					     softib_item_name(item), count, name));
 	ci = kzalloc(sizeof(*ci), GFP_KERNEL);
 	if (!ci)
-		return ERR_PTR(softib_refuse_memory());
+		return ERR_PTR(softib_error_no_memory());
 	config_item_init_type_name(ci, name, &port_item_type);
 	return ci;
 }

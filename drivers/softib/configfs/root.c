@@ -3,12 +3,10 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "configfs/default.h"
-#include "configfs/node.h"
+#include "configfs/item.h"
 #include "configfs/parse.h"
 #include "configfs/root.h"
-#include "configfs/snapshot.h"
-#include "fabric/refusal.h"
+#include "fabric/error.h"
 #include "fabric/state.h"
 
 static struct config_group default_folder;
@@ -21,7 +19,7 @@ static struct config_group *make_node(struct config_group *folder, const char *n
 	if (err)
 		return ERR_PTR(err);
 	item = softib_item_create(config_item_name(&folder->cg_item), name, &softib_node_item_type);
-	return item ? &item->group : ERR_PTR(softib_refuse_memory());
+	return item ? &item->group : ERR_PTR(softib_error_no_memory());
 }
 
 static void drop_node(struct config_group *folder, struct config_item *ci)
@@ -66,14 +64,14 @@ static struct config_group *make_folder(struct config_group *root, const char *n
 	/* A long name takes an allocation of its own. */
 	if (!folder || !config_item_name(&folder->cg_item)) {
 		kfree(folder);
-		return ERR_PTR(softib_refuse_memory());
+		return ERR_PTR(softib_error_no_memory());
 	}
 	return folder;
 }
 
 static ssize_t root_error_show(struct config_item *ci, char *page)
 {
-	return softib_refusal_read(page);
+	return softib_error_read(page);
 }
 
 CONFIGFS_ATTR_RO(root_, error);

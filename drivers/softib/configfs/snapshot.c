@@ -4,11 +4,10 @@
 #include <linux/slab.h>
 #include <softib/compat.h>
 
-#include "configfs/node.h"
-#include "configfs/snapshot.h"
+#include "configfs/item.h"
 #include "fabric/cabling.h"
-#include "fabric/client.h"
-#include "fabric/udp.h"
+#include "link/udp.h"
+#include "mgmt/client.h"
 #include "verbs/device.h"
 
 /* How much a line can grow between being measured and written, as a manager works. */

@@ -5,11 +5,11 @@
 #include <net/net_namespace.h>
 
 #include "fabric/cabling.h"
-#include "fabric/capture.h"
+#include "fabric/error.h"
 #include "fabric/forward.h"
-#include "fabric/link.h"
-#include "fabric/refusal.h"
-#include "fabric/udp.h"
+#include "fabric/link_state.h"
+#include "link/capture.h"
+#include "link/udp.h"
 
 static const struct softib_udp_ops udp_ops = {
 	.receive = softib_forward_remote,
@@ -17,18 +17,18 @@ static const struct softib_udp_ops udp_ops = {
 	.speak = softib_link_speak,
 };
 
-/* The port's cable, or a refusal. */
+/* The port's cable, or an ERR_PTR(). */
 struct softib_cable *softib_cable_require(const struct softib_port *port)
 {
 	return softib_port_cable(port) ?:
-	       ERR_PTR(softib_refuse(-ENOTCONN, "%s:%u has no cable", port->node->name,
+	       ERR_PTR(softib_errorf(-ENOTCONN, "%s:%u has no cable", port->node->name,
 				     port->number));
 }
 
 static int check_vacant(const struct softib_port *port)
 {
 	if (softib_port_cable(port))
-		return softib_refuse(-EBUSY, "%s:%u already has a cable", port->node->name,
+		return softib_errorf(-EBUSY, "%s:%u already has a cable", port->node->name,
 				     port->number);
 	return 0;
 }
@@ -43,7 +43,7 @@ static struct softib_cable *make_cable(struct softib_port *a, struct softib_port
 		return ERR_PTR(err);
 	cable = kzalloc(sizeof(*cable), GFP_KERNEL);
 	if (!cable)
-		return ERR_PTR(softib_refuse_memory());
+		return ERR_PTR(softib_error_no_memory());
 	cable->ends[0] = a;
 	cable->ends[1] = b;
 	cable->rate = rate;
@@ -55,7 +55,7 @@ int softib_cable_connect(struct softib_port *a, struct softib_port *b, struct so
 	struct softib_cable *cable;
 
 	if (a == b)
-		return softib_refuse(-EINVAL, "%s:%u cannot be cabled to itself", a->node->name,
+		return softib_errorf(-EINVAL, "%s:%u cannot be cabled to itself", a->node->name,
 				     a->number);
 	cable = make_cable(a, b, rate);
 	if (IS_ERR(cable))
@@ -75,7 +75,7 @@ int softib_cable_connect_udp(struct softib_port *port, const struct softib_udp_c
 	udp = softib_udp_open(config, &udp_ops, cable);
 	if (IS_ERR(udp)) {
 		kfree(cable);
-		return softib_refuse(PTR_ERR(udp), "cannot listen on %pISpc: %pe", &config->local,
+		return softib_errorf(PTR_ERR(udp), "cannot listen on %pISpc: %pe", &config->local,
 				     udp);
 	}
 
@@ -118,7 +118,7 @@ int softib_cable_set_fault(struct softib_cable *cable, enum softib_fault_setting
 	if (!cable->fault) {
 		cable->fault = softib_fault_create(cable, softib_forward_delayed);
 		if (!cable->fault)
-			return softib_refuse_memory();
+			return softib_error_no_memory();
 	}
 	/* Pairs with the acquire in softib_cable_fault(). */
 	smp_store_release(&cable->faulty, softib_fault_set(cable->fault, setting, value));

@@ -3,9 +3,9 @@
 #ifndef SOFTIB_FABRIC_CABLING_H
 #define SOFTIB_FABRIC_CABLING_H
 
-#include "fabric/cable.h"
-#include "fabric/fault.h"
 #include "fabric/state.h"
+#include "link/cable.h"
+#include "link/fault.h"
 
 struct softib_udp_config;
 

@@ -7,10 +7,10 @@
 #include <linux/slab.h>
 
 #include "fabric/cabling.h"
-#include "fabric/capture.h"
-#include "fabric/capture_device.h"
-#include "fabric/refusal.h"
+#include "fabric/error.h"
+#include "fabric/init.h"
 #include "fabric/topology.h"
+#include "link/capture.h"
 
 #define MAX_COMMAND_BYTES	(SOFTIB_MAX_NAME_BYTES + sizeof(":254\n"))
 
@@ -25,7 +25,7 @@ static struct softib_capture *capture_of(const struct file *file)
 {
 	struct capture_file *priv = file->private_data;
 
-	/* Pairs with the release in start(). */
+	/* Pairs with the release in capture_device_start(). */
 	return smp_load_acquire(&priv->capture);
 }
 
@@ -40,7 +40,7 @@ static bool would_block(struct softib_capture *capture)
 	return !has_ended(capture) && !softib_capture_unread(capture);
 }
 
-static int start(struct capture_file *priv, char *where)
+static int capture_device_start(struct capture_file *priv, char *where)
 {
 	struct softib_port *port = softib_topology_parse_port(where);
 	struct softib_capture *capture;
@@ -52,24 +52,26 @@ static int start(struct capture_file *priv, char *where)
 	if (IS_ERR(cable))
 		return PTR_ERR(cable);
 	if (rcu_access_pointer(cable->capture))
-		return softib_refuse(-EBUSY, "the cable in %s:%u is already being captured",
+		return softib_errorf(-EBUSY, "the cable in %s:%u is already being captured",
 				     port->node->name, port->number);
 
 	capture = softib_capture_start(cable, port);
 	if (!capture)
-		return softib_refuse_memory();
+		return softib_error_no_memory();
+	softib_routes_changed();
 	/* Pairs with capture_of(). */
 	smp_store_release(&priv->capture, capture);
 	return 0;
 }
 
-static int obey(struct capture_file *priv, char *command)
+static int capture_device_obey(struct capture_file *priv, char *command)
 {
 	if (!priv->capture)
-		return start(priv, command);
+		return capture_device_start(priv, command);
 	if (strcmp(command, "stop"))
-		return softib_refuse(-EINVAL, "a running capture takes only \"stop\"");
+		return softib_errorf(-EINVAL, "a running capture takes only \"stop\"");
 	softib_capture_end(priv->capture);
+	softib_routes_changed();
 	return 0;
 }
 
@@ -79,13 +81,13 @@ static ssize_t capture_write(struct file *file, const char __user *buf, size_t l
 	int err;
 
 	if (len > MAX_COMMAND_BYTES)
-		return softib_refuse(-EINVAL, "too long for NODE:PORT");
+		return softib_errorf(-EINVAL, "too long for NODE:PORT");
 	command = memdup_user_nul(buf, len);
 	if (IS_ERR(command))
 		return PTR_ERR(command);
 
 	mutex_lock(&softib_config_lock);
-	err = obey(file->private_data, strim(command));
+	err = capture_device_obey(file->private_data, strim(command));
 	mutex_unlock(&softib_config_lock);
 	kfree(command);
 	return err ?: len;
@@ -156,6 +158,7 @@ static int capture_release(struct inode *inode, struct file *file)
 	if (priv->capture) {
 		mutex_lock(&softib_config_lock);
 		softib_capture_end(priv->capture);
+		softib_routes_changed();
 		mutex_unlock(&softib_config_lock);
 		softib_capture_free(priv->capture);
 	}

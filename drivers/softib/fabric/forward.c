@@ -6,16 +6,15 @@
 
 #include <linux/bitops.h>
 
-#include "fabric/agent.h"
-#include "fabric/cable.h"
-#include "fabric/capture.h"
-#include "fabric/directed.h"
-#include "fabric/fault.h"
 #include "fabric/forward.h"
 #include "fabric/hop.h"
-#include "fabric/packet.h"
 #include "fabric/state.h"
-#include "fabric/udp.h"
+#include "link/cable.h"
+#include "link/capture.h"
+#include "link/fault.h"
+#include "link/packet.h"
+#include "link/udp.h"
+#include "proto/mad.h"
 #include "proto/packet.h"
 
 /**
@@ -29,21 +28,22 @@ struct journey {
 	u32 budget;
 };
 
-static void discard(struct softib_port *port, enum softib_drop reason, struct softib_packet *packet)
+static void forward_discard(struct softib_port *port, enum softib_drop reason,
+			    struct softib_packet *packet)
 {
 	softib_drop_report(port, reason, &packet->hdr);
 	if (reason == SOFTIB_DROP_OUTBOUND_PKEY || reason == SOFTIB_DROP_INBOUND_PKEY)
-		softib_port_bad_pkey(port, &packet->hdr);
+		softib_agents->bad_pkey(port, &packet->hdr);
 	softib_packet_free(packet);
 }
 
-static void count(struct softib_traffic *traffic, const struct softib_hdr *hdr)
+static void forward_count(struct softib_traffic *traffic, const struct softib_hdr *hdr)
 {
 	softib_traffic_add(traffic, hdr->dlid, 1, softib_packet_bytes(hdr));
 }
 
-static void enqueue(struct journey *journey, struct softib_port *in, struct softib_packet *packet,
-		    bool for_end_port)
+static void forward_enqueue(struct journey *journey, struct softib_port *in,
+			    struct softib_packet *packet, bool for_end_port)
 {
 	packet->at = in;
 	packet->for_end_port = for_end_port;
@@ -51,8 +51,8 @@ static void enqueue(struct journey *journey, struct softib_port *in, struct soft
 }
 
 /* A packet in wire form reaches end @to of a cable. */
-static void emerge(struct journey *journey, struct softib_cable *cable, unsigned int to,
-		   struct softib_packet *packet)
+static void forward_emerge(struct journey *journey, struct softib_cable *cable, unsigned int to,
+			   struct softib_packet *packet)
 {
 	struct softib_port *in = cable->ends[to];
 	int err;
@@ -63,21 +63,21 @@ static void emerge(struct journey *journey, struct softib_cable *cable, unsigned
 	}
 	if (!in) {
 		if (!softib_udp_send(cable->udp, packet))
-			discard(cable->ends[0], SOFTIB_DROP_CONGESTION, packet);
+			forward_discard(cable->ends[0], SOFTIB_DROP_CONGESTION, packet);
 		return;
 	}
 
 	err = softib_packet_decode(packet);
 	softib_capture_tap(cable, in, packet, err ? SOFTIB_TAP_DAMAGED : SOFTIB_TAP_RECEIVED);
 	if (err)
-		discard(in, SOFTIB_DROP_DAMAGED, packet);
+		forward_discard(in, SOFTIB_DROP_DAMAGED, packet);
 	else
-		enqueue(journey, in, packet, false);
+		forward_enqueue(journey, in, packet, false);
 }
 
 /* A packet in wire form enters a cable, towards end @to. */
-static void carry(struct journey *journey, struct softib_cable *cable, unsigned int to,
-		  struct softib_packet *packet)
+static void forward_carry(struct journey *journey, struct softib_cable *cable, unsigned int to,
+			  struct softib_packet *packet)
 {
 	struct softib_port *sender = cable->ends[!to] ?: cable->ends[0];
 	struct softib_fault *fault = softib_cable_fault(cable);
@@ -85,13 +85,13 @@ static void carry(struct journey *journey, struct softib_cable *cable, unsigned 
 	LIST_HEAD(survivors);
 
 	if (!fault) {
-		emerge(journey, cable, to, packet);
+		forward_emerge(journey, cable, to, packet);
 		return;
 	}
 	if (!softib_fault_apply(fault, to, packet, &survivors))
 		softib_drop_report(sender, SOFTIB_DROP_CONGESTION, NULL);
 	list_for_each_entry_safe(packet, next, &survivors, link)
-		emerge(journey, cable, to, packet);
+		forward_emerge(journey, cable, to, packet);
 }
 
 /* The core asks the SA as soon as it knows its LID. That is no error of a port coming up. */
@@ -102,8 +102,8 @@ static bool is_premature(const struct softib_port *in, const struct softib_port 
 	       softib_port_state(out) != SOFTIB_LINK_DOWN;
 }
 
-static void transmit(struct journey *journey, struct softib_port *in, struct softib_port *out,
-		     struct softib_packet *packet)
+static void forward_transmit(struct journey *journey, struct softib_port *in,
+			     struct softib_port *out, struct softib_packet *packet)
 {
 	struct softib_cable *cable = rcu_dereference(out->cable);
 	struct softib_hdr *hdr = &packet->hdr;
@@ -122,24 +122,25 @@ static void transmit(struct journey *journey, struct softib_port *in, struct sof
 		return;
 	}
 	if (reason != SOFTIB_DROP_NONE) {
-		discard(out, reason, packet);
+		forward_discard(out, reason, packet);
 		return;
 	}
 
 	journey->budget--;
 	hdr->vl = vl;
-	count(&out->xmit, hdr);
+	forward_count(&out->xmit, hdr);
 	if (softib_cable_is_plain(cable)) {
-		enqueue(journey, softib_cable_peer(cable, out), packet, false);
+		forward_enqueue(journey, softib_cable_peer(cable, out), packet, false);
 		return;
 	}
 	softib_packet_encode(packet);
 	softib_capture_tap(cable, out, packet, SOFTIB_TAP_SENT);
-	carry(journey, cable, softib_cable_far_end(cable, out), packet);
+	forward_carry(journey, cable, softib_cable_far_end(cable, out), packet);
 }
 
 /* No agent takes multicast, so port 0 gets no copy. */
-static void replicate(struct journey *journey, struct softib_port *in, struct softib_packet *packet)
+static void forward_replicate(struct journey *journey, struct softib_port *in,
+			      struct softib_packet *packet)
 {
 	struct softib_port *out, *previous = NULL;
 	struct softib_node *node = in->node;
@@ -156,7 +157,7 @@ static void replicate(struct journey *journey, struct softib_port *in, struct so
 			/* Running one port behind saves the last one a copy. */
 			copy = previous ? softib_packet_clone(packet, GFP_ATOMIC) : NULL;
 			if (copy)
-				transmit(journey, in, previous, copy);
+				forward_transmit(journey, in, previous, copy);
 			else if (previous)
 				softib_drop_report(previous, SOFTIB_DROP_CONGESTION, &packet->hdr);
 			previous = out;
@@ -164,96 +165,90 @@ static void replicate(struct journey *journey, struct softib_port *in, struct so
 	}
 
 	if (previous)
-		transmit(journey, in, previous, packet);
+		forward_transmit(journey, in, previous, packet);
 	else
 		softib_packet_free(packet);
 }
 
 /* Forwards a packet within a switch, by its DLID. */
-static void relay(struct journey *journey, struct softib_port *in, struct softib_packet *packet)
+static void forward_relay(struct journey *journey, struct softib_port *in,
+			  struct softib_packet *packet)
 {
 	u16 dlid = packet->hdr.dlid;
 	struct softib_port *out;
 
 	if (packet->hops++ >= SOFTIB_MAX_HOPS) {
-		discard(in, SOFTIB_DROP_LOOP, packet);
+		forward_discard(in, SOFTIB_DROP_LOOP, packet);
 		return;
 	}
 	if (softib_lid_is_multicast(dlid)) {
-		replicate(journey, in, packet);
+		forward_replicate(journey, in, packet);
 		return;
 	}
 
 	out = softib_linear_lookup(in->node, dlid);
 	if (out && !out->number && softib_port_has_lid(out, dlid))
-		enqueue(journey, in, packet, true);
+		forward_enqueue(journey, in, packet, true);
 	else if (out && out->number && out != in)
-		transmit(journey, in, out, packet);
+		forward_transmit(journey, in, out, packet);
 	else
-		discard(in, out == in ? SOFTIB_DROP_LOOP : SOFTIB_DROP_UNROUTED, packet);
+		forward_discard(in, out == in ? SOFTIB_DROP_LOOP : SOFTIB_DROP_UNROUTED, packet);
 }
 
 /* Starts a packet from an end port. */
-static void originate(struct journey *journey, struct softib_port *port,
-		      struct softib_packet *packet)
+static void forward_originate(struct journey *journey, struct softib_port *port,
+			      struct softib_packet *packet)
 {
 	struct softib_hdr *hdr = &packet->hdr;
 	struct softib_packet *copy;
 
 	if (softib_node_is_switch(port->node)) {
-		count(&port->xmit, hdr);
-		relay(journey, port, packet);
+		forward_count(&port->xmit, hdr);
+		forward_relay(journey, port, packet);
 		return;
 	}
 	if (softib_port_has_lid(port, hdr->dlid) &&
 	    (softib_is_management(hdr) || softib_port_can_send(port, hdr))) {
-		enqueue(journey, port, packet, true);
+		forward_enqueue(journey, port, packet, true);
 		return;
 	}
 
 	if (softib_lid_is_multicast(hdr->dlid) && softib_port_can_send(port, hdr)) {
 		copy = softib_packet_clone(packet, GFP_ATOMIC);
 		if (copy)
-			enqueue(journey, port, copy, true);
+			forward_enqueue(journey, port, copy, true);
 	} else if (hdr->dlid == SOFTIB_LID_PERMISSIVE) {
 		hdr->slid = SOFTIB_LID_PERMISSIVE;
 	}
-	transmit(journey, port, port, packet);
+	forward_transmit(journey, port, port, packet);
 }
 
-/* Sends a directed-route SMP on from the node that @in belongs to. */
-static void take_step(struct journey *journey, struct softib_port *in, struct softib_step step,
-		      struct softib_packet *packet)
+/* Offers a MAD to the agents of the node that @in belongs to, and sends on what they leave. */
+static void forward_mad(struct journey *journey, struct softib_port *in,
+			struct softib_packet *packet)
 {
+	struct softib_step step = softib_agents->receive(in, packet);
 	struct softib_port *end = softib_end_port(in);
 
-	if (step.kind == SOFTIB_STEP_PORT) {
+	switch (step.kind) {
+	case SOFTIB_STEP_PORT:
 		packet->hdr.slid = SOFTIB_LID_PERMISSIVE;
 		packet->hdr.dlid = SOFTIB_LID_PERMISSIVE;
-		transmit(journey, end, step.port, packet);
-	} else if (step.kind == SOFTIB_STEP_LID) {
+		forward_transmit(journey, end, step.port, packet);
+		break;
+	case SOFTIB_STEP_LID:
 		packet->hdr.slid = softib_port_lid(end);
 		packet->hdr.dlid = step.lid;
-		originate(journey, end, packet);
-	} else {
-		discard(in, SOFTIB_DROP_BAD_PATH, packet);
+		fallthrough;
+	case SOFTIB_STEP_REPLY:
+		forward_originate(journey, end, packet);
+		break;
+	case SOFTIB_STEP_DROP:
+		forward_discard(in, SOFTIB_DROP_BAD_PATH, packet);
+		break;
+	default:
+		softib_packet_free(packet);
 	}
-}
-
-static void route_directed(struct journey *journey, struct softib_port *in,
-			   struct softib_packet *packet)
-{
-	struct softib_step step = softib_directed_receive(in, packet->payload);
-	u16 slid = packet->hdr.slid;
-
-	if (step.kind == SOFTIB_STEP_AGENT) {
-		if (!softib_agent_answer(in, packet)) {
-			softib_packet_free(packet);
-			return;
-		}
-		step = softib_directed_reply(in, packet->payload, slid);
-	}
-	take_step(journey, in, step, packet);
 }
 
 static bool is_mad(const struct softib_hdr *hdr)
@@ -269,7 +264,8 @@ static bool is_subnet_query(const struct softib_packet *packet)
 }
 
 /* Gives a packet that came by @in to its node's client, or else to its agents. */
-static void deliver(struct journey *journey, struct softib_port *in, struct softib_packet *packet)
+static void forward_deliver(struct journey *journey, struct softib_port *in,
+			    struct softib_packet *packet)
 {
 	struct softib_client *client = softib_port_client(in);
 	struct softib_port *end = softib_end_port(in);
@@ -277,7 +273,7 @@ static void deliver(struct journey *journey, struct softib_port *in, struct soft
 	bool for_qp0 = hdr->dest_qpn == SOFTIB_QPN_SMI;
 
 	if (softib_is_management(hdr) != for_qp0) {
-		discard(in, SOFTIB_DROP_WRONG_VL, packet);
+		forward_discard(in, SOFTIB_DROP_WRONG_VL, packet);
 		return;
 	}
 	if (client && (READ_ONCE(client->registered) || !is_subnet_query(packet))) {
@@ -286,19 +282,16 @@ static void deliver(struct journey *journey, struct softib_port *in, struct soft
 	}
 
 	if (end != in && hdr->dlid != SOFTIB_LID_PERMISSIVE)
-		count(&end->rcv, hdr);
-	if (!is_mad(hdr))
-		softib_packet_free(packet);
-	else if (for_qp0 && softib_get(packet->payload, MADH_CLASS) == SOFTIB_CLASS_DIRECTED)
-		route_directed(journey, in, packet);
-	else if (softib_agent_answer(in, packet))
-		originate(journey, end, packet);
+		forward_count(&end->rcv, hdr);
+	if (is_mad(hdr))
+		forward_mad(journey, in, packet);
 	else
 		softib_packet_free(packet);
 }
 
 /* A packet has come off the cable in port @in. */
-static void receive(struct journey *journey, struct softib_port *in, struct softib_packet *packet)
+static void forward_receive(struct journey *journey, struct softib_port *in,
+			    struct softib_packet *packet)
 {
 	const struct softib_hdr *hdr = &packet->hdr;
 
@@ -307,20 +300,20 @@ static void receive(struct journey *journey, struct softib_port *in, struct soft
 		return;
 	}
 
-	count(&in->rcv, hdr);
+	forward_count(&in->rcv, hdr);
 	if (!softib_inbound_pkey_ok(in, hdr))
-		discard(in, SOFTIB_DROP_INBOUND_PKEY, packet);
+		forward_discard(in, SOFTIB_DROP_INBOUND_PKEY, packet);
 	else if (softib_is_management(hdr) && hdr->dlid == SOFTIB_LID_PERMISSIVE)
-		deliver(journey, in, packet);
+		forward_deliver(journey, in, packet);
 	else if (softib_node_is_switch(in->node))
-		relay(journey, in, packet);
+		forward_relay(journey, in, packet);
 	else if (softib_port_has_lid(in, hdr->dlid) || softib_lid_is_multicast(hdr->dlid))
-		deliver(journey, in, packet);
+		forward_deliver(journey, in, packet);
 	else
-		discard(in, SOFTIB_DROP_WRONG_LID, packet);
+		forward_discard(in, SOFTIB_DROP_WRONG_LID, packet);
 }
 
-static void begin(struct journey *journey) __acquires(RCU)
+static void forward_begin(struct journey *journey) __acquires(RCU)
 {
 	INIT_LIST_HEAD(&journey->arrivals);
 	/* Enough for a multicast to every port, or for a request and its response. */
@@ -328,7 +321,7 @@ static void begin(struct journey *journey) __acquires(RCU)
 	rcu_read_lock();
 }
 
-static void finish(struct journey *journey) __releases(RCU)
+static void forward_finish(struct journey *journey) __releases(RCU)
 {
 	struct softib_packet *packet;
 
@@ -336,9 +329,9 @@ static void finish(struct journey *journey) __releases(RCU)
 		packet = list_first_entry(&journey->arrivals, struct softib_packet, link);
 		list_del(&packet->link);
 		if (packet->for_end_port)
-			deliver(journey, packet->at, packet);
+			forward_deliver(journey, packet->at, packet);
 		else
-			receive(journey, packet->at, packet);
+			forward_receive(journey, packet->at, packet);
 	}
 	rcu_read_unlock();
 }
@@ -354,10 +347,10 @@ void softib_port_send(struct softib_port *port, struct softib_packet *packet)
 {
 	struct journey journey;
 
-	begin(&journey);
+	forward_begin(&journey);
 	packet->hops = 0;
-	originate(&journey, port, packet);
-	finish(&journey);
+	forward_originate(&journey, port, packet);
+	forward_finish(&journey);
 }
 
 /* Takes a packet in wire form from the far end of a UDP cable. */
@@ -365,9 +358,9 @@ void softib_forward_remote(struct softib_cable *cable, struct softib_packet *pac
 {
 	struct journey journey;
 
-	begin(&journey);
-	carry(&journey, cable, 0, packet);
-	finish(&journey);
+	forward_begin(&journey);
+	forward_carry(&journey, cable, 0, packet);
+	forward_finish(&journey);
 }
 
 /* Takes a packet in wire form that a fault has held back on its way to end @to. */
@@ -376,7 +369,7 @@ void softib_forward_delayed(struct softib_cable *cable, unsigned int to,
 {
 	struct journey journey;
 
-	begin(&journey);
-	emerge(&journey, cable, to, packet);
-	finish(&journey);
+	forward_begin(&journey);
+	forward_emerge(&journey, cable, to, packet);
+	forward_finish(&journey);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The packet carrier: moves packets from port to port, and drops and counts. */
+/* The packet path: moves packets from port to port, and drops and counts. */
 #ifndef SOFTIB_FABRIC_FORWARD_H
 #define SOFTIB_FABRIC_FORWARD_H
 

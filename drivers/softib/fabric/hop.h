@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The decisions that a packet meets at each port. The forwarder and the route
- * cache both ask here, so the two carriers cannot disagree.
+ * cache both ask here, so the two paths cannot disagree.
  */
 #ifndef SOFTIB_FABRIC_HOP_H
 #define SOFTIB_FABRIC_HOP_H
@@ -11,6 +11,22 @@
 
 /* Twice the longest directed route. A packet that passes more switches is in a loop. */
 #define SOFTIB_MAX_HOPS	126
+
+/* Where a MAD goes after a node has looked at it. */
+struct softib_step {
+	enum {
+		SOFTIB_STEP_DROP,	/* its directed route is invalid */
+		SOFTIB_STEP_END,	/* it needs no response */
+		SOFTIB_STEP_AGENT,	/* to the node's own agents */
+		SOFTIB_STEP_REPLY,	/* it has become its response, with the headers for that */
+		SOFTIB_STEP_PORT,
+		SOFTIB_STEP_LID,
+	} kind;
+	union {
+		struct softib_port *port;
+		u16 lid;
+	};
+};
 
 static inline bool softib_is_management(const struct softib_hdr *hdr)
 {

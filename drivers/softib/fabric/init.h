@@ -3,7 +3,12 @@
 #ifndef SOFTIB_FABRIC_INIT_H
 #define SOFTIB_FABRIC_INIT_H
 
-int softib_fabric_init(void);
+struct softib_agent_ops;
+
+int softib_fabric_init(const struct softib_agent_ops *agents);
 void softib_fabric_exit(void);
+
+int softib_capture_device_init(void);
+void softib_capture_device_exit(void);
 
 #endif /* SOFTIB_FABRIC_INIT_H */

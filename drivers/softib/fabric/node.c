@@ -2,8 +2,8 @@
 
 #include <linux/slab.h>
 
-#include "fabric/attribute.h"
 #include "fabric/node.h"
+#include "proto/mad.h"
 
 static void init_tables(struct softib_node *node)
 {
@@ -79,5 +79,5 @@ u64 softib_port_guid(const struct softib_port *port, u32 index)
 		return port->end.guid;
 	softib_table_read(&port->node->alias_guids, softib_alias_guid_offset(port, index), guid,
 			  sizeof(guid));
-	return softib_get(guid, GUID_INFO_GUID);
+	return iba_get(guid, GUID_INFO_GUID);
 }

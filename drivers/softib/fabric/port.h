@@ -13,7 +13,7 @@
 #include <linux/rcupdate.h>
 #include <linux/types.h>
 
-#include "fabric/rate.h"
+#include "link/rate.h"
 #include "proto/header.h"
 
 #define SOFTIB_PKEY_TABLE_LEN		64

@@ -2,13 +2,13 @@
 
 #include <linux/minmax.h>
 
-#include "fabric/cable.h"
 #include "fabric/hop.h"
 #include "fabric/route.h"
+#include "link/cable.h"
 
 /* The port that receives a packet which leaves by @out, if nothing befalls it. */
-static struct softib_port *cross(const struct softib_port *in, const struct softib_port *out,
-				 const struct softib_hdr *hdr)
+static struct softib_port *route_cross(const struct softib_port *in, const struct softib_port *out,
+				       const struct softib_hdr *hdr)
 {
 	const struct softib_cable *cable = rcu_dereference(out->cable);
 	struct softib_port *peer;
@@ -32,7 +32,7 @@ static struct softib_port *find_end(struct softib_route *route, const struct sof
 
 	while (route->cables++ <= SOFTIB_MAX_HOPS) {
 		route->mtu = min(route->mtu, softib_port_mtu(out));
-		in = cross(in, out, hdr);
+		in = route_cross(in, out, hdr);
 		if (!in || !softib_node_is_switch(in->node))
 			return in;
 		out = softib_linear_lookup(in->node, hdr->dlid);
@@ -67,7 +67,7 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 }
 
 /**
- * softib_route_charge() - count traffic of the direct carrier at each port on its way
+ * softib_route_charge() - count traffic of the direct path at each port on its way
  * @route: the route that it took
  * @from: the sending port
  * @packets: how many packets it stands for

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The direct carrier's cached walk of the forwarding tables. */
+/* The direct path's cached walk of the forwarding tables. */
 #ifndef SOFTIB_FABRIC_ROUTE_H
 #define SOFTIB_FABRIC_ROUTE_H
 

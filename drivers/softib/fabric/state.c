@@ -12,18 +12,7 @@ DEFINE_SPINLOCK(softib_state_lock);
 atomic64_t softib_generation = ATOMIC64_INIT(1);
 
 u32 softib_port_total;
-struct workqueue_struct *softib_fabric_wq;
-
-int softib_state_init(void)
-{
-	softib_fabric_wq = alloc_workqueue("softib_fabric", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
-	return softib_fabric_wq ? 0 : -ENOMEM;
-}
-
-void softib_state_exit(void)
-{
-	destroy_workqueue(softib_fabric_wq);
-}
+const struct softib_agent_ops *softib_agents __ro_after_init;
 
 /* Reports the events that were recorded in @port under the lock, now that it is dropped. */
 void softib_port_notify(struct softib_port *port)

@@ -6,9 +6,8 @@
 #include <linux/atomic.h>
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
-#include <linux/workqueue.h>
 
-#include "fabric/node.h"
+#include "fabric/hop.h"
 
 struct softib_packet;
 
@@ -24,7 +23,7 @@ struct softib_client {
 };
 
 /**
- * struct softib_port_ops - the fabric's only way up
+ * struct softib_port_ops - the fabric's way up to an HCA
  * @receive: takes a packet that has reached the port
  * @event: reports a change in the port
  *
@@ -35,6 +34,24 @@ struct softib_port_ops {
 	void (*receive)(struct softib_client *client, u8 port_num, struct softib_packet *packet);
 	void (*event)(struct softib_client *client, u8 port_num, enum softib_port_event event);
 };
+
+/**
+ * struct softib_agent_ops - the fabric's way up to the nodes' management agents
+ * @receive: takes a MAD that no HCA does, and says where it goes next
+ * @bad_pkey: counts and reports a packet that a port refused for its P_Key
+ * @link_changed: a link of this switch has gone down or come up
+ * @cancel_traps: the port must send no more
+ *
+ * None may sleep. The last two run under softib_state_lock.
+ */
+struct softib_agent_ops {
+	struct softib_step (*receive)(struct softib_port *in, struct softib_packet *packet);
+	void (*bad_pkey)(struct softib_port *port, const struct softib_hdr *hdr);
+	void (*link_changed)(struct softib_node *node);
+	void (*cancel_traps)(struct softib_port *port);
+};
+
+extern const struct softib_agent_ops *softib_agents;
 
 /* Serialises changes to the set of nodes and cables. The data path never takes it. */
 extern struct mutex softib_config_lock;
@@ -51,9 +68,6 @@ extern atomic64_t softib_generation;
 /* The ports of all nodes together. Written under softib_config_lock. */
 extern u32 softib_port_total;
 
-/* Reclaim-safe. */
-extern struct workqueue_struct *softib_fabric_wq;
-
 static inline void softib_routes_changed(void)
 {
 	/* Fully ordered: whoever sees the new generation sees the change. */
@@ -66,8 +80,6 @@ static inline struct softib_client *softib_port_client(const struct softib_port 
 	return rcu_dereference(port->node->client);
 }
 
-int softib_state_init(void);
-void softib_state_exit(void);
 void softib_port_notify(struct softib_port *port);
 
 #endif /* SOFTIB_FABRIC_STATE_H */

@@ -4,9 +4,8 @@
 #include <linux/stringhash.h>
 
 #include "fabric/cabling.h"
-#include "fabric/refusal.h"
+#include "fabric/error.h"
 #include "fabric/topology.h"
-#include "fabric/trap.h"
 
 #define HASH_ORDER	13
 
@@ -48,14 +47,14 @@ int softib_topology_add(struct softib_node *node, const char *name)
 	struct softib_node *twin = find_guid(guid);
 
 	if (find_name(name))
-		return softib_refuse(-EEXIST, "another live node is named %s", name);
+		return softib_errorf(-EEXIST, "another live node is named %s", name);
 	if (twin)
-		return softib_refuse(-EEXIST, "%s has the GUID of %s, %#018llx", name, twin->name,
+		return softib_errorf(-EEXIST, "%s has the GUID of %s, %#018llx", name, twin->name,
 				     guid);
 	if (node_total == SOFTIB_MAX_NODES)
-		return softib_refuse(-ENOSPC, "a fabric has at most %u nodes", SOFTIB_MAX_NODES);
+		return softib_errorf(-ENOSPC, "a fabric has at most %u nodes", SOFTIB_MAX_NODES);
 	if (ports > SOFTIB_MAX_PORTS)
-		return softib_refuse(-ENOSPC, "a fabric has at most %u ports", SOFTIB_MAX_PORTS);
+		return softib_errorf(-ENOSPC, "a fabric has at most %u ports", SOFTIB_MAX_PORTS);
 
 	node->name = name;
 	hash_add(by_name, &node->by_name, name_hash(name));
@@ -80,7 +79,7 @@ void softib_topology_remove(struct softib_node *node)
 	spin_lock_irq(&softib_state_lock);
 	node->removed = true;
 	softib_for_each_port(port, node)
-		softib_trap_cancel_all(port);
+		softib_agents->cancel_traps(port);
 	spin_unlock_irq(&softib_state_lock);
 
 	softib_for_each_port(port, node) {
@@ -98,13 +97,13 @@ void softib_topology_remove(struct softib_node *node)
 	call_rcu(&node->rcu, free_node);
 }
 
-/* The port that can take a cable and has the decimal @number, or a refusal. */
+/* The port that can take a cable and has the decimal @number, or an ERR_PTR(). */
 struct softib_port *softib_topology_port(struct softib_node *node, const char *number)
 {
 	u8 value;
 
 	if (kstrtou8(number, 10, &value) || !value || value > softib_node_port_count(node))
-		return ERR_PTR(softib_refuse(-EINVAL, "%s has ports 1 to %u, and no port \"%s\"",
+		return ERR_PTR(softib_errorf(-EINVAL, "%s has ports 1 to %u, and no port \"%s\"",
 					     node->name, softib_node_port_count(node), number));
 	return softib_node_port(node, value);
 }
@@ -116,8 +115,8 @@ struct softib_port *softib_topology_parse_port(char *text)
 	struct softib_node *node = find_name(name);
 
 	if (!text)
-		return ERR_PTR(softib_refuse(-EINVAL, "\"%s\" is not NODE:PORT", name));
+		return ERR_PTR(softib_errorf(-EINVAL, "\"%s\" is not NODE:PORT", name));
 	if (!node)
-		return ERR_PTR(softib_refuse(-ENOENT, "no live node is named %s", name));
+		return ERR_PTR(softib_errorf(-ENOENT, "no live node is named %s", name));
 	return softib_topology_port(node, text);
 }

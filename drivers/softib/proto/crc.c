@@ -48,13 +48,13 @@ u32 softib_icrc(const u8 *packet, u32 len, bool has_grh)
 	memcpy(masked, packet, head);
 	if (has_grh) {
 		memset(masked, 0xff, SOFTIB_LRH_BYTES);
-		softib_set(masked + SOFTIB_LRH_BYTES, GRH_TRAFFIC_CLASS, ~0ULL);
-		softib_set(masked + SOFTIB_LRH_BYTES, GRH_FLOW_LABEL, ~0ULL);
-		softib_set(masked + SOFTIB_LRH_BYTES, GRH_HOP_LIMIT, ~0ULL);
+		iba_set(masked + SOFTIB_LRH_BYTES, GRH_TRAFFIC_CLASS, ~0ULL);
+		iba_set(masked + SOFTIB_LRH_BYTES, GRH_FLOW_LABEL, ~0ULL);
+		iba_set(masked + SOFTIB_LRH_BYTES, GRH_HOP_LIMIT, ~0ULL);
 	} else {
-		softib_set(masked, LRH_VL, ~0ULL);
+		iba_set(masked, LRH_VL, ~0ULL);
 	}
-	softib_set(masked + bth, BTH_VARIANT, ~0ULL);
+	iba_set(masked + bth, BTH_VARIANT, ~0ULL);
 
 	return ~crc32_le(crc32_le(~0U, masked, head), packet + head, len - head);
 }

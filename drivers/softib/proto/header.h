@@ -30,7 +30,7 @@ struct softib_grh {
 
 /*
  * The opcode decides which extension headers are present, and the fields of
- * the others mean nothing. On the direct carrier one such structure stands for
+ * the others mean nothing. On the direct path one such structure stands for
  * a run of packets, so that payload_len may exceed the MTU.
  */
 struct softib_hdr {

@@ -23,38 +23,38 @@ static bool crc_is(const u8 *in, u32 crc, u32 bytes)
 
 static void encode_lrh(const struct softib_hdr *hdr, u8 *out)
 {
-	softib_set(out, LRH_VL, hdr->vl);
-	softib_set(out, LRH_SL, hdr->sl);
-	softib_set(out, LRH_NEXT_HEADER, hdr->has_grh ? LRH_NEXT_IS_GRH : LRH_NEXT_IS_BTH);
-	softib_set(out, LRH_DLID, hdr->dlid);
-	softib_set(out, LRH_WORDS, softib_packet_bytes(hdr) / 4);
-	softib_set(out, LRH_SLID, hdr->slid);
+	iba_set(out, LRH_VL, hdr->vl);
+	iba_set(out, LRH_SL, hdr->sl);
+	iba_set(out, LRH_NEXT_HEADER, hdr->has_grh ? LRH_NEXT_IS_GRH : LRH_NEXT_IS_BTH);
+	iba_set(out, LRH_DLID, hdr->dlid);
+	iba_set(out, LRH_WORDS, softib_packet_bytes(hdr) / 4);
+	iba_set(out, LRH_SLID, hdr->slid);
 }
 
 /* Writes the SOFTIB_GRH_BYTES of @hdr's GRH. */
 void softib_grh_encode(const struct softib_hdr *hdr, u8 *out)
 {
 	memset(out, 0, GRH_SGID_OFFSET);
-	softib_set(out, GRH_VERSION, GRH_VERSION_6);
-	softib_set(out, GRH_TRAFFIC_CLASS, hdr->grh.traffic_class);
-	softib_set(out, GRH_FLOW_LABEL, hdr->grh.flow_label);
-	softib_set(out, GRH_PAYLOAD_BYTES,
-		   softib_packet_bytes(hdr) - SOFTIB_LRH_BYTES - SOFTIB_GRH_BYTES);
-	softib_set(out, GRH_NEXT_HEADER, GRH_NEXT_IS_BTH);
-	softib_set(out, GRH_HOP_LIMIT, hdr->grh.hop_limit);
+	iba_set(out, GRH_VERSION, GRH_VERSION_6);
+	iba_set(out, GRH_TRAFFIC_CLASS, hdr->grh.traffic_class);
+	iba_set(out, GRH_FLOW_LABEL, hdr->grh.flow_label);
+	iba_set(out, GRH_PAYLOAD_BYTES,
+		softib_packet_bytes(hdr) - SOFTIB_LRH_BYTES - SOFTIB_GRH_BYTES);
+	iba_set(out, GRH_NEXT_HEADER, GRH_NEXT_IS_BTH);
+	iba_set(out, GRH_HOP_LIMIT, hdr->grh.hop_limit);
 	memcpy(out + GRH_SGID_OFFSET, hdr->grh.sgid, SOFTIB_GID_BYTES);
 	memcpy(out + GRH_DGID_OFFSET, hdr->grh.dgid, SOFTIB_GID_BYTES);
 }
 
 static void encode_bth(const struct softib_hdr *hdr, u8 *out)
 {
-	softib_set(out, BTH_OPCODE, hdr->opcode);
-	softib_set(out, BTH_SOLICITED, hdr->solicited);
-	softib_set(out, BTH_PAD, -hdr->payload_len % 4);
-	softib_set(out, BTH_PKEY, hdr->pkey);
-	softib_set(out, BTH_DEST_QPN, hdr->dest_qpn);
-	softib_set(out, BTH_ACK_REQ, hdr->ack_req);
-	softib_set(out, BTH_PSN, hdr->psn);
+	iba_set(out, BTH_OPCODE, hdr->opcode);
+	iba_set(out, BTH_SOLICITED, hdr->solicited);
+	iba_set(out, BTH_PAD, -hdr->payload_len % 4);
+	iba_set(out, BTH_PKEY, hdr->pkey);
+	iba_set(out, BTH_DEST_QPN, hdr->dest_qpn);
+	iba_set(out, BTH_ACK_REQ, hdr->ack_req);
+	iba_set(out, BTH_PSN, hdr->psn);
 }
 
 static void encode_extensions(const struct softib_hdr *hdr, u8 *out)
@@ -62,34 +62,34 @@ static void encode_extensions(const struct softib_hdr *hdr, u8 *out)
 	u16 flags = softib_opcode_flags(hdr->opcode);
 
 	if (flags & SOFTIB_HAS_DETH) {
-		softib_set(out, DETH_QKEY, hdr->qkey);
-		softib_set(out, DETH_SRC_QPN, hdr->src_qpn);
+		iba_set(out, DETH_QKEY, hdr->qkey);
+		iba_set(out, DETH_SRC_QPN, hdr->src_qpn);
 		out += SOFTIB_DETH_BYTES;
 	}
 	if (flags & SOFTIB_HAS_RETH) {
-		softib_set(out, RETH_VA, hdr->va);
-		softib_set(out, RETH_RKEY, hdr->rkey);
-		softib_set(out, RETH_DMA_LEN, hdr->dma_len);
+		iba_set(out, RETH_VA, hdr->va);
+		iba_set(out, RETH_RKEY, hdr->rkey);
+		iba_set(out, RETH_DMA_LEN, hdr->dma_len);
 		out += SOFTIB_RETH_BYTES;
 	}
 	if (flags & SOFTIB_HAS_AETH) {
-		softib_set(out, AETH_SYNDROME, hdr->syndrome);
-		softib_set(out, AETH_MSN, hdr->msn);
+		iba_set(out, AETH_SYNDROME, hdr->syndrome);
+		iba_set(out, AETH_MSN, hdr->msn);
 		out += SOFTIB_AETH_BYTES;
 	}
 
 	/* Nothing follows any of these. */
 	if (flags & SOFTIB_HAS_ATOMIC_ETH) {
-		softib_set(out, ATOMIC_ETH_VA, hdr->va);
-		softib_set(out, ATOMIC_ETH_RKEY, hdr->rkey);
-		softib_set(out, ATOMIC_ETH_SWAP_ADD, hdr->swap_add);
-		softib_set(out, ATOMIC_ETH_COMPARE, hdr->compare);
+		iba_set(out, ATOMIC_ETH_VA, hdr->va);
+		iba_set(out, ATOMIC_ETH_RKEY, hdr->rkey);
+		iba_set(out, ATOMIC_ETH_SWAP_ADD, hdr->swap_add);
+		iba_set(out, ATOMIC_ETH_COMPARE, hdr->compare);
 	} else if (flags & SOFTIB_HAS_ATOMIC_ACK) {
-		softib_set(out, ATOMIC_ACK_ORIGINAL, hdr->original);
+		iba_set(out, ATOMIC_ACK_ORIGINAL, hdr->original);
 	} else if (flags & SOFTIB_HAS_IMM) {
 		memcpy(out, &hdr->imm, SOFTIB_IMM_BYTES);
 	} else if (flags & SOFTIB_HAS_IETH) {
-		softib_set(out, IETH_RKEY, hdr->invalidate_rkey);
+		iba_set(out, IETH_RKEY, hdr->invalidate_rkey);
 	}
 }
 
@@ -124,14 +124,14 @@ u32 softib_wire_encode(const struct softib_hdr *hdr, u8 *wire)
 
 static bool decode_lrh(struct softib_hdr *hdr, const u8 *in, u32 len)
 {
-	u8 next = softib_get(in, LRH_NEXT_HEADER);
+	u8 next = iba_get(in, LRH_NEXT_HEADER);
 
-	hdr->vl = softib_get(in, LRH_VL);
-	hdr->sl = softib_get(in, LRH_SL);
-	hdr->dlid = softib_get(in, LRH_DLID);
-	hdr->slid = softib_get(in, LRH_SLID);
+	hdr->vl = iba_get(in, LRH_VL);
+	hdr->sl = iba_get(in, LRH_SL);
+	hdr->dlid = iba_get(in, LRH_DLID);
+	hdr->slid = iba_get(in, LRH_SLID);
 	hdr->has_grh = next == LRH_NEXT_IS_GRH;
-	return !softib_get(in, LRH_VERSION) && softib_get(in, LRH_WORDS) * 4 == len &&
+	return !iba_get(in, LRH_VERSION) && iba_get(in, LRH_WORDS) * 4 == len &&
 	       (hdr->has_grh || next == LRH_NEXT_IS_BTH);
 }
 
@@ -140,14 +140,14 @@ static bool decode_grh(struct softib_grh *grh, const u8 *in, u32 len)
 	if (len < SOFTIB_GRH_BYTES + SOFTIB_BTH_BYTES + SOFTIB_ICRC_BYTES)
 		return false;
 
-	grh->traffic_class = softib_get(in, GRH_TRAFFIC_CLASS);
-	grh->flow_label = softib_get(in, GRH_FLOW_LABEL);
-	grh->hop_limit = softib_get(in, GRH_HOP_LIMIT);
+	grh->traffic_class = iba_get(in, GRH_TRAFFIC_CLASS);
+	grh->flow_label = iba_get(in, GRH_FLOW_LABEL);
+	grh->hop_limit = iba_get(in, GRH_HOP_LIMIT);
 	memcpy(grh->sgid, in + GRH_SGID_OFFSET, SOFTIB_GID_BYTES);
 	memcpy(grh->dgid, in + GRH_DGID_OFFSET, SOFTIB_GID_BYTES);
-	return softib_get(in, GRH_VERSION) == GRH_VERSION_6 &&
-	       softib_get(in, GRH_NEXT_HEADER) == GRH_NEXT_IS_BTH &&
-	       softib_get(in, GRH_PAYLOAD_BYTES) == len - SOFTIB_GRH_BYTES;
+	return iba_get(in, GRH_VERSION) == GRH_VERSION_6 &&
+	       iba_get(in, GRH_NEXT_HEADER) == GRH_NEXT_IS_BTH &&
+	       iba_get(in, GRH_PAYLOAD_BYTES) == len - SOFTIB_GRH_BYTES;
 }
 
 static bool decode_bth(struct softib_hdr *hdr, const u8 *in, u32 packet_len)
@@ -155,16 +155,16 @@ static bool decode_bth(struct softib_hdr *hdr, const u8 *in, u32 packet_len)
 	u32 overhead;
 	u16 flags;
 
-	hdr->opcode = softib_get(in, BTH_OPCODE);
-	hdr->solicited = softib_get(in, BTH_SOLICITED);
-	hdr->pkey = softib_get(in, BTH_PKEY);
-	hdr->dest_qpn = softib_get(in, BTH_DEST_QPN);
-	hdr->ack_req = softib_get(in, BTH_ACK_REQ);
-	hdr->psn = softib_get(in, BTH_PSN);
+	hdr->opcode = iba_get(in, BTH_OPCODE);
+	hdr->solicited = iba_get(in, BTH_SOLICITED);
+	hdr->pkey = iba_get(in, BTH_PKEY);
+	hdr->dest_qpn = iba_get(in, BTH_DEST_QPN);
+	hdr->ack_req = iba_get(in, BTH_ACK_REQ);
+	hdr->psn = iba_get(in, BTH_PSN);
 
 	flags = softib_opcode_flags(hdr->opcode);
-	overhead = softib_hdr_overhead(hdr) + softib_get(in, BTH_PAD);
-	if (!flags || softib_get(in, BTH_VERSION) || packet_len < overhead)
+	overhead = softib_hdr_overhead(hdr) + iba_get(in, BTH_PAD);
+	if (!flags || iba_get(in, BTH_VERSION) || packet_len < overhead)
 		return false;
 	hdr->payload_len = packet_len - overhead;
 	return hdr->payload_len <= (flags & SOFTIB_HAS_PAYLOAD ? SOFTIB_MAX_MTU : 0);
@@ -175,33 +175,33 @@ static void decode_extensions(struct softib_hdr *hdr, const u8 *in)
 	u16 flags = softib_opcode_flags(hdr->opcode);
 
 	if (flags & SOFTIB_HAS_DETH) {
-		hdr->qkey = softib_get(in, DETH_QKEY);
-		hdr->src_qpn = softib_get(in, DETH_SRC_QPN);
+		hdr->qkey = iba_get(in, DETH_QKEY);
+		hdr->src_qpn = iba_get(in, DETH_SRC_QPN);
 		in += SOFTIB_DETH_BYTES;
 	}
 	if (flags & SOFTIB_HAS_RETH) {
-		hdr->va = softib_get(in, RETH_VA);
-		hdr->rkey = softib_get(in, RETH_RKEY);
-		hdr->dma_len = softib_get(in, RETH_DMA_LEN);
+		hdr->va = iba_get(in, RETH_VA);
+		hdr->rkey = iba_get(in, RETH_RKEY);
+		hdr->dma_len = iba_get(in, RETH_DMA_LEN);
 		in += SOFTIB_RETH_BYTES;
 	}
 	if (flags & SOFTIB_HAS_AETH) {
-		hdr->syndrome = softib_get(in, AETH_SYNDROME);
-		hdr->msn = softib_get(in, AETH_MSN);
+		hdr->syndrome = iba_get(in, AETH_SYNDROME);
+		hdr->msn = iba_get(in, AETH_MSN);
 		in += SOFTIB_AETH_BYTES;
 	}
 
 	if (flags & SOFTIB_HAS_ATOMIC_ETH) {
-		hdr->va = softib_get(in, ATOMIC_ETH_VA);
-		hdr->rkey = softib_get(in, ATOMIC_ETH_RKEY);
-		hdr->swap_add = softib_get(in, ATOMIC_ETH_SWAP_ADD);
-		hdr->compare = softib_get(in, ATOMIC_ETH_COMPARE);
+		hdr->va = iba_get(in, ATOMIC_ETH_VA);
+		hdr->rkey = iba_get(in, ATOMIC_ETH_RKEY);
+		hdr->swap_add = iba_get(in, ATOMIC_ETH_SWAP_ADD);
+		hdr->compare = iba_get(in, ATOMIC_ETH_COMPARE);
 	} else if (flags & SOFTIB_HAS_ATOMIC_ACK) {
-		hdr->original = softib_get(in, ATOMIC_ACK_ORIGINAL);
+		hdr->original = iba_get(in, ATOMIC_ACK_ORIGINAL);
 	} else if (flags & SOFTIB_HAS_IMM) {
 		memcpy(&hdr->imm, in, SOFTIB_IMM_BYTES);
 	} else if (flags & SOFTIB_HAS_IETH) {
-		hdr->invalidate_rkey = softib_get(in, IETH_RKEY);
+		hdr->invalidate_rkey = iba_get(in, IETH_RKEY);
 	}
 }
 

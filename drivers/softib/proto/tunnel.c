@@ -6,20 +6,20 @@
 
 #include "proto/tunnel.h"
 
-#define HEADER_MAGIC	SOFTIB_FIELD(0, 16)
-#define HEADER_VERSION	SOFTIB_FIELD(16, 8)
-#define HEADER_TYPE	SOFTIB_FIELD(24, 8)
-#define HEADER_LENGTH	SOFTIB_FIELD(32, 16)
-#define HEADER_SEQUENCE	SOFTIB_FIELD(48, 16)
-#define HEADER_START	SOFTIB_FIELD(64, 16)
+#define HEADER_MAGIC	IBA_FIELD(0, 16)
+#define HEADER_VERSION	IBA_FIELD(16, 8)
+#define HEADER_TYPE	IBA_FIELD(24, 8)
+#define HEADER_LENGTH	IBA_FIELD(32, 16)
+#define HEADER_SEQUENCE	IBA_FIELD(48, 16)
+#define HEADER_START	IBA_FIELD(64, 16)
 
-#define HELLO_SESSION	SOFTIB_FIELD(80, 32)
-#define HELLO_ECHO	SOFTIB_FIELD(112, 32)
-#define HELLO_WIDTHS	SOFTIB_FIELD(144, 8)
-#define HELLO_SPEEDS	SOFTIB_FIELD(152, 8)
+#define HELLO_SESSION	IBA_FIELD(80, 32)
+#define HELLO_ECHO	IBA_FIELD(112, 32)
+#define HELLO_WIDTHS	IBA_FIELD(144, 8)
+#define HELLO_SPEEDS	IBA_FIELD(152, 8)
 
-#define PREFIX_LENGTH	SOFTIB_FIELD(0, 16)
-#define PREFIX_HOPS	SOFTIB_FIELD(16, 8)
+#define PREFIX_LENGTH	IBA_FIELD(0, 16)
+#define PREFIX_HOPS	IBA_FIELD(16, 8)
 
 #define MAGIC		0x4942
 #define VERSION		1
@@ -32,24 +32,25 @@ enum datagram_type {
 static void write_header(u8 *datagram, enum datagram_type type, u16 sequence)
 {
 	memset(datagram, 0, SOFTIB_TUNNEL_HEADER_BYTES);
-	softib_set(datagram, HEADER_MAGIC, MAGIC);
-	softib_set(datagram, HEADER_VERSION, VERSION);
-	softib_set(datagram, HEADER_TYPE, type);
-	softib_set(datagram, HEADER_SEQUENCE, sequence);
+	iba_set(datagram, HEADER_MAGIC, MAGIC);
+	iba_set(datagram, HEADER_VERSION, VERSION);
+	iba_set(datagram, HEADER_TYPE, type);
+	iba_set(datagram, HEADER_SEQUENCE, sequence);
 }
 
 /* Writes SOFTIB_TUNNEL_HELLO_BYTES. */
 void softib_tunnel_write_hello(const struct softib_hello *hello, u8 *datagram)
 {
 	write_header(datagram, TYPE_HELLO, 0);
-	softib_set(datagram, HEADER_LENGTH, SOFTIB_TUNNEL_HELLO_BYTES);
-	softib_set(datagram, HELLO_SESSION, hello->session);
-	softib_set(datagram, HELLO_ECHO, hello->echo);
-	softib_set(datagram, HELLO_WIDTHS, hello->widths);
-	softib_set(datagram, HELLO_SPEEDS, hello->speeds);
+	iba_set(datagram, HEADER_LENGTH, SOFTIB_TUNNEL_HELLO_BYTES);
+	iba_set(datagram, HELLO_SESSION, hello->session);
+	iba_set(datagram, HELLO_ECHO, hello->echo);
+	iba_set(datagram, HELLO_WIDTHS, hello->widths);
+	iba_set(datagram, HELLO_SPEEDS, hello->speeds);
 }
 
-static void append(struct softib_tunnel_writer *writer, const u8 *bytes, u32 len, bool is_start)
+static void tunnel_append(struct softib_tunnel_writer *writer, const u8 *bytes, u32 len,
+			  bool is_start)
 {
 	while (len) {
 		u32 used = writer->len % writer->datagram_bytes, part;
@@ -59,12 +60,12 @@ static void append(struct softib_tunnel_writer *writer, const u8 *bytes, u32 len
 			write_header(datagram, TYPE_DATA, writer->sequence++);
 			used = SOFTIB_TUNNEL_HEADER_BYTES;
 		}
-		if (is_start && !softib_get(datagram, HEADER_START))
-			softib_set(datagram, HEADER_START, used);
+		if (is_start && !iba_get(datagram, HEADER_START))
+			iba_set(datagram, HEADER_START, used);
 
 		part = min(len, writer->datagram_bytes - used);
 		memcpy(datagram + used, bytes, part);
-		softib_set(datagram, HEADER_LENGTH, used + part);
+		iba_set(datagram, HEADER_LENGTH, used + part);
 		writer->len = datagram - writer->buffer + used + part;
 		bytes += part;
 		len -= part;
@@ -83,15 +84,15 @@ bool softib_tunnel_write(struct softib_tunnel_writer *writer, const u8 *wire, u3
 	if (needed > writer->capacity - writer->len)
 		return false;
 
-	softib_set(prefix, PREFIX_LENGTH, len);
-	softib_set(prefix, PREFIX_HOPS, hops);
-	append(writer, prefix, sizeof(prefix), true);
-	append(writer, wire, len, false);
+	iba_set(prefix, PREFIX_LENGTH, len);
+	iba_set(prefix, PREFIX_HOPS, hops);
+	tunnel_append(writer, prefix, sizeof(prefix), true);
+	tunnel_append(writer, wire, len, false);
 	return true;
 }
 
 /* Moves bytes from *@at into the partial packet, and tells whether it now has @goal. */
-static bool fill(struct softib_tunnel_reader *reader, const u8 **at, const u8 *end, u32 goal)
+static bool tunnel_fill(struct softib_tunnel_reader *reader, const u8 **at, const u8 *end, u32 goal)
 {
 	u32 part = min_t(u32, end - *at, goal - min(goal, reader->have));
 
@@ -102,29 +103,29 @@ static bool fill(struct softib_tunnel_reader *reader, const u8 **at, const u8 *e
 }
 
 /* Consumes bytes of one packet, and hands it over if they complete it. */
-static bool take(struct softib_tunnel_reader *reader, const u8 **at, const u8 *end)
+static bool tunnel_take(struct softib_tunnel_reader *reader, const u8 **at, const u8 *end)
 {
 	u32 len;
 
-	if (!fill(reader, at, end, SOFTIB_TUNNEL_PREFIX_BYTES))
+	if (!tunnel_fill(reader, at, end, SOFTIB_TUNNEL_PREFIX_BYTES))
 		return true;
-	len = softib_get(reader->partial, PREFIX_LENGTH);
+	len = iba_get(reader->partial, PREFIX_LENGTH);
 	if (len < SOFTIB_MIN_WIRE_BYTES || len > SOFTIB_MAX_WIRE_BYTES) {
 		reader->have = 0;
 		return false;
 	}
-	if (fill(reader, at, end, SOFTIB_TUNNEL_PREFIX_BYTES + len)) {
+	if (tunnel_fill(reader, at, end, SOFTIB_TUNNEL_PREFIX_BYTES + len)) {
 		reader->have = 0;
 		reader->packet(reader, reader->partial + SOFTIB_TUNNEL_PREFIX_BYTES, len,
-			       softib_get(reader->partial, PREFIX_HOPS));
+			       iba_get(reader->partial, PREFIX_HOPS));
 	}
 	return true;
 }
 
 static bool read_data(struct softib_tunnel_reader *reader, const u8 *datagram, u32 len)
 {
-	u32 start = softib_get(datagram, HEADER_START);
-	u16 sequence = softib_get(datagram, HEADER_SEQUENCE);
+	u32 start = iba_get(datagram, HEADER_START);
+	u16 sequence = iba_get(datagram, HEADER_SEQUENCE);
 	const u8 *at = datagram + SOFTIB_TUNNEL_HEADER_BYTES, *end = datagram + len;
 
 	if (at == end || (start && (start < SOFTIB_TUNNEL_HEADER_BYTES || start >= len)))
@@ -135,14 +136,14 @@ static bool read_data(struct softib_tunnel_reader *reader, const u8 *datagram, u
 		reader->have = 0;
 	reader->sequence = sequence + 1;
 
-	if (reader->have && !take(reader, &at, start ? datagram + start : end))
+	if (reader->have && !tunnel_take(reader, &at, start ? datagram + start : end))
 		return false;
 	if (!start)
 		return true;
 
 	reader->have = 0;
 	for (at = datagram + start; at < end;)
-		if (!take(reader, &at, end))
+		if (!tunnel_take(reader, &at, end))
 			return false;
 	return true;
 }
@@ -153,10 +154,10 @@ static bool read_hello(struct softib_tunnel_reader *reader, const u8 *datagram, 
 
 	if (len < SOFTIB_TUNNEL_HELLO_BYTES)
 		return false;
-	hello.session = softib_get(datagram, HELLO_SESSION);
-	hello.echo = softib_get(datagram, HELLO_ECHO);
-	hello.widths = softib_get(datagram, HELLO_WIDTHS);
-	hello.speeds = softib_get(datagram, HELLO_SPEEDS);
+	hello.session = iba_get(datagram, HELLO_SESSION);
+	hello.echo = iba_get(datagram, HELLO_ECHO);
+	hello.widths = iba_get(datagram, HELLO_WIDTHS);
+	hello.speeds = iba_get(datagram, HELLO_SPEEDS);
 	reader->hello(reader, &hello);
 	return true;
 }
@@ -164,12 +165,12 @@ static bool read_hello(struct softib_tunnel_reader *reader, const u8 *datagram, 
 /* Takes any bytes. Returns false for a datagram that is truncated or makes no sense. */
 bool softib_tunnel_read(struct softib_tunnel_reader *reader, const u8 *datagram, u32 len)
 {
-	if (len < SOFTIB_TUNNEL_HEADER_BYTES || softib_get(datagram, HEADER_MAGIC) != MAGIC ||
-	    softib_get(datagram, HEADER_VERSION) != VERSION ||
-	    softib_get(datagram, HEADER_LENGTH) != len)
+	if (len < SOFTIB_TUNNEL_HEADER_BYTES || iba_get(datagram, HEADER_MAGIC) != MAGIC ||
+	    iba_get(datagram, HEADER_VERSION) != VERSION ||
+	    iba_get(datagram, HEADER_LENGTH) != len)
 		return false;
 
-	switch (softib_get(datagram, HEADER_TYPE)) {
+	switch (iba_get(datagram, HEADER_TYPE)) {
 	case TYPE_HELLO:
 		return read_hello(reader, datagram, len);
 	case TYPE_DATA:

@@ -7,19 +7,19 @@
 
 #define REMOTE_CHANGE	(IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
-/* Finds a key of the scope's PD by its index alone. */
-static enum softib_reason find(const struct softib_scope *scope, u32 value,
-			       struct softib_key **key)
+/* Finds a key of the user's PD by its index alone. */
+static enum softib_reason bind_find(const struct softib_key_user *user, u32 value,
+				    struct softib_key **key)
 {
-	lockdep_assert_held(&scope->keys->lock);
+	lockdep_assert_held(&user->keys->lock);
 
-	*key = xa_load(&scope->keys->table, value >> SOFTIB_KEY_TAG_BITS);
+	*key = xa_load(&user->keys->table, value >> SOFTIB_KEY_TAG_BITS);
 	if (!*key)
 		return SOFTIB_ERR_KEY_UNKNOWN;
-	return (*key)->pd == scope->pd ? SOFTIB_OK : SOFTIB_ERR_KEY_WRONG_PD;
+	return (*key)->pd == user->pd ? SOFTIB_OK : SOFTIB_ERR_KEY_WRONG_PD;
 }
 
-static void retag(struct softib_key *key, u32 new_value)
+static void bind_retag(struct softib_key *key, u32 new_value)
 {
 	key->value = (key->value & ~SOFTIB_KEY_TAG_MASK) | (new_value & SOFTIB_KEY_TAG_MASK);
 }
@@ -49,20 +49,20 @@ static enum softib_reason register_fast(struct softib_key *key,
 	key->iova = binding->iova;
 	key->length = binding->length;
 	key->access = binding->access;
-	retag(key, binding->new_key);
+	bind_retag(key, binding->new_key);
 	softib_key_validate(key);
 	return SOFTIB_OK;
 }
 
-enum softib_reason softib_key_register(const struct softib_scope *scope,
+enum softib_reason softib_key_register(const struct softib_key_user *user,
 				       const struct softib_binding *binding)
 {
 	enum softib_reason reason;
 	struct softib_key *key;
 
-	mutex_lock(&scope->keys->lock);
-	reason = find(scope, binding->key, &key) ?: register_fast(key, binding);
-	mutex_unlock(&scope->keys->lock);
+	mutex_lock(&user->keys->lock);
+	reason = bind_find(user, binding->key, &key) ?: register_fast(key, binding);
+	mutex_unlock(&user->keys->lock);
 	return reason;
 }
 
@@ -110,27 +110,28 @@ static void open_window(struct softib_key *window, struct softib_key *region, u3
 }
 
 /* A length of zero unbinds a window of type 1. */
-enum softib_reason softib_key_bind(const struct softib_scope *scope,
+enum softib_reason softib_key_bind(const struct softib_key_user *user,
 				   const struct softib_binding *binding)
 {
 	struct softib_key *window, *region = NULL;
 	enum softib_reason reason;
 
-	mutex_lock(&scope->keys->lock);
-	reason = find(scope, binding->key, &window) ?: check_window(window, binding);
+	mutex_lock(&user->keys->lock);
+	reason = bind_find(user, binding->key, &window) ?: check_window(window, binding);
 	if (!reason && binding->length)
-		reason = find(scope, binding->region_key, &region) ?: check_region(region, binding);
+		reason = bind_find(user, binding->region_key,
+				   &region) ?: check_region(region, binding);
 	if (!reason) {
-		softib_key_revoke(scope->keys, window);
-		retag(window, binding->new_key);
+		softib_key_revoke(user->keys, window);
+		bind_retag(window, binding->new_key);
 		if (region)
-			open_window(window, region, scope->qpn, binding);
+			open_window(window, region, user->qpn, binding);
 	}
-	mutex_unlock(&scope->keys->lock);
+	mutex_unlock(&user->keys->lock);
 	return reason;
 }
 
-static enum softib_reason check_invalidation(const struct softib_scope *scope,
+static enum softib_reason check_invalidation(const struct softib_key_user *user,
 					     const struct softib_key *key, u32 value, bool remote)
 {
 	if (key->kind != SOFTIB_KEY_FAST && key->kind != SOFTIB_KEY_WINDOW_2)
@@ -142,20 +143,20 @@ static enum softib_reason check_invalidation(const struct softib_scope *scope,
 		return SOFTIB_ERR_KEY_STALE;
 	if (remote && !(key->access & SOFTIB_ACCESS_REMOTE))
 		return SOFTIB_ERR_KEY_RIGHTS;
-	if (remote && key->kind == SOFTIB_KEY_WINDOW_2 && key->qpn != scope->qpn)
+	if (remote && key->kind == SOFTIB_KEY_WINDOW_2 && key->qpn != user->qpn)
 		return SOFTIB_ERR_KEY_WRONG_QP;
 	return SOFTIB_OK;
 }
 
-enum softib_reason softib_key_invalidate(const struct softib_scope *scope, u32 value, bool remote)
+enum softib_reason softib_key_invalidate(const struct softib_key_user *user, u32 value, bool remote)
 {
 	enum softib_reason reason;
 	struct softib_key *key;
 
-	mutex_lock(&scope->keys->lock);
-	reason = find(scope, value, &key) ?: check_invalidation(scope, key, value, remote);
+	mutex_lock(&user->keys->lock);
+	reason = bind_find(user, value, &key) ?: check_invalidation(user, key, value, remote);
 	if (!reason)
-		softib_key_revoke(scope->keys, key);
-	mutex_unlock(&scope->keys->lock);
+		softib_key_revoke(user->keys, key);
+	mutex_unlock(&user->keys->lock);
 	return reason;
 }

@@ -90,7 +90,7 @@ static bool handler_defers(const struct softib_cq *cq)
 	return cq->user || polled_by_work(cq);
 }
 
-static void notify(struct softib_cq *cq)
+static void cq_notify(struct softib_cq *cq)
 {
 	if (!cq->ibcq.comp_handler)
 		return;
@@ -136,7 +136,7 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 	spin_unlock_irqrestore(&cq->lock, flags);
 
 	if (fire)
-		notify(cq);
+		cq_notify(cq);
 	return true;
 }
 

@@ -3,22 +3,22 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "queue/mapping.h"
 #include "queue/ring.h"
+#include "queue/user_ring.h"
 
 /* Makes a kernel ring, or with @context a user ring, and @info says where to map it. */
 int softib_ring_create(struct softib_ring *ring, const struct softib_wq_geometry *geo,
 		       struct ib_ucontext *context, struct mminfo *info)
 {
-	struct softib_mapping *mapping;
+	struct softib_user_ring *user;
 
 	*ring = (struct softib_ring){ .mask = geo->depth, .stride_shift = geo->stride_shift };
 	if (context) {
-		mapping = softib_mapping_create(context, geo->bytes, info);
-		if (IS_ERR(mapping))
-			return PTR_ERR(mapping);
-		ring->mapping = mapping;
-		ring->buf = mapping->memory;
+		user = softib_user_ring_create(context, geo->bytes, info);
+		if (IS_ERR(user))
+			return PTR_ERR(user);
+		ring->user = user;
+		ring->buf = user->memory;
 	} else {
 		/* Not kvzalloc(): the header makes every size just miss a power of two. */
 		ring->buf = geo->bytes > PAGE_SIZE ? vzalloc(geo->bytes) :
@@ -34,8 +34,8 @@ int softib_ring_create(struct softib_ring *ring, const struct softib_wq_geometry
 /* Also takes a ring that is all zeroes, or whose creation failed. */
 void softib_ring_destroy(struct softib_ring *ring)
 {
-	if (ring->mapping)
-		softib_mapping_destroy(ring->mapping);
+	if (ring->user)
+		softib_user_ring_destroy(ring->user);
 	else
 		kvfree(ring->buf);
 }

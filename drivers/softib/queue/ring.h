@@ -12,7 +12,7 @@
 #include <rdma/ib_verbs.h>
 #include <softib/wq.h>
 
-struct softib_mapping;
+struct softib_user_ring;
 
 struct softib_ring {
 	struct rxe_queue_buf *buf;
@@ -21,7 +21,7 @@ struct softib_ring {
 	/* Each is used only where the kernel is on that side. */
 	u32 producer;
 	u32 consumer;
-	struct softib_mapping *mapping;	/* NULL for a kernel ring */
+	struct softib_user_ring *user;	/* NULL for a kernel ring */
 };
 
 int softib_ring_create(struct softib_ring *ring, const struct softib_wq_geometry *geo,

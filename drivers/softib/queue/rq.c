@@ -17,7 +17,7 @@ void softib_rq_destroy(struct softib_rq *rq)
 	softib_ring_destroy(&rq->ring);
 }
 
-static int append(struct softib_rq *rq, const struct ib_recv_wr *wr)
+static int rq_append(struct softib_rq *rq, const struct ib_recv_wr *wr)
 {
 	struct rxe_recv_wqe *slot;
 
@@ -46,7 +46,7 @@ int softib_rq_post(struct softib_rq *rq, const struct ib_recv_wr *wr,
 
 	spin_lock_irqsave(&rq->lock, flags);
 	for (; wr; wr = wr->next) {
-		err = append(rq, wr);
+		err = rq_append(rq, wr);
 		if (err) {
 			*bad_wr = wr;
 			break;

@@ -34,7 +34,7 @@ size_t softib_send_wqe_size(const struct softib_send_rules *rules)
 	       max(rules->max_sge, inline_sges) * sizeof(struct rxe_sge);
 }
 
-static bool continues(const struct rxe_sge *last, const struct rxe_sge *sge)
+static bool wqe_continues(const struct rxe_sge *last, const struct rxe_sge *sge)
 {
 	return sge->lkey == last->lkey && sge->addr > last->addr &&
 	       sge->addr - last->addr == last->length &&
@@ -62,7 +62,7 @@ static u64 read_sges(struct rxe_sge *to, const struct rxe_sge *from, u32 count)
 		if (!sge.length)
 			continue;
 		total += sge.length;
-		if (last && continues(last, &sge)) {
+		if (last && wqe_continues(last, &sge)) {
 			last->length += sge.length;
 		} else {
 			last = to++;

@@ -14,7 +14,7 @@
 
 #include "proto/header.h"
 #include "proto/opcode.h"
-#include "queue/reason.h"
+#include "proto/reason.h"
 
 #define SOFTIB_MAX_MESSAGE	0x80000000U
 #define SOFTIB_ATOMIC_BYTES	8

@@ -2,29 +2,29 @@
 
 #include "transport/address.h"
 
-int softib_address_publish(struct softib_engine *engine, struct softib_user_address *address)
+int softib_address_publish(struct softib_transport *transport, struct softib_user_address *address)
 {
-	int err = xa_alloc_cyclic(&engine->addresses, &address->number, address, xa_limit_31b,
-				  &engine->next_address, GFP_KERNEL);
+	int err = xa_alloc_cyclic(&transport->addresses, &address->number, address, xa_limit_31b,
+				  &transport->next_address, GFP_KERNEL);
 
 	return min(err, 0);
 }
 
-void softib_address_remove(struct softib_engine *engine, struct softib_user_address *address)
+void softib_address_remove(struct softib_transport *transport, struct softib_user_address *address)
 {
-	xa_erase(&engine->addresses, address->number);
+	xa_erase(&transport->addresses, address->number);
 }
 
 /* Copies the address, so that the handle may be destroyed at any time. */
 bool softib_address_find(const struct softib_qp *qp, u32 number, struct softib_av *av)
 {
-	struct xarray *addresses = &qp->engine->addresses;
+	struct xarray *addresses = &qp->transport->addresses;
 	const struct softib_user_address *address;
 	bool found;
 
 	xa_lock(addresses);
 	address = xa_load(addresses, number);
-	found = address && address->pd == qp->scope.pd;
+	found = address && address->pd == qp->key_user.pd;
 	if (found)
 		*av = address->av;
 	xa_unlock(addresses);

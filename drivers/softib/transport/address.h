@@ -12,8 +12,8 @@ struct softib_user_address {
 	u32 number;
 };
 
-int softib_address_publish(struct softib_engine *engine, struct softib_user_address *address);
-void softib_address_remove(struct softib_engine *engine, struct softib_user_address *address);
+int softib_address_publish(struct softib_transport *transport, struct softib_user_address *address);
+void softib_address_remove(struct softib_transport *transport, struct softib_user_address *address);
 bool softib_address_find(const struct softib_qp *qp, u32 number, struct softib_av *av);
 
 static inline u16 softib_path_bits(const struct softib_port *port, u16 lid)

@@ -19,8 +19,8 @@ static const u8 wc_opcodes[] = {
 	[SOFTIB_WR_REG_MR]		= IB_WC_REG_MR,
 };
 
-static void post(struct softib_qp *qp, struct softib_cq *cq, struct ib_wc *wc, bool solicited,
-		 u32 *position)
+static void completion_post(struct softib_qp *qp, struct softib_cq *cq, struct ib_wc *wc,
+			    bool solicited, u32 *position)
 {
 	wc->qp = qp->ibqp;
 	wc->port_num = qp->port_num;
@@ -46,8 +46,8 @@ static void complete_send(struct softib_qp *qp, enum ib_wc_status status,
 
 	/* The slot is free first: whoever sees the completion may post again at once. */
 	softib_sq_retire(&qp->sq, true);
-	post(qp, qp->send_cq, &wc, false,
-	     &qp->sq.positions[qp->req.completions++ & qp->sq.ring.mask]);
+	completion_post(qp, qp->send_cq, &wc, false,
+			&qp->sq.positions[qp->req.completions++ & qp->sq.ring.mask]);
 }
 
 /*
@@ -147,7 +147,7 @@ static void complete_receive(struct softib_qp *qp, struct ib_wc *wc, bool solici
 
 	wc->wr_id = qp->resp.receive.wr_id;
 	qp->resp.has_receive = false;
-	post(qp, qp->recv_cq, wc, solicited, NULL);
+	completion_post(qp, qp->recv_cq, wc, solicited, NULL);
 }
 
 /* Adds to @wc what the message's last headers say, and posts it. */

@@ -8,7 +8,7 @@
 #define POLLED_BYTES	8U
 
 /* Steps to the entry that holds the next byte, and cuts @len to what is left of it. */
-static u32 seek(struct softib_cursor *cursor, u32 len)
+static u32 copy_seek(struct softib_cursor *cursor, u32 len)
 {
 	if (!cursor->sge)
 		return len;
@@ -19,26 +19,27 @@ static u32 seek(struct softib_cursor *cursor, u32 len)
 }
 
 /* A plain buffer has no key, and leaves *@key NULL. */
-static bool hold(struct softib_cursor *cursor, u32 len, struct softib_key **key)
+static bool copy_hold(struct softib_cursor *cursor, u32 len, struct softib_key **key)
 {
 	const struct rxe_sge *sge = cursor->sge;
 
 	if (!sge)
 		return true;
 
-	cursor->fault = softib_key_hold(cursor->scope, sge->lkey, sge->addr + cursor->offset, len,
+	cursor->fault = softib_key_hold(cursor->user, sge->lkey, sge->addr + cursor->offset, len,
 					cursor->access, key);
 	return !cursor->fault;
 }
 
-static u8 *memory(struct softib_cursor *cursor, const struct softib_key *key, u32 *len, bool write)
+static u8 *copy_memory(struct softib_cursor *cursor, const struct softib_key *key, u32 *len,
+		       bool write)
 {
 	u8 *start;
 
 	if (!key)
 		return cursor->buffer + cursor->offset;
 
-	start = softib_key_memory(cursor->scope->keys, key, cursor->sge->addr + cursor->offset, len,
+	start = softib_key_memory(cursor->user->keys, key, cursor->sge->addr + cursor->offset, len,
 				  write);
 	if (!start)
 		cursor->fault = SOFTIB_ERR_DMA_UNMAPPED;
@@ -71,13 +72,13 @@ static bool copy_held(struct softib_cursor *to, const struct softib_key *to_key,
 
 		if (!from_run) {
 			from_run = len;
-			source = memory(from, from_key, &from_run, false);
+			source = copy_memory(from, from_key, &from_run, false);
 			if (!source)
 				return false;
 		}
 		if (!to_run) {
 			to_run = len;
-			target = memory(to, to_key, &to_run, true);
+			target = copy_memory(to, to_key, &to_run, true);
 			if (!target)
 				return false;
 		}
@@ -112,9 +113,9 @@ bool softib_copy(struct softib_cursor *to, struct softib_cursor *from, u32 len)
 	rcu_read_lock();
 	while (ok && len) {
 		struct softib_key *from_key = NULL, *to_key = NULL;
-		u32 piece = seek(to, seek(from, len));
+		u32 piece = copy_seek(to, copy_seek(from, len));
 
-		ok = hold(from, piece, &from_key) && hold(to, piece, &to_key) &&
+		ok = copy_hold(from, piece, &from_key) && copy_hold(to, piece, &to_key) &&
 		     copy_held(to, to_key, from, from_key, piece);
 		if (to_key)
 			softib_key_release(to_key);
@@ -132,7 +133,7 @@ static bool check_held(struct softib_cursor *from, const struct softib_key *key,
 
 	for (; len; len -= run) {
 		run = len;
-		if (!memory(from, key, &run, false))
+		if (!copy_memory(from, key, &run, false))
 			return false;
 		from->offset += run;
 		from->copied += run;
@@ -148,9 +149,9 @@ bool softib_cursor_check(struct softib_cursor *from, u32 len)
 	rcu_read_lock();
 	while (ok && len) {
 		struct softib_key *key = NULL;
-		u32 piece = seek(from, len);
+		u32 piece = copy_seek(from, len);
 
-		ok = hold(from, piece, &key) && check_held(from, key, piece);
+		ok = copy_hold(from, piece, &key) && check_held(from, key, piece);
 		if (key)
 			softib_key_release(key);
 		len -= piece;

@@ -3,13 +3,13 @@
 #ifndef SOFTIB_TRANSPORT_COPY_H
 #define SOFTIB_TRANSPORT_COPY_H
 
-#include "queue/key.h"
+#include "mem/key.h"
 #include "queue/wqe.h"
 
 /* A cursor does not know where its memory ends: its user checks lengths first. */
 struct softib_cursor {
 	const struct rxe_sge *sge;	/* NULL for a plain buffer */
-	const struct softib_scope *scope;
+	const struct softib_key_user *user;
 	u8 *buffer;
 	u32 offset;			/* into the entry, or the buffer */
 	u32 copied;			/* in all */
@@ -23,9 +23,9 @@ static inline void softib_cursor_buffer(struct softib_cursor *cursor, void *buff
 }
 
 static inline void softib_cursor_sges(struct softib_cursor *cursor, const struct rxe_sge *sge,
-				      const struct softib_scope *scope, u32 access)
+				      const struct softib_key_user *user, u32 access)
 {
-	*cursor = (struct softib_cursor){ .sge = sge, .scope = scope, .access = access };
+	*cursor = (struct softib_cursor){ .sge = sge, .user = user, .access = access };
 }
 
 static inline void softib_cursor_skip(struct softib_cursor *cursor, u32 bytes)

@@ -46,7 +46,7 @@ static bool fits_role(const struct softib_qp *qp, const struct softib_hdr *hdr)
 }
 
 /* Returns the P_Key index for the completion, or a negative errno for a datagram to drop. */
-static int admit(struct softib_qp *qp, const struct softib_hdr *hdr)
+static int datagram_admit(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
 	int pkey_index;
 
@@ -76,7 +76,7 @@ static int admit(struct softib_qp *qp, const struct softib_hdr *hdr)
 }
 
 /* The first 40 bytes of a receive are the GRH's, whether or not there is one. */
-static bool place(struct softib_cursor *to, struct softib_segment *datagram)
+static bool datagram_place(struct softib_cursor *to, struct softib_segment *datagram)
 {
 	struct softib_cursor from;
 	u8 grh[SOFTIB_GRH_BYTES];
@@ -92,17 +92,17 @@ static bool place(struct softib_cursor *to, struct softib_segment *datagram)
 	return softib_copy(to, &datagram->data, datagram->hdr.payload_len);
 }
 
-static void refuse(struct softib_qp *qp, struct softib_segment *datagram, enum ib_wc_status status,
-		   enum softib_reason reason, u32 detail)
+static void datagram_refuse(struct softib_qp *qp, struct softib_segment *datagram,
+			    enum ib_wc_status status, enum softib_reason reason, u32 detail)
 {
-	if (!softib_segment_sound(datagram))
+	if (!softib_segment_readable(datagram))
 		return;
 
 	softib_report(qp, reason, detail);
 	softib_receive_failed(qp, status, reason);
 }
 
-static void deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey_index)
+static void datagram_deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey_index)
 {
 	struct ib_wc wc = {
 		.opcode = IB_WC_RECV,
@@ -122,21 +122,21 @@ void softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagr
 {
 	const struct softib_recv_wqe *receive = &qp->resp.receive;
 	const struct softib_hdr *hdr = &datagram->hdr;
-	const int pkey_index = admit(qp, hdr);
+	const int pkey_index = datagram_admit(qp, hdr);
 	struct softib_cursor to;
 
 	if (pkey_index < 0)
 		return;
 
-	softib_cursor_sges(&to, receive->sge, &qp->recv_scope, IB_ACCESS_LOCAL_WRITE);
+	softib_cursor_sges(&to, receive->sge, &qp->recv_key_user, IB_ACCESS_LOCAL_WRITE);
 	if (!softib_receive_take(qp))
 		softib_report(qp, SOFTIB_ERR_NO_RECEIVE, hdr->psn);
 	else if (receive->error)
-		refuse(qp, datagram, IB_WC_LOC_QP_OP_ERR, receive->error, 0);
+		datagram_refuse(qp, datagram, IB_WC_LOC_QP_OP_ERR, receive->error, 0);
 	else if (SOFTIB_GRH_BYTES + hdr->payload_len > receive->length)
 		softib_report(qp, SOFTIB_ERR_RECEIVE_TOO_SHORT, receive->length);
-	else if (place(&to, datagram))
-		deliver(qp, hdr, pkey_index);
+	else if (datagram_place(&to, datagram))
+		datagram_deliver(qp, hdr, pkey_index);
 	else if (to.fault)
-		refuse(qp, datagram, IB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
+		datagram_refuse(qp, datagram, IB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
 }

@@ -2,10 +2,10 @@
 
 #include "proto/psn.h"
 #include "transport/address.h"
+#include "transport/completer.h"
 #include "transport/datagram.h"
 #include "transport/direct.h"
 #include "transport/responder.h"
-#include "transport/verdict.h"
 
 static struct softib_qp *find_peer(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
@@ -20,7 +20,7 @@ static struct softib_qp *find_peer(struct softib_qp *qp, const struct softib_hdr
 	if (port && packet_bytes <= route->mtu)
 		client = softib_port_client(port);
 	if (client)
-		peer = softib_qp_get(to_softib_engine(client), softib_port_number(port),
+		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port),
 				     hdr->dest_qpn);
 	rcu_read_unlock();
 	return peer;
@@ -80,7 +80,8 @@ void softib_direct_close(struct softib_qp *peer)
 }
 
 /* Charges each hop with the packets that the segment stands for. */
-static void charge(struct softib_qp *qp, struct softib_task *task, const struct softib_hdr *hdr)
+static void direct_charge(struct softib_qp *qp, struct softib_task *task,
+			  const struct softib_hdr *hdr)
 {
 	const u32 extensions = softib_opcodes[hdr->opcode].extension_bytes;
 	const u32 packets = softib_psn_count(hdr->payload_len, qp->attrs.mtu_shift);
@@ -93,7 +94,7 @@ static void charge(struct softib_qp *qp, struct softib_task *task, const struct 
 	softib_route_charge(&task->route, qp->port, packets, bytes);
 }
 
-/* Delivers @segment and consumes its verdict, unless it ends with segment->data.fault set. */
+/* Delivers @segment and consumes its response, unless it ends with segment->data.fault set. */
 void softib_direct_send(struct softib_qp *qp, struct softib_qp *peer,
 			struct softib_segment *segment)
 {
@@ -101,20 +102,20 @@ void softib_direct_send(struct softib_qp *qp, struct softib_qp *peer,
 	bool replied = false;
 
 	/* The counters come first, so that they are right when a completion is seen. */
-	softib_count(qp->engine, qp->port_num, SOFTIB_DIRECT_SEGMENTS);
-	charge(qp, &qp->req.task, &segment->hdr);
+	softib_count(qp->transport, qp->port_num, SOFTIB_DIRECT_SEGMENTS);
+	direct_charge(qp, &qp->req.task, &segment->hdr);
 
 	if (qp->service == SOFTIB_UD)
 		softib_datagram_receive(peer, segment);
 	else
 		replied = softib_respond(peer, segment);
-	if (!softib_segment_sound(segment) || !replied)
+	if (!softib_segment_readable(segment) || !replied)
 		return;
 
-	charge(peer, &peer->resp.task, &reply->hdr);
-	softib_verdict_consume(qp, reply);
+	direct_charge(peer, &peer->resp.task, &reply->hdr);
+	softib_completer_receive(qp, reply);
 	if (unlikely(reply->data.fault)) {
 		softib_respond_read_failed(peer);
-		softib_verdict_consume(qp, reply);
+		softib_completer_receive(qp, reply);
 	}
 }

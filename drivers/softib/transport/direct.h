@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The direct carrier: a call into the other QP's responder, and one copy. It
+ * The direct path: a call into the other QP's responder, and one copy. It
  * serves only the clean case. Whatever has to be dropped, delayed, captured or
  * multiplied on its way goes as packets.
  */

@@ -4,7 +4,7 @@
 #include "transport/completion.h"
 #include "transport/execute.h"
 
-enum softib_outcome softib_refuse(struct softib_qp *qp, enum softib_outcome outcome,
+enum softib_outcome softib_errorf(struct softib_qp *qp, enum softib_outcome outcome,
 				  enum softib_reason reason, u32 detail)
 {
 	qp->resp.reason = reason;
@@ -28,9 +28,10 @@ static enum softib_outcome check_range(struct softib_qp *qp, const struct rxe_sg
 	if (!range->length)
 		return SOFTIB_EXECUTED;
 
-	reason = softib_key_hold(&qp->scope, range->lkey, range->addr, range->length, access, &key);
+	reason = softib_key_hold(&qp->key_user, range->lkey, range->addr, range->length, access,
+				 &key);
 	if (reason)
-		return softib_refuse(qp, SOFTIB_DENIED, reason, range->lkey);
+		return softib_errorf(qp, SOFTIB_DENIED, reason, range->lkey);
 	softib_key_release(key);
 	return SOFTIB_EXECUTED;
 }
@@ -39,17 +40,17 @@ static enum softib_outcome read_reth(struct softib_qp *qp, const struct softib_h
 				     u32 access, struct rxe_sge *range)
 {
 	if (!qp_allows(qp, access))
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_QP_RIGHTS, access);
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_QP_RIGHTS, access);
 	if (hdr->dma_len > SOFTIB_MAX_MESSAGE)
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH, hdr->dma_len);
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH, hdr->dma_len);
 
 	*range = (struct rxe_sge){ .addr = hdr->va, .length = hdr->dma_len, .lkey = hdr->rkey };
 	return SOFTIB_EXECUTED;
 }
 
 /* Copies the payload to its place in the message; @on_fault is the outcome if that fails here. */
-static enum softib_outcome place(struct softib_qp *qp, struct softib_segment *request,
-				 struct softib_cursor *to, enum softib_outcome on_fault)
+static enum softib_outcome execute_place(struct softib_qp *qp, struct softib_segment *request,
+					 struct softib_cursor *to, enum softib_outcome on_fault)
 {
 	softib_cursor_skip(to, qp->resp.received);
 	if (softib_copy(to, &request->data, request->hdr.payload_len)) {
@@ -58,11 +59,12 @@ static enum softib_outcome place(struct softib_qp *qp, struct softib_segment *re
 	}
 	if (!to->fault)
 		return SOFTIB_ABANDONED;
-	return softib_refuse(qp, on_fault, to->fault, softib_cursor_key(to));
+	return softib_errorf(qp, on_fault, to->fault, softib_cursor_key(to));
 }
 
 /* byte_len is what the message carried: for a WRITE, whatever the receive's buffers are. */
-static void deliver(struct softib_qp *qp, enum ib_wc_opcode opcode, const struct softib_hdr *hdr)
+static void execute_deliver(struct softib_qp *qp, enum ib_wc_opcode opcode,
+			    const struct softib_hdr *hdr)
 {
 	struct ib_wc wc = {
 		.opcode = opcode,
@@ -83,25 +85,25 @@ static enum softib_outcome execute_send(struct softib_qp *qp, struct softib_segm
 	struct softib_cursor to;
 
 	if (!softib_receive_take(qp))
-		return softib_refuse(qp, SOFTIB_NOT_READY, SOFTIB_ERR_NO_RECEIVE, hdr->psn);
+		return softib_errorf(qp, SOFTIB_NOT_READY, SOFTIB_ERR_NO_RECEIVE, hdr->psn);
 	if (receive->error)
-		return softib_refuse(qp, SOFTIB_RECEIVE_UNUSABLE, receive->error, 0);
+		return softib_errorf(qp, SOFTIB_RECEIVE_UNUSABLE, receive->error, 0);
 	if (hdr->payload_len > receive->length - qp->resp.received)
-		return softib_refuse(qp, SOFTIB_RECEIVE_TOO_SHORT, SOFTIB_ERR_RECEIVE_TOO_SHORT,
+		return softib_errorf(qp, SOFTIB_RECEIVE_TOO_SHORT, SOFTIB_ERR_RECEIVE_TOO_SHORT,
 				     receive->length);
 
-	softib_cursor_sges(&to, receive->sge, &qp->recv_scope, IB_ACCESS_LOCAL_WRITE);
-	outcome = place(qp, request, &to, SOFTIB_RECEIVE_UNUSABLE);
+	softib_cursor_sges(&to, receive->sge, &qp->recv_key_user, IB_ACCESS_LOCAL_WRITE);
+	outcome = execute_place(qp, request, &to, SOFTIB_RECEIVE_UNUSABLE);
 	if (outcome || !(flags & SOFTIB_IS_LAST))
 		return outcome;
 
 	if (flags & SOFTIB_HAS_IETH) {
-		reason = softib_key_invalidate(&qp->scope, hdr->invalidate_rkey, true);
+		reason = softib_key_invalidate(&qp->key_user, hdr->invalidate_rkey, true);
 		if (reason)
-			return softib_refuse(qp, SOFTIB_INVALIDATE_FAILED, reason,
+			return softib_errorf(qp, SOFTIB_INVALIDATE_FAILED, reason,
 					     hdr->invalidate_rkey);
 	}
-	deliver(qp, IB_WC_RECV, hdr);
+	execute_deliver(qp, IB_WC_RECV, hdr);
 	return SOFTIB_EXECUTED;
 }
 
@@ -133,19 +135,19 @@ static enum softib_outcome execute_write(struct softib_qp *qp, struct softib_seg
 
 	left = resp->target.length - resp->received;
 	if (flags & SOFTIB_IS_LAST ? hdr->payload_len != left : hdr->payload_len >= left)
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH,
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH,
 				     hdr->payload_len);
 	if (flags & SOFTIB_HAS_IMM && !softib_receive_take(qp))
-		return softib_refuse(qp, SOFTIB_NOT_READY, SOFTIB_ERR_NO_RECEIVE, hdr->psn);
+		return softib_errorf(qp, SOFTIB_NOT_READY, SOFTIB_ERR_NO_RECEIVE, hdr->psn);
 
-	softib_cursor_sges(&to, &resp->target, &qp->scope, IB_ACCESS_REMOTE_WRITE);
-	outcome = place(qp, request, &to, SOFTIB_DENIED);
+	softib_cursor_sges(&to, &resp->target, &qp->key_user, IB_ACCESS_REMOTE_WRITE);
+	outcome = execute_place(qp, request, &to, SOFTIB_DENIED);
 	if (!outcome && flags & SOFTIB_HAS_IMM)
-		deliver(qp, IB_WC_RECV_RDMA_WITH_IMM, hdr);
+		execute_deliver(qp, IB_WC_RECV_RDMA_WITH_IMM, hdr);
 	return outcome;
 }
 
-/* Leaves the range in resp.range. The reply's carrier does the copying. */
+/* Leaves the range in resp.range. The path of the reply does the copying. */
 enum softib_outcome softib_execute_read(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
 	return read_reth(qp, hdr, IB_ACCESS_REMOTE_READ, &qp->resp.range) ?:
@@ -179,20 +181,20 @@ static enum softib_outcome operate_on_word(struct softib_qp *qp, const struct so
 	atomic64_t *word;
 
 	if (!qp_allows(qp, access))
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_QP_RIGHTS, access);
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_QP_RIGHTS, access);
 	if (!IS_ALIGNED(hdr->va, SOFTIB_ATOMIC_BYTES))
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_ATOMIC_MISALIGNED, hdr->va);
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_ATOMIC_MISALIGNED, hdr->va);
 
-	reason = softib_key_hold(&qp->scope, hdr->rkey, hdr->va, len, access, &key);
+	reason = softib_key_hold(&qp->key_user, hdr->rkey, hdr->va, len, access, &key);
 	if (reason)
-		return softib_refuse(qp, SOFTIB_DENIED, reason, hdr->rkey);
+		return softib_errorf(qp, SOFTIB_DENIED, reason, hdr->rkey);
 
 	rcu_read_lock();
-	word = softib_key_memory(qp->scope.keys, key, hdr->va, &len, true);
+	word = softib_key_memory(qp->key_user.keys, key, hdr->va, &len, true);
 	reason = change_word(len == SOFTIB_ATOMIC_BYTES ? word : NULL, hdr, operand, original);
 	rcu_read_unlock();
 	softib_key_release(key);
-	return reason ? softib_refuse(qp, SOFTIB_DENIED, reason, hdr->rkey) : SOFTIB_EXECUTED;
+	return reason ? softib_errorf(qp, SOFTIB_DENIED, reason, hdr->rkey) : SOFTIB_EXECUTED;
 }
 
 /* The result is kept, so that a repeated request is answered without running again. */
@@ -217,7 +219,7 @@ static enum softib_outcome execute_atomic_write(struct softib_qp *qp,
 	u64 value, original;
 
 	if (hdr->payload_len != sizeof(value) || hdr->dma_len != sizeof(value))
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH, hdr->dma_len);
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH, hdr->dma_len);
 
 	softib_cursor_buffer(&to, &value);
 	if (!softib_copy(&to, &request->data, sizeof(value)))
@@ -237,7 +239,7 @@ static bool length_fits(const struct softib_qp *qp, const struct softib_segment 
 	return len || flags & SOFTIB_IS_FIRST;
 }
 
-static enum softib_outcome execute(struct softib_qp *qp, struct softib_segment *request)
+static enum softib_outcome execute_request(struct softib_qp *qp, struct softib_segment *request)
 {
 	const struct softib_hdr *hdr = &request->hdr;
 	const u16 flags = softib_opcode_flags(hdr->opcode);
@@ -246,9 +248,9 @@ static enum softib_outcome execute(struct softib_qp *qp, struct softib_segment *
 	enum softib_outcome outcome;
 
 	if (!flags || resp->message != (flags & SOFTIB_IS_FIRST ? 0 : kind))
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_OPCODE_SEQUENCE, hdr->opcode);
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_OPCODE_SEQUENCE, hdr->opcode);
 	if (!length_fits(qp, request, flags))
-		return softib_refuse(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH,
+		return softib_errorf(qp, SOFTIB_INVALID, SOFTIB_ERR_PACKET_LENGTH,
 				     hdr->payload_len);
 
 	if (flags & SOFTIB_IS_READ)
@@ -274,6 +276,6 @@ enum softib_outcome softib_execute(struct softib_qp *qp, struct softib_segment *
 
 	lockdep_assert_held(&qp->resp.task.lock);
 
-	outcome = execute(qp, request);
-	return outcome && !softib_segment_sound(request) ? SOFTIB_ABANDONED : outcome;
+	outcome = execute_request(qp, request);
+	return outcome && !softib_segment_readable(request) ? SOFTIB_ABANDONED : outcome;
 }

@@ -4,15 +4,14 @@
 #include "transport/address.h"
 #include "transport/completion.h"
 #include "transport/datagram.h"
-#include "transport/inbound.h"
 #include "transport/mcast.h"
-#include "transport/packetize.h"
+#include "transport/packet_path.h"
 #include "transport/responder.h"
 
 /* One ACK answers up to this many requests for one, if they are waiting together. */
 #define MAX_ACKS_COALESCED	8
 
-static void enqueue(struct softib_qp *qp, struct softib_packet *packet)
+static void inbound_enqueue(struct softib_qp *qp, struct softib_packet *packet)
 {
 	const u16 flags = softib_opcode_flags(packet->hdr.opcode);
 	struct softib_task *task = flags & SOFTIB_IS_RESPONSE ? &qp->req.task : &qp->resp.task;
@@ -36,7 +35,7 @@ static void enqueue_copy(struct softib_qp *qp, const struct softib_packet *packe
 
 	copy = softib_packet_clone(packet, GFP_ATOMIC | __GFP_NOWARN);
 	if (copy)
-		enqueue(qp, copy);
+		inbound_enqueue(qp, copy);
 	else
 		softib_report(qp, SOFTIB_ERR_NO_MEMORY, hdr->payload_len);
 }
@@ -45,26 +44,26 @@ static void enqueue_copy(struct softib_qp *qp, const struct softib_packet *packe
 void softib_inbound_receive(struct softib_client *client, u8 port_num,
 			    struct softib_packet *packet)
 {
-	struct softib_engine *engine = to_softib_engine(client);
+	struct softib_transport *transport = to_softib_transport(client);
 	const struct softib_hdr *hdr = &packet->hdr;
 	const enum softib_service service = hdr->opcode & SOFTIB_SERVICE_MASK;
 	struct softib_qp *qp = NULL;
 
-	softib_count(engine, port_num, SOFTIB_RECEIVED_PACKETS);
+	softib_count(transport, port_num, SOFTIB_RECEIVED_PACKETS);
 
 	if (!softib_lid_is_multicast(hdr->dlid)) {
-		qp = softib_qp_get(engine, port_num, hdr->dest_qpn);
+		qp = softib_qp_get(transport, port_num, hdr->dest_qpn);
 	} else if (service == SOFTIB_UD && hdr->has_grh && hdr->dest_qpn == SOFTIB_QPN_MULTICAST) {
-		softib_mcast_for_each(engine, port_num, packet, enqueue_copy);
+		softib_mcast_for_each(transport, port_num, packet, enqueue_copy);
 		softib_packet_free(packet);
 		return;
 	}
 
 	if (qp && qp->service == service) {
-		enqueue(qp, packet);
+		inbound_enqueue(qp, packet);
 	} else {
-		softib_engine_report(engine, port_num, hdr->dest_qpn, SOFTIB_ERR_NO_SUCH_QP,
-				     hdr->slid);
+		softib_transport_report(transport, port_num, hdr->dest_qpn, SOFTIB_ERR_NO_SUCH_QP,
+					hdr->slid);
 		softib_packet_free(packet);
 	}
 	if (qp)

@@ -6,7 +6,7 @@
 #include <linux/list.h>
 #include <linux/spinlock.h>
 
-#include "fabric/client.h"
+#include "mgmt/client.h"
 #include "transport/segment.h"
 
 struct softib_inbox {

@@ -4,9 +4,9 @@
 #include <softib/compat.h>
 
 #include "transport/completion.h"
-#include "transport/inbound.h"
 #include "transport/lifecycle.h"
 #include "transport/mcast.h"
+#include "transport/packet_path.h"
 #include "transport/requester.h"
 
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
@@ -45,21 +45,21 @@ int softib_qp_start(struct softib_qp *qp, enum ib_qp_type type)
 
 	mutex_init(&qp->req.task.lock);
 	INIT_WORK(&qp->req.task.work, softib_requester_work);
-	prepare_task(&qp->req.task, qp->engine->wq);
+	prepare_task(&qp->req.task, qp->transport->wq);
 
 	mutex_init(&qp->resp.task.lock);
 	INIT_WORK(&qp->resp.task.work, softib_inbound_work);
-	prepare_task(&qp->resp.task, qp->engine->wq);
+	prepare_task(&qp->resp.task, qp->transport->wq);
 
-	softib_events_init(&qp->events, qp->sq.rules.user ? NULL : qp->engine->wq,
+	softib_events_init(&qp->events, qp->sq.rules.user ? NULL : qp->transport->wq,
 			   softib_qp_deliver_event);
 	reset_attrs(qp);
 	err = softib_qp_publish(qp, type);
 	if (err)
 		return err;
 
-	qp->scope = (struct softib_scope){ &qp->engine->keys, qp->ibqp->pd, qp->qpn };
-	qp->recv_scope = (struct softib_scope){ &qp->engine->keys, qp->rq->pd, qp->qpn };
+	qp->key_user = (struct softib_key_user){ &qp->transport->keys, qp->ibqp->pd, qp->qpn };
+	qp->recv_key_user = (struct softib_key_user){ &qp->transport->keys, qp->rq->pd, qp->qpn };
 	return 0;
 }
 
@@ -102,13 +102,13 @@ void softib_qp_unlock(struct softib_qp *qp)
 
 void softib_qp_set_port(struct softib_qp *qp, u8 port_num)
 {
-	WRITE_ONCE(qp->port, softib_node_port(qp->engine->node, port_num));
+	WRITE_ONCE(qp->port, softib_node_port(qp->transport->node, port_num));
 	WRITE_ONCE(qp->port_num, port_num);
 	memset(&qp->req.task.route, 0, sizeof(qp->req.task.route));
 	memset(&qp->resp.task.route, 0, sizeof(qp->resp.task.route));
 }
 
-static void reset(struct softib_qp *qp)
+static void lifecycle_reset(struct softib_qp *qp)
 {
 	softib_inbox_drain(&qp->req.task.inbox, NULL, NULL);
 	softib_inbox_drain(&qp->resp.task.inbox, NULL, NULL);
@@ -138,7 +138,7 @@ void softib_qp_enter(struct softib_qp *qp, enum ib_qp_state state)
 	smp_store_mb(qp->state, state);
 
 	if (state == IB_QPS_RESET) {
-		reset(qp);
+		lifecycle_reset(qp);
 	} else if (state == IB_QPS_ERR) {
 		softib_send_flush(qp);
 		softib_receive_flush(qp);
@@ -149,14 +149,14 @@ void softib_qp_enter(struct softib_qp *qp, enum ib_qp_state state)
 }
 
 /* Waits for the core to finish with the MADs that it is handling. QP1 shares QP0's queue. */
-void softib_engine_await_mad_handlers(struct softib_engine *engine)
+void softib_transport_await_mad_handlers(struct softib_transport *transport)
 {
 	struct softib_qp *qp;
 	unsigned int port;
 
-	rdma_for_each_port(engine->ibdev, port) {
+	rdma_for_each_port(transport->ibdev, port) {
 		rcu_read_lock();
-		qp = softib_qp_get(engine, port, SOFTIB_QPN_SMI);
+		qp = softib_qp_get(transport, port, SOFTIB_QPN_SMI);
 		rcu_read_unlock();
 		if (!qp)
 			continue;
@@ -169,13 +169,13 @@ void softib_engine_await_mad_handlers(struct softib_engine *engine)
  * A process that only polls would never learn that its device is gone. Flushing
  * its work, while its completion queues still exist, tells it.
  */
-void softib_engine_fail_user_qps(struct softib_engine *engine)
+void softib_transport_fail_user_qps(struct softib_transport *transport)
 {
 	struct softib_qp *qp;
 	unsigned long index;
 
 	rcu_read_lock();
-	xa_for_each(&engine->qps, index, qp) {
+	xa_for_each(&transport->qps, index, qp) {
 		if (!qp->sq.rules.user || !refcount_inc_not_zero(&qp->refs))
 			continue;
 		rcu_read_unlock();

@@ -11,7 +11,7 @@ void softib_qp_lock(struct softib_qp *qp);
 void softib_qp_unlock(struct softib_qp *qp);
 void softib_qp_set_port(struct softib_qp *qp, u8 port_num);
 void softib_qp_enter(struct softib_qp *qp, enum ib_qp_state state);
-void softib_engine_await_mad_handlers(struct softib_engine *engine);
-void softib_engine_fail_user_qps(struct softib_engine *engine);
+void softib_transport_await_mad_handlers(struct softib_transport *transport);
+void softib_transport_fail_user_qps(struct softib_transport *transport);
 
 #endif /* SOFTIB_TRANSPORT_LIFECYCLE_H */

@@ -18,24 +18,24 @@ static u32 hash_gid(const u8 *gid)
 	return jhash(gid, SOFTIB_GID_BYTES, 0);
 }
 
-static struct attachment *find(const struct softib_qp *qp, const union ib_gid *gid)
+static struct attachment *mcast_find(const struct softib_qp *qp, const union ib_gid *gid)
 {
 	struct attachment *entry;
 
-	lockdep_assert_held(&qp->engine->mcast_lock);
+	lockdep_assert_held(&qp->transport->mcast_lock);
 
-	hash_for_each_possible(qp->engine->mcast, entry, link, hash_gid(gid->raw))
+	hash_for_each_possible(qp->transport->mcast, entry, link, hash_gid(gid->raw))
 		if (entry->qpn == qp->qpn && !memcmp(&entry->gid, gid, sizeof(*gid)))
 			return entry;
 	return NULL;
 }
 
-static int add(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
+static int mcast_add(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
 {
-	struct softib_engine *engine = qp->engine;
+	struct softib_transport *transport = qp->transport;
 	struct attachment *entry;
 
-	if (engine->mcast_count == SOFTIB_MAX_MCAST_ATTACH)
+	if (transport->mcast_count == SOFTIB_MAX_MCAST_ATTACH)
 		return -ENOMEM;
 
 	entry = kmalloc(sizeof(*entry), GFP_KERNEL);
@@ -45,15 +45,15 @@ static int add(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
 	entry->gid = *gid;
 	entry->qpn = qp->qpn;
 	entry->lid = lid;
-	hash_add_rcu(engine->mcast, &entry->link, hash_gid(gid->raw));
-	engine->mcast_count++;
+	hash_add_rcu(transport->mcast, &entry->link, hash_gid(gid->raw));
+	transport->mcast_count++;
 	return 0;
 }
 
-static void remove(struct softib_engine *engine, struct attachment *entry)
+static void mcast_remove(struct softib_transport *transport, struct attachment *entry)
 {
 	hash_del_rcu(&entry->link);
-	engine->mcast_count--;
+	transport->mcast_count--;
 	kfree_rcu(entry, rcu);
 }
 
@@ -63,13 +63,13 @@ int softib_mcast_attach(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
 	struct attachment *entry;
 	int err = 0;
 
-	mutex_lock(&qp->engine->mcast_lock);
-	entry = find(qp, gid);
+	mutex_lock(&qp->transport->mcast_lock);
+	entry = mcast_find(qp, gid);
 	if (entry)
 		entry->lid = lid;
 	else
-		err = add(qp, gid, lid);
-	mutex_unlock(&qp->engine->mcast_lock);
+		err = mcast_add(qp, gid, lid);
+	mutex_unlock(&qp->transport->mcast_lock);
 	return err;
 }
 
@@ -78,32 +78,32 @@ int softib_mcast_detach(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
 	struct attachment *entry;
 	int err = 0;
 
-	mutex_lock(&qp->engine->mcast_lock);
-	entry = find(qp, gid);
+	mutex_lock(&qp->transport->mcast_lock);
+	entry = mcast_find(qp, gid);
 	if (entry && entry->lid == lid)
-		remove(qp->engine, entry);
+		mcast_remove(qp->transport, entry);
 	else
 		err = -EINVAL;
-	mutex_unlock(&qp->engine->mcast_lock);
+	mutex_unlock(&qp->transport->mcast_lock);
 	return err;
 }
 
 void softib_mcast_detach_all(struct softib_qp *qp)
 {
-	struct softib_engine *engine = qp->engine;
+	struct softib_transport *transport = qp->transport;
 	struct attachment *entry;
 	struct hlist_node *next;
 	int bucket;
 
-	mutex_lock(&engine->mcast_lock);
-	hash_for_each_safe(engine->mcast, bucket, next, entry, link)
+	mutex_lock(&transport->mcast_lock);
+	hash_for_each_safe(transport->mcast, bucket, next, entry, link)
 		if (entry->qpn == qp->qpn)
-			remove(engine, entry);
-	mutex_unlock(&engine->mcast_lock);
+			mcast_remove(transport, entry);
+	mutex_unlock(&transport->mcast_lock);
 }
 
 /* Under RCU: calls @deliver for each QP of the port that is attached to @packet's group. */
-void softib_mcast_for_each(struct softib_engine *engine, u8 port_num,
+void softib_mcast_for_each(struct softib_transport *transport, u8 port_num,
 			   const struct softib_packet *packet,
 			   void (*deliver)(struct softib_qp *qp,
 					   const struct softib_packet *packet))
@@ -111,13 +111,13 @@ void softib_mcast_for_each(struct softib_engine *engine, u8 port_num,
 	const u8 *gid = packet->hdr.grh.dgid;
 	const struct attachment *entry;
 
-	hash_for_each_possible_rcu(engine->mcast, entry, link, hash_gid(gid)) {
+	hash_for_each_possible_rcu(transport->mcast, entry, link, hash_gid(gid)) {
 		struct softib_qp *qp;
 
 		if (memcmp(entry->gid.raw, gid, SOFTIB_GID_BYTES))
 			continue;
 
-		qp = softib_qp_get(engine, port_num, entry->qpn);
+		qp = softib_qp_get(transport, port_num, entry->qpn);
 		if (qp) {
 			deliver(qp, packet);
 			softib_qp_put(qp);

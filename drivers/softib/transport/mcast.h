@@ -10,7 +10,7 @@
 int softib_mcast_attach(struct softib_qp *qp, const union ib_gid *gid, u16 lid);
 int softib_mcast_detach(struct softib_qp *qp, const union ib_gid *gid, u16 lid);
 void softib_mcast_detach_all(struct softib_qp *qp);
-void softib_mcast_for_each(struct softib_engine *engine, u8 port_num,
+void softib_mcast_for_each(struct softib_transport *transport, u8 port_num,
 			   const struct softib_packet *packet,
 			   void (*deliver)(struct softib_qp *qp,
 					   const struct softib_packet *packet));

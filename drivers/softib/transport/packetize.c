@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "proto/psn.h"
-#include "transport/packetize.h"
+#include "transport/packet_path.h"
 
 /* Storage may be what is being written out. A packet that cannot be had is a lost one. */
 #define PACKET_GFP	(GFP_NOIO | __GFP_NOWARN)
 
-static struct softib_packet *cut(struct softib_qp *qp, struct softib_segment *segment, u32 offset,
-				 u32 len)
+static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_segment *segment,
+					   u32 offset, u32 len)
 {
 	const bool last = offset + len == segment->hdr.payload_len;
 	struct softib_packet *packet = softib_packet_alloc(len, PACKET_GFP);
@@ -43,11 +43,11 @@ void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
 
 	do {
 		u32 len = min(total - offset, softib_qp_mtu(qp));
-		struct softib_packet *packet = cut(qp, segment, offset, len);
+		struct softib_packet *packet = packetize_cut(qp, segment, offset, len);
 
 		if (!packet)
 			return;
-		softib_count(qp->engine, qp->port_num, SOFTIB_SENT_PACKETS);
+		softib_count(qp->transport, qp->port_num, SOFTIB_SENT_PACKETS);
 		softib_port_send(qp->port, packet);
 		offset += len;
 		cond_resched();

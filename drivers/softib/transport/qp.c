@@ -13,7 +13,7 @@ static u32 table_index(u8 port_num, u32 qpn)
 /* Gives @qp its number, and lets traffic find it. */
 int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type)
 {
-	struct softib_engine *engine = qp->engine;
+	struct softib_transport *transport = qp->transport;
 	int err;
 
 	refcount_set(&qp->refs, 1);
@@ -21,10 +21,11 @@ int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type)
 
 	if (type == IB_QPT_SMI || type == IB_QPT_GSI) {
 		qp->qpn = type == IB_QPT_SMI ? SOFTIB_QPN_SMI : SOFTIB_QPN_GSI;
-		return xa_insert(&engine->qps, table_index(qp->port_num, qp->qpn), qp, GFP_KERNEL);
+		return xa_insert(&transport->qps, table_index(qp->port_num, qp->qpn), qp,
+				 GFP_KERNEL);
 	}
 
-	err = xa_alloc_cyclic(&engine->qps, &qp->qpn, qp, ORDINARY_QPNS, &engine->next_qpn,
+	err = xa_alloc_cyclic(&transport->qps, &qp->qpn, qp, ORDINARY_QPNS, &transport->next_qpn,
 			      GFP_KERNEL);
 	return min(err, 0);
 }
@@ -32,19 +33,19 @@ int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type)
 /* Returns once nobody who found @qp still uses it. */
 void softib_qp_unpublish(struct softib_qp *qp)
 {
-	xa_erase(&qp->engine->qps, table_index(qp->port_num, qp->qpn));
+	xa_erase(&qp->transport->qps, table_index(qp->port_num, qp->qpn));
 	softib_qp_put(qp);
 	wait_for_completion(&qp->unused);
 }
 
 /* The QP that traffic for @qpn reaches on a port, with a reference, or NULL. */
-struct softib_qp *softib_qp_get(struct softib_engine *engine, u8 port_num, u32 qpn)
+struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num, u32 qpn)
 {
 	struct softib_qp *qp;
 
 	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "QP look-up outside RCU");
 
-	qp = xa_load(&engine->qps, table_index(port_num, qpn));
+	qp = xa_load(&transport->qps, table_index(port_num, qpn));
 	if (!qp || qp->qpn != qpn || READ_ONCE(qp->port_num) != port_num)
 		return NULL;
 	return refcount_inc_not_zero(&qp->refs) ? qp : NULL;

@@ -15,9 +15,9 @@
 #include "queue/cq.h"
 #include "queue/rq.h"
 #include "queue/sq.h"
-#include "transport/engine.h"
 #include "transport/inbox.h"
 #include "transport/segment.h"
+#include "transport/transport.h"
 
 #define SOFTIB_MAX_RD_ATOMIC	16
 
@@ -42,7 +42,7 @@ struct softib_requester {
 	 * A reset zeroes everything from here on.
 	 * Sequence numbers run free. Their low 24 bits are the PSNs.
 	 */
-	u32 unacked;		/* the oldest that awaits its verdict */
+	u32 unacked;		/* the oldest that awaits its response */
 	u32 seq;		/* the next to send, or to send again */
 	u32 unsent;		/* the first that was never sent */
 	u32 unassigned;		/* the first that no work request has */
@@ -105,7 +105,7 @@ struct softib_qp_attrs {
 };
 
 struct softib_qp {
-	struct softib_engine *engine;
+	struct softib_transport *transport;
 	struct ib_qp *ibqp;
 	u32 qpn;
 	enum softib_service service;
@@ -113,8 +113,8 @@ struct softib_qp {
 	bool block_loopback;
 	struct softib_cq *send_cq;
 	struct softib_cq *recv_cq;
-	struct softib_scope scope;
-	struct softib_scope recv_scope;	/* differs with an SRQ of another PD */
+	struct softib_key_user key_user;
+	struct softib_key_user recv_key_user;	/* differs with an SRQ of another PD */
 	struct softib_rq *rq;		/* own_rq, or an SRQ's */
 
 	/* Either mutex is enough to enter ERR, and the requester's to enter SQE. */
@@ -182,12 +182,12 @@ static inline void softib_qp_announce(struct softib_qp *qp, enum ib_event_type t
 
 static inline void softib_report(struct softib_qp *qp, enum softib_reason reason, u32 detail)
 {
-	softib_engine_report(qp->engine, READ_ONCE(qp->port_num), qp->qpn, reason, detail);
+	softib_transport_report(qp->transport, READ_ONCE(qp->port_num), qp->qpn, reason, detail);
 }
 
 int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type);
 void softib_qp_unpublish(struct softib_qp *qp);
-struct softib_qp *softib_qp_get(struct softib_engine *engine, u8 port_num, u32 qpn);
+struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num, u32 qpn);
 void softib_qp_put(struct softib_qp *qp);
 void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type);
 bool softib_qp_fail(struct softib_qp *qp);

@@ -3,19 +3,19 @@
 #include "proto/psn.h"
 #include "queue/bind.h"
 #include "transport/address.h"
+#include "transport/completer.h"
 #include "transport/completion.h"
 #include "transport/datagram.h"
 #include "transport/direct.h"
-#include "transport/packetize.h"
+#include "transport/packet_path.h"
 #include "transport/requester.h"
-#include "transport/verdict.h"
 
 /* One turn copies about 1 MiB, or runs 64 small requests, and then lets others run. */
 #define TURN_BUDGET		SZ_1M
 #define MIN_STEP_COST		((u32)SZ_16K)
 #define STALLED			0
 
-/* On the packet carrier, an ACK is asked for at least this often. */
+/* On the packet path, an ACK is asked for at least this often. */
 #define PACKETS_PER_ACK		32U
 
 /* The operation of a message that fits one packet */
@@ -92,12 +92,12 @@ static void change_key(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	u32 key = wqe->binding.key;
 
 	if (wqe->opcode == SOFTIB_WR_REG_MR) {
-		wqe->error = softib_key_register(&qp->scope, &wqe->binding);
+		wqe->error = softib_key_register(&qp->key_user, &wqe->binding);
 	} else if (wqe->opcode == SOFTIB_WR_BIND_MW) {
-		wqe->error = softib_key_bind(&qp->scope, &wqe->binding);
+		wqe->error = softib_key_bind(&qp->key_user, &wqe->binding);
 	} else {
 		key = wqe->invalidate_key;
-		wqe->error = softib_key_invalidate(&qp->scope, key, false);
+		wqe->error = softib_key_invalidate(&qp->key_user, key, false);
 	}
 	if (wqe->error)
 		softib_report(qp, wqe->error, key);
@@ -188,7 +188,8 @@ static void describe_remote(const struct softib_send_wqe *wqe, u32 offset, u32 l
 }
 
 /* Fills in all but the address of the segment for @len bytes of @wqe, from @offset on. */
-static void describe(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset, u32 len)
+static void requester_describe(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset,
+			       u32 len)
 {
 	struct softib_segment *segment = &qp->req.segment;
 	struct softib_hdr *hdr = &segment->hdr;
@@ -213,12 +214,12 @@ static void describe(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offs
 	if (wqe->flags & SOFTIB_WR_INLINE)
 		softib_cursor_buffer(&segment->data, wqe->sge);
 	else
-		softib_cursor_sges(&segment->data, wqe->sge, &qp->scope, 0);
+		softib_cursor_sges(&segment->data, wqe->sge, &qp->key_user, 0);
 	softib_cursor_skip(&segment->data, offset);
 }
 
 /* Sends @wqe's next segment: to @peer, or without one, as packets. */
-static u32 emit(struct softib_qp *qp, struct softib_send_wqe *wqe, struct softib_qp *peer)
+static u32 requester_emit(struct softib_qp *qp, struct softib_send_wqe *wqe, struct softib_qp *peer)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_segment *segment = &req->segment;
@@ -226,9 +227,9 @@ static u32 emit(struct softib_qp *qp, struct softib_send_wqe *wqe, struct softib
 	const u32 len = segment_length(qp, wqe, offset, peer);
 	const u32 index = req->next;
 
-	describe(qp, wqe, offset, len);
+	requester_describe(qp, wqe, offset, len);
 
-	/* A direct verdict comes back within the call, and must find the segment sent. */
+	/* A direct response comes back within the call, and must find the segment sent. */
 	req->seq += softib_psn_count(len, qp->attrs.mtu_shift);
 	if (softib_seq_before(req->unsent, req->seq))
 		req->unsent = req->seq;
@@ -253,7 +254,7 @@ static u32 emit(struct softib_qp *qp, struct softib_send_wqe *wqe, struct softib
 }
 
 /*
- * The direct carrier reads a payload only after the peer has acted on its header,
+ * The direct path reads a payload only after the peer has acted on its header,
  * so a request with a bad key is left to packets. A WRITE from one entry takes no
  * receive, and is checked by its copy before a byte lands.
  */
@@ -270,14 +271,14 @@ static bool may_go_directly(const struct softib_qp *qp, const struct softib_send
 	for (left = wqe->length; left; left -= sge++->length) {
 		if (!sge->length)
 			continue;
-		if (softib_key_hold(&qp->scope, sge->lkey, sge->addr, sge->length, 0, &key))
+		if (softib_key_hold(&qp->key_user, sge->lkey, sge->addr, sge->length, 0, &key))
 			return false;
 		softib_key_release(key);
 	}
 	return true;
 }
 
-static u32 transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
+static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_qp *peer = NULL;
@@ -287,17 +288,17 @@ static u32 transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	if ((!req->on_wire || req->seq == req->unsent) && may_go_directly(qp, wqe))
 		peer = softib_direct_open(qp, &req->segment.hdr);
 	if (!peer)
-		return emit(qp, wqe, NULL);
+		return requester_emit(qp, wqe, NULL);
 
-	/* The way back to the direct carrier is to let the last packets be acknowledged. */
+	/* The way back to the direct path is to let the last packets be acknowledged. */
 	if (!req->on_wire)
-		cost = emit(qp, wqe, peer);
+		cost = requester_emit(qp, wqe, peer);
 	softib_direct_close(peer);
 	return cost;
 }
 
-/* Returns what the step cost, or STALLED if it has to wait for a verdict. */
-static u32 step(struct softib_qp *qp, struct softib_send_wqe *wqe)
+/* Returns what the step cost, or STALLED if it has to wait for a response. */
+static u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_hdr *hdr = &qp->req.segment.hdr;
 
@@ -315,7 +316,7 @@ static u32 step(struct softib_qp *qp, struct softib_send_wqe *wqe)
 			return STALLED;
 		softib_address_peer(qp, hdr);
 	}
-	return transmit(qp, wqe);
+	return requester_transmit(qp, wqe);
 }
 
 static void send_turn(struct softib_qp *qp)
@@ -328,7 +329,7 @@ static void send_turn(struct softib_qp *qp)
 			softib_task_kick(&qp->req.task);
 			return;
 		}
-		cost = step(qp, wqe);
+		cost = requester_step(qp, wqe);
 		if (cost == STALLED)
 			return;
 		spent += cost;
@@ -340,10 +341,10 @@ static void consume_packet(void *context, struct softib_segment *reply)
 	struct softib_qp *qp = context;
 
 	if (softib_admit_peer(qp, &reply->hdr))
-		softib_verdict_consume(qp, reply);
+		softib_completer_receive(qp, reply);
 }
 
-static void run(struct softib_qp *qp)
+static void requester_run(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 
@@ -352,12 +353,12 @@ static void run(struct softib_qp *qp)
 	if (!softib_inbox_empty(&req->task.inbox))
 		softib_inbox_drain(&req->task.inbox, consume_packet, qp);
 	if (softib_qp_sends(qp))
-		softib_verdict_check_deadline(qp);
+		softib_completer_check_timeout(qp);
 
 	send_turn(qp);
 
 	if (softib_qp_sends(qp))
-		softib_verdict_await(qp);
+		softib_completer_arm_timer(qp);
 	else if (softib_qp_takes_sends(qp))
 		softib_send_flush(qp);
 
@@ -375,7 +376,7 @@ int softib_requester_doorbell(struct softib_qp *qp)
 
 	mutex_lock(&qp->req.task.lock);
 	if (softib_qp_takes_sends(qp)) {
-		run(qp);
+		requester_run(qp);
 	} else {
 		/* The post fails, so these must not go out later. */
 		softib_sq_discard(&qp->sq);
@@ -391,6 +392,6 @@ void softib_requester_work(struct work_struct *work)
 	struct softib_qp *qp = container_of(work, struct softib_qp, req.task.work);
 
 	mutex_lock(&qp->req.task.lock);
-	run(qp);
+	requester_run(qp);
 	mutex_unlock(&qp->req.task.lock);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The requester: it turns work requests into segments, and picks each one's carrier. */
+/* The requester: it turns work requests into segments, and picks each one's path. */
 #ifndef SOFTIB_TRANSPORT_REQUESTER_H
 #define SOFTIB_TRANSPORT_REQUESTER_H
 

@@ -19,7 +19,8 @@ static const struct {
 	[SOFTIB_INVALIDATE_FAILED]	= { SOFTIB_NAK_ACCESS, IB_WC_MW_BIND_ERR },
 };
 
-static bool reply(struct softib_qp *qp, enum softib_operation operation, u8 syndrome, u32 psn)
+static bool responder_reply(struct softib_qp *qp, enum softib_operation operation, u8 syndrome,
+			    u32 psn)
 {
 	struct softib_segment *segment = &qp->resp.reply;
 
@@ -35,17 +36,17 @@ static bool reply(struct softib_qp *qp, enum softib_operation operation, u8 synd
 /* Acknowledges all that has been executed. */
 void softib_respond_ack(struct softib_qp *qp)
 {
-	reply(qp, SOFTIB_ACKNOWLEDGE, SOFTIB_ACK_NO_CREDITS,
-	      softib_psn_add(qp->resp.psn, SOFTIB_PSN_MASK));
+	responder_reply(qp, SOFTIB_ACKNOWLEDGE, SOFTIB_ACK_NO_CREDITS,
+			softib_psn_add(qp->resp.psn, SOFTIB_PSN_MASK));
 }
 
 static bool reply_read(struct softib_qp *qp, u32 psn)
 {
 	struct softib_responder *resp = &qp->resp;
 
-	reply(qp, SOFTIB_READ_RESPONSE_ONLY, SOFTIB_ACK_NO_CREDITS, psn);
+	responder_reply(qp, SOFTIB_READ_RESPONSE_ONLY, SOFTIB_ACK_NO_CREDITS, psn);
 	resp->reply.hdr.payload_len = resp->range.length;
-	softib_cursor_sges(&resp->reply.data, &resp->range, &qp->scope, IB_ACCESS_REMOTE_READ);
+	softib_cursor_sges(&resp->reply.data, &resp->range, &qp->key_user, IB_ACCESS_REMOTE_READ);
 	return true;
 }
 
@@ -61,7 +62,8 @@ static bool reply_atomic(struct softib_qp *qp, u32 psn)
 
 		if (result->valid && result->psn == psn) {
 			resp->reply.hdr.original = result->original;
-			return reply(qp, SOFTIB_ATOMIC_ACKNOWLEDGE, SOFTIB_ACK_NO_CREDITS, psn);
+			return responder_reply(qp, SOFTIB_ATOMIC_ACKNOWLEDGE, SOFTIB_ACK_NO_CREDITS,
+					       psn);
 		}
 	}
 	return false;
@@ -78,7 +80,7 @@ static bool reply_fatal(struct softib_qp *qp, enum softib_outcome outcome, u32 p
 		softib_receive_failed(qp, failures[outcome].status, reason);
 	else if (softib_qp_fail(qp))
 		softib_qp_announce(qp, about_memory ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
-	return reply(qp, SOFTIB_ACKNOWLEDGE, failures[outcome].syndrome, psn);
+	return responder_reply(qp, SOFTIB_ACKNOWLEDGE, failures[outcome].syndrome, psn);
 }
 
 /* Replaces a READ's reply whose memory went away between the check and the copy. */
@@ -86,7 +88,7 @@ void softib_respond_read_failed(struct softib_qp *qp)
 {
 	struct softib_responder *resp = &qp->resp;
 
-	softib_refuse(qp, SOFTIB_DENIED, resp->reply.data.fault, resp->range.lkey);
+	softib_errorf(qp, SOFTIB_DENIED, resp->reply.data.fault, resp->range.lkey);
 	reply_fatal(qp, SOFTIB_DENIED, resp->reply.hdr.psn);
 }
 
@@ -105,8 +107,8 @@ static bool respond_expected(struct softib_qp *qp, struct softib_segment *reques
 	/* After an RNR NAK, what is already on its way earns no sequence NAK. */
 	resp->nak_sent = outcome == SOFTIB_NOT_READY;
 	if (outcome == SOFTIB_NOT_READY)
-		return reply(qp, SOFTIB_ACKNOWLEDGE, SOFTIB_AETH_RNR | qp->attrs.min_rnr_timer,
-			     hdr->psn);
+		return responder_reply(qp, SOFTIB_ACKNOWLEDGE,
+				       SOFTIB_AETH_RNR | qp->attrs.min_rnr_timer, hdr->psn);
 	if (outcome == SOFTIB_ABANDONED)
 		return false;
 	if (outcome)
@@ -125,7 +127,7 @@ static bool respond_expected(struct softib_qp *qp, struct softib_segment *reques
 	return hdr->ack_req;
 }
 
-/* Only a READ runs again. Anything else just has its verdict repeated. */
+/* Only a READ runs again. Anything else just has its response repeated. */
 static bool respond_duplicate(struct softib_qp *qp, const struct softib_hdr *hdr, u16 flags)
 {
 	enum softib_outcome outcome;
@@ -158,7 +160,7 @@ static bool respond_reliable(struct softib_qp *qp, struct softib_segment *reques
 
 	softib_report(qp, SOFTIB_ERR_OUT_OF_SEQUENCE, request->hdr.psn);
 	resp->nak_sent = true;
-	return reply(qp, SOFTIB_ACKNOWLEDGE, SOFTIB_NAK_SEQUENCE, resp->psn);
+	return responder_reply(qp, SOFTIB_ACKNOWLEDGE, SOFTIB_NAK_SEQUENCE, resp->psn);
 }
 
 /* Any gap or refusal loses the rest of that message, and the next FIRST starts afresh. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The responder of a connected QP: it puts requests in sequence and gives each
- * its verdict. A reply is left in resp.reply, for the carrier to address and move.
+ * its response. A reply is left in resp.reply, for the path to address and move.
  */
 #ifndef SOFTIB_TRANSPORT_RESPONDER_H
 #define SOFTIB_TRANSPORT_RESPONDER_H

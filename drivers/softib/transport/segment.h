@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The unit that requester and responder exchange, whichever carrier moves it. */
+/* The unit that requester and responder exchange, whichever path moves it. */
 #ifndef SOFTIB_TRANSPORT_SEGMENT_H
 #define SOFTIB_TRANSPORT_SEGMENT_H
 
@@ -24,7 +24,7 @@ struct softib_segment {
  * when it is placed, so whoever does not place all of it asks this: could the
  * segment have been sent at all? If not, data.fault says why.
  */
-static inline bool softib_segment_sound(struct softib_segment *segment)
+static inline bool softib_segment_readable(struct softib_segment *segment)
 {
 	const u32 unread = segment->hdr.payload_len - segment->data.copied;
 

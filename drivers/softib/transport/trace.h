@@ -8,7 +8,7 @@
 #include <linux/tracepoint.h>
 #include <rdma/ib_verbs.h>
 
-#include "queue/reason.h"
+#include "proto/reason.h"
 
 TRACE_EVENT(softib_error,
 	    TP_PROTO(const struct ib_device *ibdev, u8 port, u32 qpn, enum softib_reason reason,

@@ -56,7 +56,7 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 	struct softib_ah *ah = to_softib_ah(ibah);
 
 	if (ah->address.number)
-		softib_address_remove(softib_engine_of(ibah->device), &ah->address);
+		softib_address_remove(softib_transport_of(ibah->device), &ah->address);
 	softib_object_drop(ibah->device, SOFTIB_AHS);
 	return 0;
 }
@@ -73,7 +73,7 @@ static int create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 		return err;
 
 	/* Numbers start at 1: on 0 the provider would resolve an Ethernet address. */
-	err = softib_address_publish(softib_engine_of(ibah->device), &ah->address);
+	err = softib_address_publish(softib_transport_of(ibah->device), &ah->address);
 	if (err) {
 		softib_object_drop(ibah->device, SOFTIB_AHS);
 		return err;

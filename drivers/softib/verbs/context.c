@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* User contexts and protection domains. A PD is nothing but its address. */
 
-#include "queue/mapping.h"
+#include "queue/user_ring.h"
 #include "verbs/hca.h"
 
 struct softib_pd {
@@ -41,8 +41,8 @@ const struct ib_device_ops softib_context_ops = {
 	.alloc_ucontext = alloc_ucontext,
 	.dealloc_ucontext = dealloc_ucontext,
 	.disassociate_ucontext = disassociate_ucontext,
-	.mmap = softib_mapping_mmap,
-	.mmap_free = softib_mapping_release,
+	.mmap = softib_user_ring_mmap,
+	.mmap_free = softib_user_ring_release,
 	.alloc_pd = alloc_pd,
 	.dealloc_pd = dealloc_pd,
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, softib_context, ibucontext),

@@ -42,7 +42,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		softib_object_drop(ibcq->device, SOFTIB_CQS);
 		return err;
 	}
-	softib_cq_init(cq, udata, softib_engine_of(ibcq->device)->wq);
+	softib_cq_init(cq, udata, softib_transport_of(ibcq->device)->wq);
 	ibcq->cqe = cq->ring.mask;
 	return 0;
 }

@@ -4,13 +4,13 @@
 #include <linux/platform_device.h>
 #include <softib/compat.h>
 
-#include "queue/mapping.h"
-#include "transport/inbound.h"
+#include "mem/strict_dma.h"
+#include "queue/user_ring.h"
 #include "transport/lifecycle.h"
+#include "transport/packet_path.h"
 #include "verbs/device.h"
 #include "verbs/hca.h"
 #include "verbs/rxe_guard.h"
-#include "verbs/strict_dma.h"
 
 /* The version of <rdma/rdma_user_rxe.h> with the same layout for 32 and 64 bits */
 #define RXE_ABI_VERSION	2
@@ -41,7 +41,7 @@ static void port_event(struct softib_client *client, u8 port_num, enum softib_po
 		[SOFTIB_PORT_SM_CHANGE]		= IB_EVENT_SM_CHANGE,
 		[SOFTIB_PORT_REREGISTER]	= IB_EVENT_CLIENT_REREGISTER,
 	};
-	struct softib_hca *hca = container_of(client, struct softib_hca, engine.client);
+	struct softib_hca *hca = container_of(client, struct softib_hca, transport.client);
 	struct ib_event event = {
 		.device = &hca->ibdev,
 		.element.port_num = port_num,
@@ -65,19 +65,19 @@ static void set_registered(struct softib_hca *hca, bool registered)
 {
 	spin_lock_irq(&hca->event_lock);
 	/* A MAD handler either sees this or is found running by the wait that follows. */
-	smp_store_mb(hca->engine.client.registered, registered);
+	smp_store_mb(hca->transport.client.registered, registered);
 	spin_unlock_irq(&hca->event_lock);
 }
 
 /* A subnet manager elsewhere may have changed a port since the core filled its caches. */
 static void catch_up(struct softib_hca *hca)
 {
-	struct softib_client *client = &hca->engine.client;
+	struct softib_client *client = &hca->transport.client;
 	struct ib_port_attr attr;
 	unsigned int port;
 
 	rdma_for_each_port(&hca->ibdev, port) {
-		softib_port_query(softib_node_port(hca->engine.node, port), &attr);
+		softib_port_query(softib_node_port(hca->transport.node, port), &attr);
 		if (!attr.sm_lid)
 			continue;
 		port_event(client, port, SOFTIB_PORT_GID_CHANGE);
@@ -88,7 +88,7 @@ static void catch_up(struct softib_hca *hca)
 	}
 }
 
-static void describe(struct softib_hca *hca, struct softib_node *node)
+static void device_describe(struct softib_hca *hca, struct softib_node *node)
 {
 	struct softib_node_identity identity;
 	struct ib_device *ibdev = &hca->ibdev;
@@ -109,7 +109,7 @@ static void describe(struct softib_hca *hca, struct softib_node *node)
 
 static int register_hca(struct softib_hca *hca, const char *name, bool strict_dma)
 {
-	struct softib_engine *engine = &hca->engine;
+	struct softib_transport *transport = &hca->transport;
 	struct device *dma_device = NULL;
 	int err;
 
@@ -118,20 +118,20 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 
 		if (IS_ERR(bounce))
 			return PTR_ERR(bounce);
-		engine->keys.bounce = bounce;
+		transport->keys.bounce = bounce;
 		dma_device = &hca->parent->dev;
 	}
 
-	describe(hca, engine->node);
-	engine->client.ops = &port_ops;
-	softib_node_set_client(engine->node, &engine->client);
+	device_describe(hca, transport->node);
+	transport->client.ops = &port_ops;
+	softib_node_set_client(transport->node, &transport->client);
 	softib_rxe_guard_get();
 
 	err = ib_register_device(&hca->ibdev, name, dma_device);
 	if (err) {
 		softib_rxe_guard_put();
-		softib_node_set_client(engine->node, NULL);
-		softib_strict_dma_disable(engine->keys.bounce);
+		softib_node_set_client(transport->node, NULL);
+		softib_strict_dma_disable(transport->keys.bounce);
 		return err;
 	}
 	set_registered(hca, true);
@@ -150,7 +150,7 @@ struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
 		return ERR_PTR(-ENOMEM);
 	spin_lock_init(&hca->event_lock);
 
-	err = softib_engine_init(&hca->engine, &hca->ibdev, node, transport_wq);
+	err = softib_transport_init(&hca->transport, &hca->ibdev, node, transport_wq);
 	if (err)
 		goto free_device;
 
@@ -167,7 +167,7 @@ struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
 
 	platform_device_unregister(hca->parent);
 free_engine:
-	softib_engine_cleanup(&hca->engine);
+	softib_transport_cleanup(&hca->transport);
 free_device:
 	ib_dealloc_device(&hca->ibdev);
 	return ERR_PTR(err);
@@ -177,15 +177,15 @@ free_device:
 void softib_hca_detach(struct softib_hca *hca)
 {
 	set_registered(hca, false);
-	softib_engine_await_mad_handlers(&hca->engine);
-	softib_engine_fail_user_qps(&hca->engine);
+	softib_transport_await_mad_handlers(&hca->transport);
+	softib_transport_fail_user_qps(&hca->transport);
 	ib_unregister_device(&hca->ibdev);
 
 	softib_rxe_guard_put();
-	softib_node_set_client(hca->engine.node, NULL);
-	softib_strict_dma_disable(hca->engine.keys.bounce);
+	softib_node_set_client(hca->transport.node, NULL);
+	softib_strict_dma_disable(hca->transport.keys.bounce);
 	platform_device_unregister(hca->parent);
-	softib_engine_cleanup(&hca->engine);
+	softib_transport_cleanup(&hca->transport);
 	ib_dealloc_device(&hca->ibdev);
 }
 
@@ -213,7 +213,7 @@ int softib_verbs_init(void)
 
 void softib_verbs_exit(void)
 {
-	softib_mappings_exit();
+	softib_user_rings_exit();
 	softib_rxe_guard_exit();
 	destroy_workqueue(transport_wq);
 }

@@ -6,7 +6,7 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
-#include "transport/engine.h"
+#include "transport/transport.h"
 
 #define SOFTIB_MAX_FAST_REG_PAGES	65536U
 
@@ -24,12 +24,12 @@ enum softib_object {
 
 struct softib_hca {
 	struct ib_device ibdev;
-	struct softib_engine engine;
+	struct softib_transport transport;
 	struct platform_device *parent;
 	atomic_t objects[SOFTIB_OBJECT_KINDS];
 	atomic64_t sg_offset_maps;
 
-	spinlock_t event_lock;		/* guards changes to engine.client.registered; a leaf */
+	spinlock_t event_lock;		/* guards changes to transport.client.registered; a leaf */
 };
 
 struct softib_context {
@@ -57,9 +57,9 @@ static inline struct softib_hca *to_softib_hca(struct ib_device *ibdev)
 	return container_of(ibdev, struct softib_hca, ibdev);
 }
 
-static inline struct softib_engine *softib_engine_of(struct ib_device *ibdev)
+static inline struct softib_transport *softib_transport_of(struct ib_device *ibdev)
 {
-	return &to_softib_hca(ibdev)->engine;
+	return &to_softib_hca(ibdev)->transport;
 }
 
 static inline int softib_object_limit(enum softib_object kind)

@@ -5,10 +5,10 @@
 #include <rdma/ib_umem.h>
 #include <softib/compat.h>
 
-#include "queue/mapping.h"
+#include "mem/map_sg.h"
+#include "mem/strict_dma.h"
+#include "queue/user_ring.h"
 #include "verbs/hca.h"
-#include "verbs/map_sg.h"
-#include "verbs/strict_dma.h"
 
 #define USER_ACCESS	(IB_ACCESS_LOCAL_WRITE | SOFTIB_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
 			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
@@ -57,7 +57,7 @@ static struct softib_mr *new_mr(struct ib_pd *pd, enum softib_key_kind kind)
 static struct ib_mr *finish_mr(struct softib_mr *mr, int err)
 {
 	if (!err)
-		err = softib_key_publish(&softib_engine_of(mr->ibmr.device)->keys, mr->key);
+		err = softib_key_publish(&softib_transport_of(mr->ibmr.device)->keys, mr->key);
 	if (err) {
 		free_mr(mr);
 		return ERR_PTR(err);
@@ -93,8 +93,8 @@ static int pin_pages(struct softib_mr *mr, u64 start, u64 length, int access)
 	struct ib_umem *umem;
 	size_t count = 0;
 
-	softib_mappings_make_room(PFN_UP(offset_in_page(start) + length));
-	umem = softib_strict_dma_umem_get(softib_engine_of(ibdev)->keys.bounce, ibdev, start,
+	softib_user_rings_make_room(PFN_UP(offset_in_page(start) + length));
+	umem = softib_strict_dma_umem_get(softib_transport_of(ibdev)->keys.bounce, ibdev, start,
 					  length, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
@@ -187,7 +187,7 @@ static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct softib_mr *mr = to_softib_mr(ibmr);
 	int err;
 
-	err = softib_key_remove(&softib_engine_of(ibmr->device)->keys, mr->key);
+	err = softib_key_remove(&softib_transport_of(ibmr->device)->keys, mr->key);
 	if (err)
 		return err;
 

@@ -19,7 +19,7 @@ static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 
 	mw->key = softib_key_alloc(ibmw->type == IB_MW_TYPE_1 ? SOFTIB_KEY_WINDOW_1 :
 								SOFTIB_KEY_WINDOW_2, ibmw->pd);
-	err = mw->key ? softib_key_publish(&softib_engine_of(ibmw->device)->keys, mw->key) :
+	err = mw->key ? softib_key_publish(&softib_transport_of(ibmw->device)->keys, mw->key) :
 			-ENOMEM;
 	if (err) {
 		kfree(mw->key);
@@ -35,7 +35,7 @@ static int dealloc_mw(struct ib_mw *ibmw)
 	struct softib_mw *mw = container_of(ibmw, struct softib_mw, ibmw);
 
 	softib_object_drop(ibmw->device, SOFTIB_MWS);
-	return softib_key_remove(&softib_engine_of(ibmw->device)->keys, mw->key);
+	return softib_key_remove(&softib_transport_of(ibmw->device)->keys, mw->key);
 }
 
 const struct ib_device_ops softib_mw_ops = {

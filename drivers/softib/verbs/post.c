@@ -113,7 +113,7 @@ static int write_slot(const struct softib_qp *qp, struct rxe_send_wqe *slot,
 }
 
 /* Stops at the first request that fails, and leaves it in *@wr. */
-static int append(struct softib_qp *qp, const struct ib_send_wr **wr)
+static int post_append(struct softib_qp *qp, const struct ib_send_wr **wr)
 {
 	struct softib_ring *ring = &qp->sq.ring;
 	struct rxe_send_wqe *slot;
@@ -143,7 +143,7 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	if (qp->sq.rules.user)
 		err = wr ? -EINVAL : softib_requester_doorbell(qp);
 	else
-		err = softib_qp_takes_sends(qp) ? append(qp, &wr) : -EINVAL;
+		err = softib_qp_takes_sends(qp) ? post_append(qp, &wr) : -EINVAL;
 	if (err)
 		*bad_wr = wr;
 	return err;

@@ -44,7 +44,7 @@ static int create_send_queue(struct softib_qp *qp, const struct ib_qp_cap *cap,
 	      softib_sq_create(&qp->sq, &geo, qp->service, context, info);
 
 	/* Where the core cannot advertise it, it must not work either. */
-	if (!(qp->engine->ibdev->attrs.device_cap_flags & IB_DEVICE_ATOMIC_WRITE))
+	if (!(qp->transport->ibdev->attrs.device_cap_flags & IB_DEVICE_ATOMIC_WRITE))
 		qp->sq.rules.opcodes &= ~SOFTIB_WR_BIT(ATOMIC_WRITE);
 	return err;
 }
@@ -72,7 +72,7 @@ static struct softib_qp *alloc_qp(struct ib_qp *ibqp, const struct ib_qp_init_at
 	if (!qp)
 		return NULL;
 
-	qp->engine = softib_engine_of(ibqp->device);
+	qp->transport = softib_transport_of(ibqp->device);
 	qp->ibqp = ibqp;
 	qp->service = init->qp_type == IB_QPT_RC ? SOFTIB_RC :
 		      init->qp_type == IB_QPT_UC ? SOFTIB_UC : SOFTIB_UD;

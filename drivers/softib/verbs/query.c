@@ -20,7 +20,7 @@ MODULE_PARM_DESC(max_fast_reg_pages, "Pages in a fast-registered MR (1 to 65536,
 
 static struct softib_port *port_of(struct ib_device *ibdev, u32 port_num)
 {
-	return softib_node_port(softib_engine_of(ibdev)->node, port_num);
+	return softib_node_port(softib_transport_of(ibdev)->node, port_num);
 }
 
 static void describe_limits(struct ib_device_attr *attr)
@@ -62,7 +62,7 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 	if (udata && (udata->inlen || udata->outlen))
 		return -EINVAL;
 
-	softib_node_identify(softib_engine_of(ibdev)->node, &identity);
+	softib_node_identify(softib_transport_of(ibdev)->node, &identity);
 	*attr = (struct ib_device_attr){
 		.sys_image_guid = cpu_to_be64(identity.system_guid),
 		.vendor_id = identity.vendor_id,
@@ -89,7 +89,7 @@ static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_mod
 		return -EOPNOTSUPP;
 
 	memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
-	softib_node_set_description(softib_engine_of(ibdev)->node, change->node_desc);
+	softib_node_set_description(softib_transport_of(ibdev)->node, change->node_desc);
 	return 0;
 }
 
@@ -139,17 +139,17 @@ static int process_mad(struct ib_device *ibdev, int flags, u32 port_num, const s
 		       const struct ib_grh *in_grh, const struct ib_mad *in, struct ib_mad *out,
 		       size_t *out_size, u16 *out_pkey_index)
 {
-	struct softib_engine *engine = softib_engine_of(ibdev);
+	struct softib_transport *transport = softib_transport_of(ibdev);
 
 	/*
 	 * The core frees the agents that send its responses without waiting for its receive
 	 * handler, the one caller that passes a GRH. After this result, that handler responds to
 	 * nothing, but still delivers the MAD to any client that expects it.
 	 */
-	if (in_grh && !READ_ONCE(engine->client.registered))
+	if (in_grh && !READ_ONCE(transport->client.registered))
 		return IB_MAD_RESULT_FAILURE;
 
-	return softib_node_process_mad(engine->node, port_num, flags, in_wc, in, out);
+	return softib_node_process_mad(transport->node, port_num, flags, in_wc, in, out);
 }
 
 const struct ib_device_ops softib_query_ops = {

@@ -14,7 +14,7 @@ static unsigned int devices;
 static struct module *pinned;
 
 /* A module that is still starting can fail and vanish whatever its count. */
-static void pin(struct module *rxe)
+static void rxe_guard_pin(struct module *rxe)
 {
 	lockdep_assert_held(&guard_lock);
 
@@ -29,7 +29,7 @@ static int module_changed(struct notifier_block *block, unsigned long state, voi
 
 	if (state == MODULE_STATE_LIVE && !strcmp(module->name, RXE_MODULE)) {
 		mutex_lock(&guard_lock);
-		pin(module);
+		rxe_guard_pin(module);
 		mutex_unlock(&guard_lock);
 	}
 	return NOTIFY_OK;
@@ -46,7 +46,7 @@ void softib_rxe_guard_get(void)
 	/* find_module() is not exported, but every module is in the set that holds ours. */
 	kobj = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, RXE_MODULE);
 	if (kobj) {
-		pin(container_of(kobj, struct module_kobject, kobj)->mod);
+		rxe_guard_pin(container_of(kobj, struct module_kobject, kobj)->mod);
 		kobject_put(kobj);
 	}
 	mutex_unlock(&guard_lock);

@@ -38,7 +38,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 		return err;
 
 	rq->shared = &container_of(ibsrq, struct softib_srq, ibsrq)->events;
-	softib_events_init(rq->shared, udata ? NULL : softib_engine_of(ibsrq->device)->wq,
+	softib_events_init(rq->shared, udata ? NULL : softib_transport_of(ibsrq->device)->wq,
 			   deliver_srq_event);
 	err = softib_rq_create(rq, &geo, ibsrq->pd, softib_caller(udata), &resp.mi) ?:
 	      softib_answer(udata, &resp, sizeof(resp));
@@ -66,7 +66,7 @@ static int tell_user(struct ib_udata *udata, const struct mminfo *info)
 	return 0;
 }
 
-static int resize(struct softib_rq *rq, u32 max_wr, const u32 *limit, struct ib_udata *udata)
+static int srq_resize(struct softib_rq *rq, u32 max_wr, const u32 *limit, struct ib_udata *udata)
 {
 	struct softib_wq_geometry geo;
 	struct softib_ring ring;
@@ -96,7 +96,7 @@ static int modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
 		return -EINVAL;
 	if (mask & IB_SRQ_MAX_WR)
-		return resize(rq, attr->max_wr, limit, udata);
+		return srq_resize(rq, attr->max_wr, limit, udata);
 	return softib_rq_modify(rq, NULL, limit);
 }
 

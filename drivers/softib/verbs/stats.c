@@ -59,7 +59,7 @@ static void read_port(const struct softib_hca *hca, u8 port_num, u64 *values)
 {
 	struct softib_counters sum;
 
-	softib_engine_read_counters(&hca->engine, port_num, &sum);
+	softib_transport_read_counters(&hca->transport, port_num, &sum);
 	memcpy(values, sum.activity, sizeof(sum.activity));
 	memcpy(values + SOFTIB_ACTIVITIES, sum.reasons + 1,
 	       sizeof(sum.reasons) - sizeof(sum.reasons[0]));

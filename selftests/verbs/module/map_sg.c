@@ -3,7 +3,7 @@
 #include <linux/sizes.h>
 
 #include "link.h"
-#include "verbs/map_sg.h"
+#include "mem/map_sg.h"
 
 #define MAX_ENTRIES	8
 #define MAX_PAGES	24

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/ktime.h>
+
+#include "fabric/link_state.h"
+#include "fabric/state.h"
+#include "link/udp.h"
+
+static unsigned int end_count(const struct softib_cable *cable)
+{
+	return cable->udp ? 1 : 2;
+}
+
+static bool is_up(const struct softib_cable *cable)
+{
+	return cable->ends[0]->state != SOFTIB_LINK_DOWN;
+}
+
+static bool may_train(const struct softib_cable *cable)
+{
+	return cable->enabled && !cable->ends[0]->disabled &&
+	       (cable->udp || !cable->ends[1]->disabled);
+}
+
+static void move_ends(struct softib_cable *cable, enum softib_link_state state)
+{
+	unsigned int i;
+
+	lockdep_assert_held(&softib_state_lock);
+	for (i = 0; i < end_count(cable); i++) {
+		struct softib_port *port = cable->ends[i];
+
+		softib_port_set_state(port, state);
+		if (state == SOFTIB_LINK_DOWN)
+			softib_port_count_error(port, SOFTIB_LINK_DOWNED);
+		if (softib_node_is_switch(port->node)) {
+			port->node->port_state_changed = true;
+			softib_agents->link_changed(port->node);
+		}
+	}
+	softib_routes_changed();
+}
+
+static void go_down(struct softib_cable *cable)
+{
+	if (is_up(cable))
+		move_ends(cable, SOFTIB_LINK_DOWN);
+}
+
+static void go_up(struct softib_cable *cable, struct softib_rate far_end)
+{
+	struct softib_rate rate;
+	unsigned int i;
+
+	if (is_up(cable) || !may_train(cable) ||
+	    !softib_rate_agree(&rate, cable->ends[0]->enabled, far_end))
+		return;
+	for (i = 0; i < end_count(cable); i++)
+		cable->ends[i]->active = rate;
+	move_ends(cable, SOFTIB_LINK_INIT);
+}
+
+static void link_retrain(struct softib_cable *cable)
+{
+	go_down(cable);
+	if (cable->udp) {
+		softib_training_restart(&cable->training);
+		softib_udp_say_hello(cable->udp);
+	} else {
+		go_up(cable, cable->ends[1]->enabled);
+	}
+}
+
+static void notify_ends(struct softib_cable *cable)
+{
+	unsigned int i;
+
+	for (i = 0; i < end_count(cable); i++)
+		softib_port_notify(cable->ends[i]);
+}
+
+/* Publishes a new cable in its ports. */
+void softib_link_plug(struct softib_cable *cable)
+{
+	unsigned int i;
+
+	spin_lock_irq(&softib_state_lock);
+	for (i = 0; i < end_count(cable); i++) {
+		softib_port_set_rate(cable->ends[i], cable->rate);
+		rcu_assign_pointer(cable->ends[i]->cable, cable);
+	}
+	cable->enabled = true;
+	link_retrain(cable);
+	spin_unlock_irq(&softib_state_lock);
+}
+
+/* After this the cable changes its ports no more, whatever it hears. */
+void softib_link_unplug(struct softib_cable *cable)
+{
+	unsigned int i;
+
+	spin_lock_irq(&softib_state_lock);
+	cable->enabled = false;
+	for (i = 0; i < end_count(cable); i++)
+		RCU_INIT_POINTER(cable->ends[i]->cable, NULL);
+	go_down(cable);
+	spin_unlock_irq(&softib_state_lock);
+	notify_ends(cable);
+}
+
+/* The administrator's switch, which is apart from each port's PortPhysicalState. */
+void softib_link_enable(struct softib_cable *cable, bool enabled)
+{
+	spin_lock_irq(&softib_state_lock);
+	if (cable->enabled != enabled) {
+		cable->enabled = enabled;
+		link_retrain(cable);
+	}
+	spin_unlock_irq(&softib_state_lock);
+	notify_ends(cable);
+}
+
+/* Under softib_state_lock. Call softib_link_notify() once that is dropped. */
+void softib_link_retrain(struct softib_port *port)
+{
+	struct softib_cable *cable;
+
+	cable = rcu_dereference_protected(port->cable, lockdep_is_held(&softib_state_lock));
+	if (cable)
+		link_retrain(cable);
+}
+
+/* Reports the pending events of a port and of its peer. */
+void softib_link_notify(struct softib_port *port)
+{
+	struct softib_cable *cable;
+
+	rcu_read_lock();
+	softib_port_notify(port);
+	cable = rcu_dereference(port->cable);
+	if (cable)
+		notify_ends(cable);
+	rcu_read_unlock();
+}
+
+static u32 now_ms(void)
+{
+	return ktime_to_ms(ktime_get());
+}
+
+/* Takes a hello from the far end of a UDP cable. */
+void softib_link_hear(struct softib_cable *cable, const struct softib_hello *hello)
+{
+	struct softib_training *training = &cable->training;
+	unsigned long flags;
+	u32 session;
+
+	spin_lock_irqsave(&softib_state_lock, flags);
+	if (may_train(cable)) {
+		session = training->session;
+		if (softib_training_hear(training, hello, now_ms()))
+			softib_udp_say_hello(cable->udp);
+		if (training->session != session)
+			go_down(cable);
+		if (training->up)
+			go_up(cable, (struct softib_rate){ hello->widths, hello->speeds });
+	}
+	spin_unlock_irqrestore(&softib_state_lock, flags);
+	notify_ends(cable);
+}
+
+/* Composes a hello for the far end, and notices if that has fallen silent. */
+void softib_link_speak(struct softib_cable *cable, struct softib_hello *hello)
+{
+	struct softib_training *training = &cable->training;
+
+	*hello = (struct softib_hello){};
+	spin_lock_irq(&softib_state_lock);
+	if (may_train(cable)) {
+		softib_training_expire(training, now_ms());
+		if (!training->up)
+			go_down(cable);
+		hello->session = training->session;
+		hello->echo = training->peer;
+		hello->widths = cable->ends[0]->enabled.width;
+		hello->speeds = cable->ends[0]->enabled.speed;
+	}
+	spin_unlock_irq(&softib_state_lock);
+	notify_ends(cable);
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A cable, between two ports or from a port to another machine. Freed through RCU. */
+#ifndef SOFTIB_LINK_CABLE_H
+#define SOFTIB_LINK_CABLE_H
+
+#include <linux/rcupdate.h>
+#include <linux/workqueue.h>
+
+#include "link/rate.h"
+#include "proto/training.h"
+
+struct softib_port;
+
+/* For all that cables and nodes do by themselves. Reclaim-safe. */
+extern struct workqueue_struct *softib_fabric_wq;
+
+/**
+ * struct softib_cable - what joins two ends
+ * @ends: its ports. The second is NULL on a UDP cable.
+ * @udp: the socket that stands for the second end, or NULL
+ * @capture: the running capture, or NULL
+ * @fault: made when first needed, and then kept
+ * @faulty: @fault exists and has work to do
+ * @enabled: the administrator has not taken the link down
+ * @rate: the most that it can carry
+ * @training: a UDP cable's handshake, under softib_state_lock
+ * @capture_dropped: packets that the current or last capture missed
+ * @rcu: for freeing
+ */
+struct softib_cable {
+	struct softib_port *ends[2];
+	struct softib_udp *udp;
+	struct softib_capture __rcu *capture;
+	struct softib_fault *fault;
+	bool faulty;
+	bool enabled;
+	struct softib_rate rate;
+	struct softib_training training;
+	atomic_long_t capture_dropped;
+	struct rcu_head rcu;
+};
+
+/* The index in cable->ends of the end that is not @port. */
+static inline unsigned int softib_cable_far_end(const struct softib_cable *cable,
+						const struct softib_port *port)
+{
+	return cable->ends[0] == port;
+}
+
+/* NULL on a UDP cable. */
+static inline struct softib_port *softib_cable_peer(const struct softib_cable *cable,
+						    const struct softib_port *port)
+{
+	return cable->ends[softib_cable_far_end(cable, port)];
+}
+
+/* NULL unless the cable has a fault now. */
+static inline struct softib_fault *softib_cable_fault(const struct softib_cable *cable)
+{
+	/* Pairs with the release in softib_cable_set_fault(). */
+	return smp_load_acquire(&cable->faulty) ? cable->fault : NULL;
+}
+
+/* Whether packets cross it decoded, so that the direct path may use it. */
+static inline bool softib_cable_is_plain(const struct softib_cable *cable)
+{
+	return !cable->udp && !READ_ONCE(cable->faulty) && !rcu_access_pointer(cable->capture);
+}
+
+int softib_cables_init(void);
+void softib_cables_exit(void);
+
+#endif /* SOFTIB_LINK_CABLE_H */

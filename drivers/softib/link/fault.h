@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a bad cable does to packets in wire form. */
+#ifndef SOFTIB_LINK_FAULT_H
+#define SOFTIB_LINK_FAULT_H
+
+#include <linux/time64.h>
+#include <linux/types.h>
+
+#define SOFTIB_FAULT_CERTAIN	1000000
+#define SOFTIB_MAX_DELAY_US	(60 * USEC_PER_SEC)
+
+struct softib_cable;
+struct softib_fault;
+struct softib_packet;
+
+/* The first four are in parts of SOFTIB_FAULT_CERTAIN, and the delay in microseconds. */
+enum softib_fault_setting {
+	SOFTIB_FAULT_DROP,
+	SOFTIB_FAULT_CORRUPT,
+	SOFTIB_FAULT_DUPLICATE,
+	SOFTIB_FAULT_REORDER,
+	SOFTIB_FAULT_DELAY,
+	SOFTIB_FAULT_SEED,
+	SOFTIB_FAULT_SETTINGS,
+};
+
+typedef void softib_fault_release_fn(struct softib_cable *cable, unsigned int to,
+				     struct softib_packet *packet);
+
+struct softib_fault *softib_fault_create(struct softib_cable *cable,
+					 softib_fault_release_fn *release);
+void softib_fault_stop(struct softib_fault *fault);
+u64 softib_fault_get(const struct softib_fault *fault, enum softib_fault_setting setting);
+bool softib_fault_set(struct softib_fault *fault, enum softib_fault_setting setting, u64 value);
+bool softib_fault_apply(struct softib_fault *fault, unsigned int to, struct softib_packet *packet,
+			struct list_head *survivors);
+
+#endif /* SOFTIB_LINK_FAULT_H */

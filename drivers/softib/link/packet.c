@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/list.h>
+#include <linux/slab.h>
+
+#include "link/packet.h"
+#include "proto/packet.h"
+
+/* kmalloc() would round a full-sized packet up to twice its size. */
+#define LARGEST_KMALLOC	4096
+
+static struct kmem_cache *large_packets;
+
+int softib_packet_init(void)
+{
+	size_t size = sizeof(struct softib_packet) + SOFTIB_MAX_WIRE_BYTES;
+
+	large_packets = kmem_cache_create("softib_packet", size, 0, SLAB_HWCACHE_ALIGN, NULL);
+	return large_packets ? 0 : -ENOMEM;
+}
+
+void softib_packet_exit(void)
+{
+	kmem_cache_destroy(large_packets);
+}
+
+static struct softib_packet *alloc_buffer(u32 bytes, gfp_t gfp)
+{
+	size_t size = sizeof(struct softib_packet) + bytes;
+	bool large = size > LARGEST_KMALLOC;
+	struct softib_packet *packet;
+
+	/* A packet that cannot be had is a lost packet, which is no news. */
+	gfp |= __GFP_NOWARN;
+	packet = large ? kmem_cache_alloc(large_packets, gfp) : kmalloc(size, gfp);
+	if (!packet)
+		return NULL;
+	packet->large = large;
+	packet->hops = 0;
+	return packet;
+}
+
+/* The caller fills in the headers and the payload. */
+struct softib_packet *softib_packet_alloc(u32 payload_len, gfp_t gfp)
+{
+	struct softib_packet *packet;
+
+	if (WARN_ON_ONCE(payload_len > SOFTIB_MAX_MTU))
+		return NULL;
+	packet = alloc_buffer(SOFTIB_MAX_HEAD_BYTES + payload_len + SOFTIB_MAX_TAIL_BYTES, gfp);
+	if (packet)
+		packet->payload = packet->buffer + SOFTIB_MAX_HEAD_BYTES;
+	return packet;
+}
+
+/* Copies a decoded packet. */
+struct softib_packet *softib_packet_clone(const struct softib_packet *packet, gfp_t gfp)
+{
+	struct softib_packet *clone = softib_packet_alloc(packet->hdr.payload_len, gfp);
+
+	if (!clone)
+		return NULL;
+	clone->hdr = packet->hdr;
+	clone->hops = packet->hops;
+	memcpy(clone->payload, packet->payload, packet->hdr.payload_len);
+	return clone;
+}
+
+/* Copies wire bytes into a packet that is yet to be decoded. Does not sleep. */
+struct softib_packet *softib_packet_from_wire(const u8 *wire, u32 len, u8 hops)
+{
+	struct softib_packet *packet;
+
+	if (WARN_ON_ONCE(len > SOFTIB_MAX_WIRE_BYTES))
+		return NULL;
+	packet = alloc_buffer(len, GFP_ATOMIC);
+	if (!packet)
+		return NULL;
+	/* A drop is reported with its LIDs, which nobody knows yet. */
+	packet->hdr.slid = 0;
+	packet->hdr.dlid = 0;
+	packet->wire = memcpy(packet->buffer, wire, len);
+	packet->wire_len = len;
+	packet->hops = hops;
+	return packet;
+}
+
+void softib_packet_free(struct softib_packet *packet)
+{
+	if (packet && packet->large)
+		kmem_cache_free(large_packets, packet);
+	else
+		kfree(packet);
+}
+
+void softib_packet_free_list(struct list_head *packets)
+{
+	struct softib_packet *packet, *next;
+
+	list_for_each_entry_safe(packet, next, packets, link)
+		softib_packet_free(packet);
+	INIT_LIST_HEAD(packets);
+}
+
+/* The headers of a packet that came off a wire must not have grown since. */
+void softib_packet_encode(struct softib_packet *packet)
+{
+	packet->wire = packet->payload - softib_head_bytes(&packet->hdr);
+	packet->wire_len = softib_wire_encode(&packet->hdr, packet->wire);
+}
+
+int softib_packet_decode(struct softib_packet *packet)
+{
+	int err = softib_wire_decode(&packet->hdr, packet->wire, packet->wire_len);
+
+	if (!err)
+		packet->payload = packet->wire + softib_head_bytes(&packet->hdr);
+	return err;
+}

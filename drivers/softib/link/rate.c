@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "link/rate.h"
+
+struct choice {
+	u8 value;
+	const char *name;
+};
+
+/* Both lists have the best first. */
+static const struct choice widths[] = {
+	{ SOFTIB_12X, "12x" }, { SOFTIB_8X, "8x" }, { SOFTIB_4X, "4x" }, { SOFTIB_2X, "2x" },
+	{ SOFTIB_1X, "1x" }, {}
+};
+
+static const struct choice speeds[] = {
+	{ SOFTIB_NDR, "NDR" }, { SOFTIB_HDR, "HDR" }, { SOFTIB_EDR, "EDR" }, { SOFTIB_FDR, "FDR" },
+	{ SOFTIB_FDR10, "FDR10" }, { SOFTIB_QDR, "QDR" }, { SOFTIB_DDR, "DDR" },
+	{ SOFTIB_SDR, "SDR" }, {}
+};
+
+/* The list's terminator if @set has none of its values. */
+static const struct choice *best_of(const struct choice *choice, u8 set)
+{
+	while (choice->value && !(choice->value & set))
+		choice++;
+	return choice;
+}
+
+/* Reads the likes of "4xEDR". */
+bool softib_rate_parse(struct softib_rate *rate, const char *text)
+{
+	const struct choice *width = widths, *speed = speeds;
+
+	while (width->value && strncmp(text, width->name, strlen(width->name)))
+		width++;
+	if (!width->value)
+		return false;
+	while (speed->value && strcmp(text + strlen(width->name), speed->name))
+		speed++;
+	*rate = (struct softib_rate){ width->value, speed->value };
+	return speed->value;
+}
+
+const char *softib_width_name(struct softib_rate rate)
+{
+	return best_of(widths, rate.width)->name;
+}
+
+const char *softib_speed_name(struct softib_rate rate)
+{
+	return best_of(speeds, rate.speed)->name;
+}
+
+/* What a port supports if @best is the most that it can do. */
+struct softib_rate softib_rates_up_to(struct softib_rate best)
+{
+	struct softib_rate set = { best.width | SOFTIB_1X, best.speed | (best.speed - 1) };
+
+	if (best.width == SOFTIB_12X)
+		set.width |= SOFTIB_8X;
+	if (set.width & SOFTIB_8X)
+		set.width |= SOFTIB_4X;
+	if (set.width & SOFTIB_4X && set.speed & SOFTIB_HDR)
+		set.width |= SOFTIB_2X;
+	return set;
+}
+
+/* Picks the best width and speed that two sets share, if they share any. */
+bool softib_rate_agree(struct softib_rate *agreed, struct softib_rate a, struct softib_rate b)
+{
+	u8 speed = a.speed & b.speed;
+
+	/* FDR10 is a vendor's variant of QDR, and those who turn QDR off do not know of it. */
+	if (!(speed & SOFTIB_QDR))
+		speed &= ~SOFTIB_FDR10;
+	agreed->width = best_of(widths, a.width & b.width)->value;
+	agreed->speed = best_of(speeds, speed)->value;
+	return agreed->width && agreed->speed;
+}

@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Packets are received in softirq context. They are sent by a work item, which
+ * can wait for the socket, and which packs whatever has queued up meanwhile into
+ * full datagrams.
+ */
+
+#include <linux/slab.h>
+#include <net/udp_tunnel.h>
+#include <softib/compat.h>
+
+#include "link/cable.h"
+#include "link/packet.h"
+#include "link/udp.h"
+#include "link/udp_socket.h"
+#include "proto/tunnel.h"
+
+#define QUEUE_CAPACITY		4096
+/* One send takes at most this much, and at most 64 datagrams. */
+#define BATCH_BYTES		64000U
+#define BATCH_DATAGRAMS		64
+#define MIN_DATAGRAM_BYTES	512U
+#define MAX_DATAGRAM_BYTES	8952U
+
+struct softib_udp {
+	struct softib_udp_config config;
+	const struct softib_udp_ops *ops;
+	struct softib_cable *cable;
+	struct socket *sock;
+	struct list_head link;
+	atomic_long_t dropped;
+
+	/* Guards the next four. Nests inside softib_state_lock. */
+	spinlock_t send_lock;
+	struct list_head queue;
+	u32 queued;
+	bool hello_wanted;
+	bool running;
+
+	struct delayed_work ticker;
+	struct work_struct sender;
+	/* The sender's own */
+	struct softib_tunnel_writer writer;
+	bool can_segment;
+
+	/* Serialises @reader, which also keeps packets in order. */
+	spinlock_t receive_lock;
+	struct softib_tunnel_reader reader;
+};
+
+static DEFINE_MUTEX(sockets_lock);
+static LIST_HEAD(sockets);
+
+static void got_packet(struct softib_tunnel_reader *reader, const u8 *wire, u32 len, u8 hops)
+{
+	struct softib_udp *udp = container_of(reader, struct softib_udp, reader);
+	struct softib_packet *packet = softib_packet_from_wire(wire, len, hops);
+
+	if (packet)
+		udp->ops->receive(udp->cable, packet);
+}
+
+static void got_hello(struct softib_tunnel_reader *reader, const struct softib_hello *hello)
+{
+	struct softib_udp *udp = container_of(reader, struct softib_udp, reader);
+
+	udp->ops->hear(udp->cable, hello);
+}
+
+static bool read_datagram(struct softib_udp *udp, struct sk_buff *skb)
+{
+	bool good;
+
+	if (!softib_socket_is_peer(&udp->config, skb) || skb_linearize(skb))
+		return false;
+	spin_lock(&udp->receive_lock);
+	good = softib_tunnel_read(&udp->reader, skb->data + sizeof(struct udphdr),
+				  skb->len - sizeof(struct udphdr));
+	spin_unlock(&udp->receive_lock);
+	return good;
+}
+
+static int udp_cable_receive(struct sock *sk, struct sk_buff *skb)
+{
+	struct softib_udp *udp = rcu_dereference_sk_user_data(sk);
+
+	if (udp && read_datagram(udp, skb)) {
+		consume_skb(skb);
+		return 0;
+	}
+	if (udp)
+		atomic_long_inc(&udp->dropped);
+	kfree_skb(skb);
+	return 0;
+}
+
+/* Also follows the route's MTU, which may have changed since the last hello. */
+static void send_hello(struct softib_udp *udp)
+{
+	struct softib_tunnel_writer *writer = &udp->writer;
+	u8 datagram[SOFTIB_TUNNEL_HELLO_BYTES];
+	struct softib_hello hello;
+
+	udp->ops->speak(udp->cable, &hello);
+	softib_tunnel_write_hello(&hello, datagram);
+	softib_socket_send(udp->sock, &udp->config, datagram, sizeof(datagram), 0);
+
+	writer->datagram_bytes = clamp(softib_socket_room(&udp->config), MIN_DATAGRAM_BYTES,
+				       MAX_DATAGRAM_BYTES);
+	writer->capacity = min(BATCH_BYTES, BATCH_DATAGRAMS * writer->datagram_bytes);
+	udp->can_segment = true;
+}
+
+/* What cannot be sent is lost, as on any wire. */
+static void send_batch(struct softib_udp *udp)
+{
+	struct softib_tunnel_writer *writer = &udp->writer;
+	u32 size = writer->datagram_bytes, at;
+	int ret;
+
+	if (udp->can_segment && writer->len > size) {
+		ret = softib_socket_send(udp->sock, &udp->config, writer->buffer, writer->len,
+					 size);
+		/* These mean that the route or its device cannot segment. */
+		if (ret != -EIO && ret != -EINVAL && ret != -EMSGSIZE)
+			return;
+		udp->can_segment = false;
+	}
+	for (at = 0, ret = 0; at < writer->len && ret >= 0; at += size)
+		ret = softib_socket_send(udp->sock, &udp->config, writer->buffer + at,
+					 min(size, writer->len - at), 0);
+}
+
+/* Packs packets from the head of the queue. Only the sender takes from it. */
+static void fill_batch(struct softib_udp *udp)
+{
+	struct softib_packet *packet, *next;
+	LIST_HEAD(waiting);
+	u32 taken = 0;
+
+	spin_lock_irq(&udp->send_lock);
+	list_splice_init(&udp->queue, &waiting);
+	spin_unlock_irq(&udp->send_lock);
+
+	udp->writer.len = 0;
+	list_for_each_entry_safe(packet, next, &waiting, link) {
+		if (!softib_tunnel_write(&udp->writer, packet->wire, packet->wire_len,
+					 packet->hops))
+			break;
+		list_del(&packet->link);
+		softib_packet_free(packet);
+		taken++;
+	}
+
+	spin_lock_irq(&udp->send_lock);
+	list_splice(&waiting, &udp->queue);
+	udp->queued -= taken;
+	spin_unlock_irq(&udp->send_lock);
+}
+
+static void run_sender(struct work_struct *work)
+{
+	struct softib_udp *udp = container_of(work, struct softib_udp, sender);
+	bool hello, more;
+
+	do {
+		spin_lock_irq(&udp->send_lock);
+		hello = udp->hello_wanted;
+		udp->hello_wanted = false;
+		more = udp->running && udp->queued;
+		spin_unlock_irq(&udp->send_lock);
+
+		if (hello)
+			send_hello(udp);
+		if (more) {
+			fill_batch(udp);
+			send_batch(udp);
+		}
+		cond_resched();
+	} while (more);
+}
+
+/* Takes a packet in wire form, unless too many are waiting. Any context. */
+bool softib_udp_send(struct softib_udp *udp, struct softib_packet *packet)
+{
+	unsigned long flags;
+	bool has_room;
+
+	spin_lock_irqsave(&udp->send_lock, flags);
+	has_room = udp->running && udp->queued < QUEUE_CAPACITY;
+	if (has_room) {
+		list_add_tail(&packet->link, &udp->queue);
+		if (!udp->queued++)
+			queue_work(softib_fabric_wq, &udp->sender);
+	}
+	spin_unlock_irqrestore(&udp->send_lock, flags);
+	return has_room;
+}
+
+/* Has a hello sent ahead of any packets. Any context. */
+void softib_udp_say_hello(struct softib_udp *udp)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&udp->send_lock, flags);
+	udp->hello_wanted = true;
+	if (udp->running)
+		queue_work(softib_fabric_wq, &udp->sender);
+	spin_unlock_irqrestore(&udp->send_lock, flags);
+}
+
+static void udp_cable_tick(struct work_struct *work)
+{
+	struct softib_udp *udp = container_of(work, struct softib_udp, ticker.work);
+
+	softib_udp_say_hello(udp);
+	queue_delayed_work(softib_fabric_wq, &udp->ticker,
+			   msecs_to_jiffies(SOFTIB_HELLO_INTERVAL_MS));
+}
+
+static void init_udp(struct softib_udp *udp)
+{
+	spin_lock_init(&udp->send_lock);
+	spin_lock_init(&udp->receive_lock);
+	INIT_LIST_HEAD(&udp->queue);
+	INIT_DELAYED_WORK(&udp->ticker, udp_cable_tick);
+	INIT_WORK(&udp->sender, run_sender);
+	udp->reader.packet = got_packet;
+	udp->reader.hello = got_hello;
+	/* The first hello is what sizes the writer. */
+	udp->hello_wanted = true;
+}
+
+/* Binds a socket. Nothing is called or sent before softib_udp_start(), which must follow. */
+struct softib_udp *softib_udp_open(const struct softib_udp_config *config,
+				   const struct softib_udp_ops *ops, struct softib_cable *cable)
+{
+	struct softib_udp *udp = kzalloc(sizeof(*udp), GFP_KERNEL);
+	u8 *buffer = kvmalloc(BATCH_BYTES, GFP_KERNEL);
+	struct socket *sock = udp && buffer ? softib_socket_create(config) : ERR_PTR(-ENOMEM);
+
+	if (IS_ERR(sock)) {
+		kvfree(buffer);
+		kfree(udp);
+		return ERR_CAST(sock);
+	}
+	init_udp(udp);
+	udp->config = *config;
+	udp->ops = ops;
+	udp->cable = cable;
+	udp->sock = sock;
+	udp->writer.buffer = buffer;
+	return udp;
+}
+
+void softib_udp_start(struct softib_udp *udp)
+{
+	struct udp_tunnel_sock_cfg tunnel = {
+		.sk_user_data = udp,
+		.encap_type = 1,
+		.encap_rcv = udp_cable_receive,
+	};
+
+	mutex_lock(&sockets_lock);
+	list_add(&udp->link, &sockets);
+	mutex_unlock(&sockets_lock);
+
+	spin_lock_irq(&udp->send_lock);
+	udp->running = true;
+	spin_unlock_irq(&udp->send_lock);
+
+	setup_udp_tunnel_sock(udp->config.net, softib_tunnel_setup_arg(udp->sock), &tunnel);
+	queue_delayed_work(softib_fabric_wq, &udp->ticker, 0);
+}
+
+/* Says a last hello and closes the socket. Then wait for RCU, and kfree() @udp. */
+void softib_udp_close(struct softib_udp *udp)
+{
+	spin_lock_irq(&udp->send_lock);
+	udp->running = false;
+	spin_unlock_irq(&udp->send_lock);
+
+	cancel_delayed_work_sync(&udp->ticker);
+	cancel_work_sync(&udp->sender);
+	send_hello(udp);
+	udp_tunnel_sock_release(softib_tunnel_release_arg(udp->sock));
+	/* No datagram is being received after this. */
+	synchronize_net();
+	softib_packet_free_list(&udp->queue);
+	kvfree(udp->writer.buffer);
+
+	/* Last, because a namespace that finds no socket of its own goes on to be freed. */
+	mutex_lock(&sockets_lock);
+	list_del(&udp->link);
+	mutex_unlock(&sockets_lock);
+}
+
+/* Any one cable whose socket is in @net, or NULL. */
+struct softib_cable *softib_udp_cable_in(const struct net *net)
+{
+	struct softib_cable *cable = NULL;
+	struct softib_udp *udp;
+
+	mutex_lock(&sockets_lock);
+	list_for_each_entry(udp, &sockets, link)
+		if (net_eq(udp->config.net, net))
+			cable = udp->cable;
+	mutex_unlock(&sockets_lock);
+	return cable;
+}
+
+const struct softib_udp_config *softib_udp_config(const struct softib_udp *udp)
+{
+	return &udp->config;
+}
+
+/* Datagrams that were truncated, made no sense, or came from a stranger. */
+unsigned long softib_udp_dropped(const struct softib_udp *udp)
+{
+	return atomic_long_read(&udp->dropped);
+}

@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/dma-map-ops.h>
+#include <linux/slab.h>
+#include <rdma/ib_umem.h>
+#include <rdma/ib_verbs.h>
+#include <softib/compat.h>
+
+#include "mem/bounce.h"
+#include "mem/strict_dma.h"
+
+/* User memory gets DMA addresses that lie in no bounce window and that the HCA never uses. */
+#define USER_TAG_MASK	GENMASK_ULL(63, 56)
+#define USER_TAG	BIT_ULL(63)
+
+/**
+ * struct strict_dma - the state behind one device's DMA API, kept as its driver data
+ * @bounce: the address space
+ * @fail_every: if not 0, every such mapping call fails
+ * @calls: mapping calls since @fail_every was set
+ * @failed: how many were made to fail
+ * @pinners_lock: protects @pinners
+ * @pinners: the tasks now in ib_umem_get_va()
+ */
+struct strict_dma {
+	struct softib_bounce bounce;
+	unsigned int fail_every;
+	atomic_t calls;
+	atomic_long_t failed;
+	spinlock_t pinners_lock; /* taken in process context only */
+	struct list_head pinners;
+};
+
+struct pinner {
+	struct list_head link;
+	const struct task_struct *task;
+};
+
+static struct strict_dma *strict_of(struct device *dev)
+{
+	return dev_get_drvdata(dev);
+}
+
+static bool inject_failure(struct strict_dma *strict)
+{
+	unsigned int every = READ_ONCE(strict->fail_every);
+
+	if (!every || (unsigned int)atomic_inc_return(&strict->calls) % every)
+		return false;
+	atomic_long_inc(&strict->failed);
+	return true;
+}
+
+static dma_addr_t strict_map_phys(struct device *dev, phys_addr_t phys, size_t size,
+				  enum dma_data_direction dir, unsigned long attrs)
+{
+	struct strict_dma *strict = strict_of(dev);
+	u64 addr;
+
+	/* Another device's registers cannot be copied. */
+	if (!pfn_valid(PHYS_PFN(phys)) || inject_failure(strict) ||
+	    softib_bounce_map(&strict->bounce, phys, size, dir, &addr))
+		return DMA_MAPPING_ERROR;
+	return addr;
+}
+
+SOFTIB_DEFINE_MAP_PHYS(strict_map_phys)
+
+static void strict_unmap_phys(struct device *dev, dma_addr_t addr, size_t size,
+			      enum dma_data_direction dir, unsigned long attrs)
+{
+	softib_bounce_unmap(&strict_of(dev)->bounce, addr, size, dir,
+			    !(attrs & DMA_ATTR_SKIP_CPU_SYNC));
+}
+
+/*
+ * Entries that adjoin in memory share a mapping, so that they still adjoin for
+ * the HCA. Returns the number in the run that starts at @sg, and its size.
+ */
+static int measure_run(struct scatterlist *sg, int nents, size_t *size)
+{
+	phys_addr_t start = sg_phys(sg);
+	int count;
+
+	*size = sg->length;
+	for (count = 1; count < nents; count++) {
+		sg = sg_next(sg);
+		if (!sg || sg_phys(sg) != start + *size ||
+		    *size + sg->length > SOFTIB_BOUNCE_MAX_SIZE)
+			break;
+		*size += sg->length;
+	}
+	return count;
+}
+
+static void strict_unmap_sg(struct device *dev, struct scatterlist *sg, int nents,
+			    enum dma_data_direction dir, unsigned long attrs)
+{
+	if ((sg_dma_address(sg) & USER_TAG_MASK) == USER_TAG)
+		return;
+
+	while (sg && nents > 0) {
+		size_t size;
+		int count = measure_run(sg, nents, &size);
+
+		strict_unmap_phys(dev, sg_dma_address(sg), size, dir, attrs);
+		for (nents -= count; count; count--)
+			sg = sg_next(sg);
+	}
+}
+
+/* The attribute tells a pinner's own call from I/O that it starts while it reclaims memory. */
+static bool is_user_memory(struct strict_dma *strict, unsigned long attrs)
+{
+	const struct pinner *pinner;
+	bool found = false;
+
+	if (!(attrs & DMA_ATTR_WEAK_ORDERING) || !in_task())
+		return false;
+
+	spin_lock(&strict->pinners_lock);
+	list_for_each_entry(pinner, &strict->pinners, link)
+		found |= pinner->task == current;
+	spin_unlock(&strict->pinners_lock);
+	return found;
+}
+
+static int map_user_sg(struct scatterlist *sgl, int nents)
+{
+	struct scatterlist *sg;
+	int i;
+
+	for_each_sg(sgl, sg, nents, i) {
+		sg_dma_address(sg) = USER_TAG | sg_phys(sg);
+		sg_dma_len(sg) = sg->length;
+	}
+	return nents;
+}
+
+static int strict_map_sg(struct device *dev, struct scatterlist *sgl, int nents,
+			 enum dma_data_direction dir, unsigned long attrs)
+{
+	struct strict_dma *strict = strict_of(dev);
+	struct scatterlist *sg = sgl;
+	int done = 0;
+
+	if (is_user_memory(strict, attrs))
+		return map_user_sg(sgl, nents);
+	if (inject_failure(strict))
+		return -ENOMEM;
+
+	while (done < nents) {
+		size_t size;
+		int count = measure_run(sg, nents - done, &size);
+		u64 addr;
+		int err;
+
+		err = softib_bounce_map(&strict->bounce, sg_phys(sg), size, dir, &addr);
+		if (err) {
+			strict_unmap_sg(dev, sgl, done, dir, DMA_ATTR_SKIP_CPU_SYNC);
+			return err;
+		}
+		for (done += count; count; count--, sg = sg_next(sg)) {
+			sg_dma_address(sg) = addr;
+			sg_dma_len(sg) = sg->length;
+			addr += sg->length;
+		}
+	}
+	return nents;
+}
+
+static void strict_sync_single_for_cpu(struct device *dev, dma_addr_t addr, size_t size,
+				       enum dma_data_direction dir)
+{
+	softib_bounce_sync(&strict_of(dev)->bounce, addr, size, dir, true);
+}
+
+static void strict_sync_single_for_device(struct device *dev, dma_addr_t addr, size_t size,
+					  enum dma_data_direction dir)
+{
+	softib_bounce_sync(&strict_of(dev)->bounce, addr, size, dir, false);
+}
+
+static void strict_sync_sg_for_cpu(struct device *dev, struct scatterlist *sgl, int nents,
+				   enum dma_data_direction dir)
+{
+	struct scatterlist *sg;
+	int i;
+
+	for_each_sg(sgl, sg, nents, i)
+		strict_sync_single_for_cpu(dev, sg_dma_address(sg), sg->length, dir);
+}
+
+static void strict_sync_sg_for_device(struct device *dev, struct scatterlist *sgl, int nents,
+				      enum dma_data_direction dir)
+{
+	struct scatterlist *sg;
+	int i;
+
+	for_each_sg(sgl, sg, nents, i)
+		strict_sync_single_for_device(dev, sg_dma_address(sg), sg->length, dir);
+}
+
+static size_t strict_max_mapping_size(struct device *dev)
+{
+	return SOFTIB_BOUNCE_MAX_SIZE;
+}
+
+static const struct dma_map_ops strict_ops = {
+	SOFTIB_MAP_PHYS_OPS(strict_map_phys, strict_unmap_phys),
+	.map_sg = strict_map_sg,
+	.unmap_sg = strict_unmap_sg,
+	.sync_single_for_cpu = strict_sync_single_for_cpu,
+	.sync_single_for_device = strict_sync_single_for_device,
+	.sync_sg_for_cpu = strict_sync_sg_for_cpu,
+	.sync_sg_for_device = strict_sync_sg_for_device,
+	.max_mapping_size = strict_max_mapping_size,
+};
+
+struct counter_attribute {
+	struct device_attribute attr;
+	size_t offset;
+};
+
+static ssize_t counter_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	size_t offset = container_of(attr, struct counter_attribute, attr)->offset;
+
+	return sysfs_emit(buf, "%ld\n", atomic_long_read((void *)strict_of(dev) + offset));
+}
+
+#define COUNTER_ATTR(name, member)				\
+	static struct counter_attribute counter_##name = {	\
+		__ATTR(name, 0444, counter_show, NULL),		\
+		offsetof(struct strict_dma, member)		\
+	}
+
+COUNTER_ATTR(mappings, bounce.live);
+COUNTER_ATTR(failed, failed);
+COUNTER_ATTR(unmapped_access, bounce.violations[SOFTIB_DMA_UNMAPPED_ACCESS]);
+COUNTER_ATTR(double_unmap, bounce.violations[SOFTIB_DMA_DOUBLE_UNMAP]);
+COUNTER_ATTR(wrong_address, bounce.violations[SOFTIB_DMA_WRONG_ADDRESS]);
+COUNTER_ATTR(wrong_size, bounce.violations[SOFTIB_DMA_WRONG_SIZE]);
+COUNTER_ATTR(wrong_direction, bounce.violations[SOFTIB_DMA_WRONG_DIRECTION]);
+
+static ssize_t violations_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	long sum = 0;
+	int kind;
+
+	for (kind = 0; kind < SOFTIB_DMA_VIOLATIONS; kind++)
+		sum += atomic_long_read(&strict_of(dev)->bounce.violations[kind]);
+	return sysfs_emit(buf, "%ld\n", sum);
+}
+static DEVICE_ATTR_RO(violations);
+
+static ssize_t fail_every_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", READ_ONCE(strict_of(dev)->fail_every));
+}
+
+static ssize_t fail_every_store(struct device *dev, struct device_attribute *attr,
+				const char *buf, size_t count)
+{
+	struct strict_dma *strict = strict_of(dev);
+	unsigned int every;
+	int err;
+
+	err = kstrtouint(buf, 0, &every);
+	if (err)
+		return err;
+
+	atomic_set(&strict->calls, 0);
+	WRITE_ONCE(strict->fail_every, every);
+	return count;
+}
+static DEVICE_ATTR_RW(fail_every);
+
+static struct attribute *strict_attrs[] = {
+	&counter_mappings.attr.attr,
+	&dev_attr_violations.attr,
+	&counter_unmapped_access.attr.attr,
+	&counter_double_unmap.attr.attr,
+	&counter_wrong_address.attr.attr,
+	&counter_wrong_size.attr.attr,
+	&counter_wrong_direction.attr.attr,
+	&dev_attr_fail_every.attr,
+	&counter_failed.attr.attr,
+	NULL
+};
+
+static const struct attribute_group strict_group = {
+	.name = "strict_dma",
+	.attrs = strict_attrs,
+};
+
+static int take_over(struct device *parent)
+{
+	int err;
+
+	/* Before the mask, whose setter decides from the operations whether syncs are needed. */
+	set_dma_ops(parent, &strict_ops);
+	if (get_dma_ops(parent) != &strict_ops || sizeof(dma_addr_t) < sizeof(u64)) {
+		dev_err(parent,
+			"strict DMA needs a kernel with 64-bit DMA addresses and dma_map_ops\n");
+		return -EOPNOTSUPP;
+	}
+
+	/* The core maps user memory only for a coherent device. Ours is the CPU itself. */
+	dev_set_dma_coherent(parent);
+	err = dma_coerce_mask_and_coherent(parent, DMA_BIT_MASK(64));
+	if (err)
+		return err;
+	dma_set_max_seg_size(parent, SOFTIB_BOUNCE_MAX_SIZE);
+	return sysfs_create_group(&parent->kobj, &strict_group);
+}
+
+static void hand_back(struct device *parent)
+{
+	set_dma_ops(parent, NULL);
+	dev_set_drvdata(parent, NULL);
+}
+
+/**
+ * softib_strict_dma_enable - serve a device's DMA API from bounce buffers
+ * @parent: a registered platform device without a driver, for ib_register_device()
+ *
+ * Return: the HCA's view of the mappings, or an ERR_PTR().
+ */
+struct softib_bounce *softib_strict_dma_enable(struct device *parent)
+{
+	struct strict_dma *strict;
+	int err;
+
+	strict = kzalloc(sizeof(*strict), GFP_KERNEL);
+	if (!strict)
+		return ERR_PTR(-ENOMEM);
+
+	softib_bounce_init(&strict->bounce, parent);
+	spin_lock_init(&strict->pinners_lock);
+	INIT_LIST_HEAD(&strict->pinners);
+
+	dev_set_drvdata(parent, strict);
+	err = take_over(parent);
+	if (err) {
+		hand_back(parent);
+		kfree(strict);
+		return ERR_PTR(err);
+	}
+	return &strict->bounce;
+}
+
+/**
+ * softib_strict_dma_disable - undo softib_strict_dma_enable(), and report what is still mapped
+ * @bounce: its result, or NULL. The IB device must be unregistered, and the parent not yet.
+ */
+void softib_strict_dma_disable(struct softib_bounce *bounce)
+{
+	if (!bounce)
+		return;
+
+	sysfs_remove_group(&bounce->dev->kobj, &strict_group);
+	hand_back(bounce->dev);
+	softib_bounce_destroy(bounce);
+	kfree(container_of(bounce, struct strict_dma, bounce));
+}
+
+/**
+ * softib_strict_dma_umem_get - ib_umem_get_va() that never bounces
+ * @bounce: the HCA's address space, or NULL without strict DMA
+ * @ibdev: the HCA
+ * @addr: the start of the user's memory
+ * @size: its size
+ * @access: IB_ACCESS_* flags
+ *
+ * Applications never sync, and the unmap would overwrite their pages with a stale copy.
+ *
+ * Return: a umem whose pages, but not whose DMA addresses, the HCA may use; or an ERR_PTR().
+ */
+struct ib_umem *softib_strict_dma_umem_get(struct softib_bounce *bounce, struct ib_device *ibdev,
+					   unsigned long addr, size_t size, int access)
+{
+	struct pinner self = { .task = current };
+	struct strict_dma *strict;
+	struct ib_umem *umem;
+
+	if (!bounce)
+		return ib_umem_get_va(ibdev, addr, size, access);
+
+	strict = container_of(bounce, struct strict_dma, bounce);
+	spin_lock(&strict->pinners_lock);
+	list_add(&self.link, &strict->pinners);
+	spin_unlock(&strict->pinners_lock);
+
+	umem = ib_umem_get_va(ibdev, addr, size, access | IB_ACCESS_RELAXED_ORDERING);
+
+	spin_lock(&strict->pinners_lock);
+	list_del(&self.link);
+	spin_unlock(&strict->pinners_lock);
+	return umem;
+}

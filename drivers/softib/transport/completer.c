@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "proto/aeth.h"
+#include "proto/psn.h"
+#include "transport/completer.h"
+#include "transport/completion.h"
+
+/* 16.8 ms. A peer in software needs that long to be scheduled. */
+#define MIN_TIMEOUT_CODE	12
+/* The specification lets a timeout take up to four times its nominal value. */
+#define MAX_BACKOFF_SHIFT	2
+/* From 32 us to 8 ms */
+#define RNR_BACKOFF_NS		(16 * NSEC_PER_USEC)
+#define MAX_RNR_BACKOFF_SHIFT	9
+
+static struct softib_send_wqe *completer_oldest(const struct softib_qp *qp)
+{
+	return softib_sq_wqe(&qp->sq, qp->sq.oldest);
+}
+
+static void completer_fail(struct softib_qp *qp, enum ib_wc_status status,
+			   enum softib_reason reason, u32 detail)
+{
+	softib_report(qp, reason, detail);
+	softib_send_failed(qp, status, reason);
+}
+
+/* Records that all before @end, which lies within the oldest work request, is done. */
+static void completer_advance(struct softib_qp *qp, u32 end)
+{
+	const struct softib_send_wqe *wqe = completer_oldest(qp);
+	struct softib_requester *req = &qp->req;
+
+	req->window = min(req->window + (end - req->unacked), SOFTIB_MAX_WINDOW);
+	req->unacked = end;
+	if (softib_seq_before(req->seq, end))
+		req->seq = end;
+	if (end == req->unsent)
+		req->on_wire = false;
+	req->deadline = 0;
+	req->retries = 0;
+	req->rnr_retries = 0;
+	req->rnr_wait = false;
+	req->rewound = false;
+
+	if (end == wqe->first_seq + wqe->packets)
+		softib_send_done(qp);
+}
+
+/*
+ * Acknowledges everything before @end. Returns false if that would pass a READ
+ * or an atomic, whose response must then have been lost.
+ */
+bool softib_acknowledge(struct softib_qp *qp, u32 end)
+{
+	while (qp->req.unacked != end) {
+		const struct softib_send_wqe *wqe = completer_oldest(qp);
+		u32 wqe_end = wqe->first_seq + wqe->packets;
+
+		if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
+			return false;
+		completer_advance(qp, softib_seq_before(end, wqe_end) ? end : wqe_end);
+	}
+	return true;
+}
+
+static void completer_rewind(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+
+	req->seq = req->unacked;
+	req->next = qp->sq.oldest;
+	req->rewound = true;
+	req->deadline = 0;
+}
+
+static void completer_retry(struct softib_qp *qp, enum softib_reason reason)
+{
+	struct softib_requester *req = &qp->req;
+
+	if (req->retries == qp->attrs.retry_cnt) {
+		completer_fail(qp, IB_WC_RETRY_EXC_ERR, SOFTIB_ERR_RETRY_EXCEEDED,
+			       qp->attrs.av.dlid);
+		return;
+	}
+	softib_report(qp, reason, req->unacked & SOFTIB_PSN_MASK);
+	req->retries++;
+	req->window = SOFTIB_MIN_WINDOW;
+	completer_rewind(qp);
+}
+
+/* One loss shows in every reply behind it. Only the first of them starts a retry. */
+static void noticed_loss(struct softib_qp *qp)
+{
+	if (!qp->req.rewound)
+		completer_retry(qp, SOFTIB_ERR_RETRANSMIT);
+}
+
+/*
+ * The responder names the least time to wait. Without a limit on retries, the
+ * wait grows: retrying every few microseconds would starve the very thread that
+ * is about to post the receive.
+ */
+static void wait_for_receiver(struct softib_qp *qp, u8 timer_code)
+{
+	struct softib_requester *req = &qp->req;
+	u64 delay = softib_rnr_delay_ns(timer_code);
+
+	if (req->rnr_wait)
+		return;
+
+	if (qp->attrs.rnr_retry == SOFTIB_RNR_RETRY_FOREVER) {
+		req->rnr_retries = min(req->rnr_retries + 1, MAX_RNR_BACKOFF_SHIFT);
+		delay = max_t(u64, delay, RNR_BACKOFF_NS << req->rnr_retries);
+	} else if (req->rnr_retries++ == qp->attrs.rnr_retry) {
+		completer_fail(qp, IB_WC_RNR_RETRY_EXC_ERR, SOFTIB_ERR_RNR_EXCEEDED,
+			       qp->attrs.rnr_retry);
+		return;
+	}
+	softib_report(qp, SOFTIB_ERR_RNR_WAIT, timer_code);
+	completer_rewind(qp);
+	req->retries = 0;
+	req->rnr_wait = true;
+	req->deadline = ktime_add_ns(ktime_get(), delay);
+}
+
+/* A NAK names the request that it refuses, and acknowledges those before it. */
+static void consume_nak(struct softib_qp *qp, u8 syndrome, u32 seq)
+{
+	const bool in_order = softib_acknowledge(qp, seq);
+	const u32 psn = seq & SOFTIB_PSN_MASK;
+
+	if (syndrome == SOFTIB_NAK_INVALID_REQUEST)
+		completer_fail(qp, IB_WC_REM_INV_REQ_ERR, SOFTIB_ERR_REMOTE_INVALID, psn);
+	else if (syndrome == SOFTIB_NAK_ACCESS)
+		completer_fail(qp, IB_WC_REM_ACCESS_ERR, SOFTIB_ERR_REMOTE_ACCESS, psn);
+	else if (syndrome == SOFTIB_NAK_OPERATIONAL)
+		completer_fail(qp, IB_WC_REM_OP_ERR, SOFTIB_ERR_REMOTE_OPERATION, psn);
+	else if (syndrome == SOFTIB_NAK_SEQUENCE || !in_order)
+		noticed_loss(qp);
+	else if ((syndrome & SOFTIB_AETH_KIND_MASK) == SOFTIB_AETH_RNR)
+		wait_for_receiver(qp, syndrome & SOFTIB_AETH_VALUE_MASK);
+	else
+		completer_fail(qp, IB_WC_BAD_RESP_ERR, SOFTIB_ERR_BAD_RESPONSE, syndrome);
+}
+
+/* Copies the answer to the oldest work request, which is due at req.unacked. */
+static void completer_place(struct softib_qp *qp, struct softib_cursor *from, u32 offset, u32 len)
+{
+	struct softib_cursor to;
+
+	softib_cursor_sges(&to, completer_oldest(qp)->sge, &qp->key_user, IB_ACCESS_LOCAL_WRITE);
+	softib_cursor_skip(&to, offset);
+	if (softib_copy(&to, from, len))
+		completer_advance(qp, qp->req.unacked + softib_psn_count(len, qp->attrs.mtu_shift));
+	else if (to.fault)
+		completer_fail(qp, IB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
+}
+
+static bool consume_read(struct softib_qp *qp, struct softib_segment *reply)
+{
+	const struct softib_send_wqe *wqe = completer_oldest(qp);
+	const u32 offset = (qp->req.unacked - wqe->first_seq) << qp->attrs.mtu_shift;
+	const u32 most = reply->from_packet ? softib_qp_mtu(qp) :
+					      SOFTIB_SEGMENT_BYTES - offset % SOFTIB_SEGMENT_BYTES;
+
+	if (wqe->opcode != SOFTIB_WR_READ ||
+	    reply->hdr.payload_len != min(wqe->length - offset, most))
+		return false;
+
+	completer_place(qp, &reply->data, offset, reply->hdr.payload_len);
+	return true;
+}
+
+static bool consume_atomic(struct softib_qp *qp, struct softib_segment *reply)
+{
+	const u8 opcode = completer_oldest(qp)->opcode;
+	struct softib_cursor from;
+
+	if (opcode != SOFTIB_WR_COMPARE_SWAP && opcode != SOFTIB_WR_FETCH_ADD)
+		return false;
+
+	softib_cursor_buffer(&from, &reply->hdr.original);
+	completer_place(qp, &from, 0, SOFTIB_ATOMIC_BYTES);
+	return true;
+}
+
+void softib_completer_receive(struct softib_qp *qp, struct softib_segment *reply)
+{
+	const struct softib_hdr *hdr = &reply->hdr;
+	struct softib_requester *req = &qp->req;
+	const u32 seq = req->unacked + softib_psn_diff(hdr->psn, req->unacked);
+
+	lockdep_assert_held(&req->task.lock);
+
+	/* A response on what is done already, or was never sent, is an echo of the past. */
+	if (seq - req->unacked >= req->unsent - req->unacked)
+		return;
+
+	if (hdr->opcode != SOFTIB_ACKNOWLEDGE) {
+		if (!softib_acknowledge(qp, seq))
+			noticed_loss(qp);
+		else if (!(hdr->opcode == SOFTIB_ATOMIC_ACKNOWLEDGE ? consume_atomic(qp, reply) :
+								      consume_read(qp, reply)))
+			completer_fail(qp, IB_WC_BAD_RESP_ERR, SOFTIB_ERR_BAD_RESPONSE,
+				       hdr->opcode);
+	} else if ((hdr->syndrome & SOFTIB_AETH_KIND_MASK) != SOFTIB_AETH_ACK) {
+		consume_nak(qp, hdr->syndrome, seq);
+	} else if (!softib_acknowledge(qp, seq + 1)) {
+		noticed_loss(qp);
+	}
+}
+
+void softib_completer_check_timeout(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+
+	if (!req->deadline || ktime_before(ktime_get(), req->deadline))
+		return;
+
+	if (req->rnr_wait) {
+		req->deadline = 0;
+		req->rnr_wait = false;
+		req->rewound = false;
+	} else {
+		completer_retry(qp, SOFTIB_ERR_ACK_TIMEOUT);
+	}
+}
+
+/* Makes sure that the requester runs again by the time that a response is overdue. */
+void softib_completer_arm_timer(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+
+	if (req->unacked == req->unsent)
+		return;
+
+	if (!req->deadline && qp->attrs.timeout) {
+		u64 ns = softib_ack_timeout_ns(max_t(u8, qp->attrs.timeout, MIN_TIMEOUT_CODE));
+
+		req->deadline = ktime_add_ns(ktime_get(),
+					     ns << min_t(u8, req->retries, MAX_BACKOFF_SHIFT));
+	}
+
+	if (req->deadline)
+		softib_task_run_by(&req->task, req->deadline);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the transport keeps for one HCA: its tables and its counters. */
+#ifndef SOFTIB_TRANSPORT_TRANSPORT_H
+#define SOFTIB_TRANSPORT_TRANSPORT_H
+
+#include <linux/hashtable.h>
+#include <linux/percpu.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include "mem/key.h"
+#include "mgmt/client.h"
+
+#define SOFTIB_MCAST_HASH_BITS	6
+
+enum softib_activity {
+	SOFTIB_DIRECT_SEGMENTS,
+	SOFTIB_SENT_PACKETS,
+	SOFTIB_RECEIVED_PACKETS,
+	SOFTIB_ACTIVITIES
+};
+
+struct softib_counters {
+	u64 activity[SOFTIB_ACTIVITIES];
+	u64 reasons[SOFTIB_REASONS];
+};
+
+struct softib_transport {
+	struct softib_client client;
+	struct softib_node *node;
+	struct ib_device *ibdev;
+	struct workqueue_struct *wq;
+	struct softib_counters __percpu **counters;	/* by port number */
+
+	struct softib_keys keys;
+	struct xarray qps;
+	u32 next_qpn;
+	struct xarray addresses;	/* struct softib_user_address, by ah_num */
+	u32 next_address;
+
+	struct mutex mcast_lock;	/* guards changes to what follows; readers use RCU */
+	DECLARE_HASHTABLE(mcast, SOFTIB_MCAST_HASH_BITS);
+	u32 mcast_count;
+};
+
+static inline struct softib_transport *to_softib_transport(struct softib_client *client)
+{
+	return container_of(client, struct softib_transport, client);
+}
+
+static inline void softib_count(struct softib_transport *transport, u8 port_num,
+				enum softib_activity counter)
+{
+	this_cpu_inc(transport->counters[port_num]->activity[counter]);
+}
+
+int softib_transport_init(struct softib_transport *transport, struct ib_device *ibdev,
+			  struct softib_node *node, struct workqueue_struct *wq);
+void softib_transport_cleanup(struct softib_transport *transport);
+void softib_transport_read_counters(const struct softib_transport *transport, u8 port_num,
+				    struct softib_counters *sum);
+void softib_transport_report(struct softib_transport *transport, u8 port_num, u32 qpn,
+			     enum softib_reason reason, u32 detail);
+
+#endif /* SOFTIB_TRANSPORT_TRANSPORT_H */
