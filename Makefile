@@ -20,7 +20,7 @@ tools:
 	@$(MAKE) -C tools
 
 setup:
-	@scripts/setup.sh vm/packages vm/packages-$$(uname -m) selftests/harness/packages
+	@scripts/setup.sh vm/packages vm/packages-$$(uname -m) tools/packages selftests/harness/packages
 
 test: setup
 	@selftests/run -k $(or $(KERNELS),all) $(TESTS)
@@ -42,7 +42,7 @@ bench: setup
 
 demo: setup
 	@selftests/run -k $(KERNEL) -t 300 --no-poison --no-helpers --modules verbs \
-		-c 'bash selftests/demo/demo.sh'
+		-c 'bash demo/demo.sh'
 
 # CMD reaches the guest as it was typed, with no expansion by make. PWD is the caller's folder,
 # even under make -C.

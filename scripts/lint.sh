@@ -48,20 +48,25 @@ check_style() {
 		--cache-dir=build/mypy || status=1
 }
 
-# Each layer of softib.ko includes only those below it.
+# upward_includes FOLDER LAYER...: each layer includes only itself and those after it.
 upward_includes() {
-	local layer allowed
+	local folder=$1
 
-	while read -r layer allowed; do
-		select_files "^drivers/softib/$layer/" | xargs -r -d '\n' grep -Hn '^#include "' |
-			grep -vE "\"($layer|$allowed)/" || true
-	done <<-END
-		verbs transport|queue|fabric|proto
-		transport queue|fabric|proto
-		queue proto
-		fabric proto
-		proto proto
-	END
+	shift
+	while [ $# -gt 0 ]; do
+		select_files "^$folder/$1/" | xargs -r -d '\n' grep -Hn '^#include ".*/' |
+			grep -vE "\"($(IFS='|' && echo "$*"))/" || true
+		shift
+	done
+}
+
+# call_cycles FOLDER: among its objects, by the symbols that they define and use.
+call_cycles() {
+	find "$1" -name '*.o' ! -name 'softib*.o' -exec nm -APg {} + |
+		awk '$3 == "U" { uses[$1, $2] } $3 == "T" { defines[$2] = $1 }
+		     END { for (use in uses) { split(use, part, SUBSEP)
+				if (part[2] in defines) print part[1], defines[part[2]] } }' |
+		{ tsort >/dev/null; } 2>&1 || status=1
 }
 
 check_conventions() {
@@ -74,7 +79,11 @@ check_conventions() {
 			grep -l LINUX_VERSION_CODE | sed 's/$/: probe the headers, not the version/'
 		select_files '^drivers/' | xargs -r -d '\n' \
 			grep -l SOFTIB_HAVE_ | sed 's/$/: differences belong in compat.h/'
-		upward_includes | sed 's/$/: not a lower layer/'
+		{
+			upward_includes drivers/softib configfs verbs transport queue mem mgmt \
+				fabric link proto
+			upward_includes tools cmd view opensm fabric os topology
+		} | sed 's/$/: not a lower layer/'
 	) || true
 	[ -z "$problems" ] || { echo "$problems" && status=1; }
 }
@@ -101,7 +110,7 @@ check_build() {
 }
 
 cd "$top"
-scripts/setup.sh vm/packages selftests/harness/packages scripts/packages-lint
+scripts/setup.sh {vm,tools}/packages selftests/harness/packages scripts/packages-lint
 kernels=$(selftests/run --kernels all --fetch)
 partial=${1-}
 mapfile -t files < <(git ls-files --cached --others --exclude-standard -- "$@" | sort -u |
@@ -113,5 +122,12 @@ check_conventions
 for kernel in $kernels; do
 	check_build "$kernel" "$cache/kernels/$kernel"
 done
+if [ -z "$partial" ]; then
+	make -s -j"$(nproc)" -C tools OBJ_DIR=../build/lint-tools PROGRAM=../build/lint-tools/softib \
+		CFLAGS=-Werror || status=1
+	for folder in "build/lint-$kernel"/drivers/* build/lint-tools; do
+		call_cycles "$folder"
+	done
+fi
 [ $status -eq 0 ] || die "failed"
 echo "lint: ${#files[@]} files clean"

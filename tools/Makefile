@@ -23,20 +23,20 @@ SOURCES := $(wildcard *.c */*.c)
 OBJECTS := $(SOURCES:%.c=$(OBJ_DIR)/%.o)
 
 $(PROGRAM): $(OBJECTS)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -ljson-c -lkmod -lmnl
 
 $(OBJ_DIR)/%.o: %.c Makefile ../dkms.conf
 	@mkdir -p $(@D)
 	$(Q)$(CC) -std=gnu11 -I. $(DEFINES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 install: softib
-	@$(DIRECTORIES) dist/install.sh $@
+	@$(DIRECTORIES) ../packaging/install.sh $@
 
 uninstall:
-	@$(DIRECTORIES) dist/install.sh $@
+	@$(DIRECTORIES) ../packaging/install.sh $@
 
 deb:
-	@dist/build-deb.sh
+	@../packaging/build-deb.sh
 
 clean:
 	rm -rf softib $(OBJ_DIR)

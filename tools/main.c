@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "host/file.h"
-#include "host/report.h"
+#include "os/file.h"
+#include "os/report.h"
 
 static const struct command *const commands[] = {
 	&command_up, &command_down, &command_show, &command_check,

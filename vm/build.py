@@ -21,6 +21,7 @@ def make(*arguments: str) -> None:
 def command() -> Path:
     """The folder that has the softib command."""
     if IN_CHECKOUT:
+        machine.require(TOP / "tools/packages")
         make("-C", "tools")
     return TOP / "tools"
 

@@ -36,7 +36,7 @@ shows() {
 completes_ports() {
 	COMP_LINE='softib link sw0:' COMP_POINT=16
 	# shellcheck source=/dev/null
-	. "$SOFTIB_TOP/tools/dist/softib.bash"
+	. "$SOFTIB_TOP/packaging/softib.bash"
 	_softib
 	assert_eq "${COMPREPLY[*]}" "1 2 3"
 }

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../lib/lib.sh"
 
 commands=(up down show check link fault capture cable)
-dist=$SOFTIB_TOP/tools/dist
+dist=$SOFTIB_TOP/packaging
 # Were a wrong "up" ever accepted, it would find no module to load.
 export SOFTIB_MODULE_DIR=/nonexistent
 

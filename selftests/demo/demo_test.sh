@@ -7,7 +7,7 @@
 transcript=$TMPDIR/transcript
 
 run_demo() {
-	bash "$(dirname "$0")/demo.sh" 2>&1 | tee "$transcript"
+	bash "$SOFTIB_TOP/demo/demo.sh" 2>&1 | tee "$transcript"
 }
 
 # What the demo's commands that contain $1 printed.

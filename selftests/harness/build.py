@@ -18,7 +18,7 @@ KSELFTEST = "tools/testing/selftests"
 
 def install(lists: Iterable[Path]) -> None:
     machine.run(TOP / "scripts/setup.sh", TOP / "vm/packages", HARNESS / "packages",
-                TOP / f"vm/packages-{arch.native().name}",
+                TOP / "tools/packages", TOP / f"vm/packages-{arch.native().name}",
                 *{path for path in lists if path.exists()})
 
 
@@ -51,7 +51,7 @@ def programs(tests: list[Test], userspace: Userspace = OWN) -> None:
     """The command, every folder's helpers, and these tests."""
     install(test.source.parent / "packages" for test in tests if userspace == OWN)
     command(userspace)
-    build.make("-f", "selftests/Makefile", f"O={userspace.programs.relative_to(TOP)}",
+    build.make("-f", "selftests/harness/programs.mk", f"O={userspace.programs.relative_to(TOP)}",
                f"KSELFTEST_DIR={_kselftest_headers()}", f"guest-cc={userspace.compiler or 'gcc'}",
                "helpers", *(str(test.program(userspace.programs).relative_to(TOP))
                             for test in tests if test.source.suffix == ".c"))

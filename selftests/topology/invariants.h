@@ -9,7 +9,7 @@
 #include "topology/attach.h"
 #include "topology/guid.h"
 #include "topology/parse.h"
-#include "topology/reach.h"
+#include "topology/attach.h"
 #include "topology/snapshot.h"
 
 struct tally {
@@ -32,7 +32,7 @@ static inline void count_message(struct diag *diag, enum severity severity, unsi
 	}
 }
 
-static inline void assert_sound_node(struct node *node, struct index *lids)
+static inline void assert_valid_node(struct node *node, bool *lids)
 {
 	node_make_name(node);
 	assert(node->guid && node->system_guid);
@@ -48,18 +48,18 @@ static inline void assert_sound_node(struct node *node, struct index *lids)
 	for_each_end_port(port, node) {
 		assert(port->guid && port->lmc <= LMC_MAX && port->lid % (1 << port->lmc) == 0);
 		for (int i = 0; port->lid && i < 1 << port->lmc; i++) {
-			assert(port->lid + i <= LID_MAX && !index_find(lids, port->lid + i));
-			assert(!index_add(lids, port->lid + i, port));
+			assert(port->lid + i <= LID_MAX && !lids[port->lid + i]);
+			lids[port->lid + i] = true;
 		}
 	}
 }
 
 /* Takes @data as far as "softib up" does before it touches the kernel. */
-static inline void assert_parses_soundly(const uint8_t *data, size_t size)
+static inline void assert_parses_validly(const uint8_t *data, size_t size)
 {
 	struct tally tally = { { count_message } };
 	struct topology topo = {};
-	struct index lids = {};
+	bool lids[LID_MAX + 1] = {};
 
 	if (topology_parse(&topo, data, size, &tally.diag)) {
 		assert(tally.errors == 1 && tally.error_line && !topo.num_nodes);
@@ -70,11 +70,10 @@ static inline void assert_parses_soundly(const uint8_t *data, size_t size)
 	assert(!topology_check_guids(&topo, &tally.diag));
 	for_each_node(node, &topo) {
 		assert(topology_find_id(&topo, node->id) == node);
-		assert_sound_node(node, &lids);
+		assert_valid_node(node, lids);
 	}
 	topology_attach_first(&topo, ATTACH_DEFAULT_HCAS);
 	topology_place_managers(&topo, &tally.diag);
-	index_free(&lids);
 	topology_free(&topo);
 }
 

@@ -4,6 +4,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	assert_parses_soundly(data, size);
+	assert_parses_validly(data, size);
 	return 0;
 }

@@ -265,7 +265,7 @@ TEST(damaged_bytes_give_an_error_or_a_sound_fabric)
 		for (int count = 1 + random_below(&rng, 3); count; count--)
 			text[random_below(&rng, size)] = round % 4 ?
 				likely[random_below(&rng, sizeof(likely) - 1)] : random_u64(&rng);
-		assert_parses_soundly((const uint8_t *)text, size);
+		assert_parses_validly((const uint8_t *)text, size);
 		free(text);
 	}
 }

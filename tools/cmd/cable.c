@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "host/configfs.h"
+#include "fabric/configfs.h"
 #include "target.h"
 #include "topology/scan.h"
 

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "host/configfs.h"
-#include "host/file.h"
-#include "host/report.h"
+#include "fabric/configfs.h"
+#include "os/file.h"
+#include "os/report.h"
 #include "target.h"
 
 #define CAPTURE_DEVICE	"/dev/softib_capture"

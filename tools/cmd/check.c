@@ -2,10 +2,9 @@
 #include <stdio.h>
 
 #include "command.h"
-#include "host/report.h"
 #include "load.h"
+#include "os/report.h"
 #include "topology/attach.h"
-#include "view/quote.h"
 #include "view/view.h"
 
 static const struct option options[] = {
@@ -19,7 +18,7 @@ static const struct option options[] = {
 struct json_diag {
 	struct diag diag;
 	struct file_diag report;
-	const char *separator;
+	unsigned int count;
 };
 
 static void emit_json(struct diag *diag, enum severity severity, unsigned int line,
@@ -28,16 +27,12 @@ static void emit_json(struct diag *diag, enum severity severity, unsigned int li
 	struct json_diag *json = (struct json_diag *)diag;
 
 	json->report.diag.emit(&json->report.diag, severity, line, message);
-	printf("%s\n    {\"severity\": \"%s\", \"line\": %u, \"message\": ", json->separator,
-	       severity == DIAG_ERROR ? "error" : "warning", line);
-	put_json_string(stdout, message);
-	putchar('}');
-	json->separator = ",";
+	view_json_message(!json->count++, severity, line, message);
 }
 
 static int check_as_json(const struct source *source, struct topology *topo)
 {
-	struct json_diag json = { { emit_json }, file_diag(source->path), "" };
+	struct json_diag json = { { emit_json }, file_diag(source->path) };
 	int err;
 
 	fputs("{\n  \"messages\": [", stdout);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "host/report.h"
+#include "os/report.h"
 
 #define LETTERS_MAX	16
 

@@ -38,4 +38,7 @@ static inline enum status status_of(int err)
 	return err ? STATUS_FAILED : STATUS_DONE;
 }
 
+/* undo.c: undoes what the journal records. */
+int undo_all(void);
+
 #endif

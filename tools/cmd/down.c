@@ -2,10 +2,9 @@
 #include <stddef.h>
 
 #include "command.h"
-#include "host/journal.h"
-#include "host/module.h"
-#include "host/report.h"
-#include "host/undo.h"
+#include "os/journal.h"
+#include "os/module.h"
+#include "os/report.h"
 
 static enum status run(int argc, char **argv)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/configfs.h"
+#include "fabric/configfs.h"
 #include "target.h"
 #include "view/quote.h"
 
@@ -107,7 +107,7 @@ const struct command command_fault = {
 		"  --reorder PCT    let the next packet overtake them\n"
 		"  --delay MS       hold every packet for this long\n"
 		"  --seed N         the same seed hits the same packets of the same traffic\n"
-		"  --clear          make the cable sound again\n"
+		"  --clear          remove all faults\n"
 		"\n"
 		"Example:\n"
 		"  softib fault softib0:1 --drop 0.5 --delay 2 --seed 7\n",

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "host/configfs.h"
+#include "fabric/configfs.h"
 #include "target.h"
 
 static int set_link(struct port *port, const void *state)

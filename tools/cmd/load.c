@@ -7,11 +7,10 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "host/file.h"
 #include "load.h"
+#include "os/file.h"
 #include "topology/attach.h"
 #include "topology/parse.h"
-#include "topology/reach.h"
 
 void source_check_usage(const struct source *source)
 {

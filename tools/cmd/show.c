@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "command.h"
-#include "host/configfs.h"
+#include "fabric/configfs.h"
 #include "view/view.h"
 
 static const struct option options[] = {

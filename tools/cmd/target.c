@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "host/configfs.h"
-#include "host/report.h"
+#include "fabric/configfs.h"
+#include "os/report.h"
 #include "target.h"
 #include "topology/name.h"
 #include "topology/scan.h"

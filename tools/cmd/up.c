@@ -4,18 +4,16 @@
 #include <sys/random.h>
 
 #include "command.h"
-#include "host/configfs.h"
-#include "host/fabric.h"
-#include "host/file.h"
-#include "host/journal.h"
-#include "host/module.h"
-#include "host/network.h"
-#include "host/opensm.h"
-#include "host/report.h"
-#include "host/ulp.h"
-#include "host/undo.h"
-#include "host/wait.h"
+#include "fabric/build.h"
+#include "fabric/configfs.h"
+#include "fabric/network.h"
 #include "load.h"
+#include "opensm/opensm.h"
+#include "os/file.h"
+#include "os/journal.h"
+#include "os/module.h"
+#include "os/report.h"
+#include "os/wait.h"
 #include "topology/attach.h"
 #include "topology/guid.h"
 #include "view/view.h"
@@ -135,7 +133,7 @@ static int prepare(struct request *request, struct topology *topo)
 	    read_optional(request->sm_config, &request->sm.config) ||
 	    read_optional(request->partitions, &request->sm.partitions) || require_root())
 		return -1;
-	return request->no_sm ? 0 : opensm_find(request->opensm);
+	return request->no_sm ? 0 : daemon_find(request->opensm);
 }
 
 static int load_modules(const struct request *request)

@@ -20,4 +20,7 @@ int topology_make_default(struct topology *topo, unsigned int hcas, struct diag 
 void topology_attach_first(struct topology *topo, unsigned int count);
 int topology_attach_list(struct topology *topo, const char *list, struct diag *diag);
 
+/* reach.c */
+int topology_place_managers(struct topology *topo, struct diag *diag);
+
 #endif

@@ -4,13 +4,12 @@
 
 #include "diag.h"
 
-#define MESSAGE_MAX	1024
 #define WARNINGS_MAX	1000
 
 static __printf(4, 0) void emit(struct diag *diag, enum severity severity, unsigned int line,
 				const char *format, va_list args)
 {
-	char message[MESSAGE_MAX];
+	char message[DIAG_MESSAGE_MAX];
 
 	vsnprintf(message, sizeof(message), format, args);
 	diag->emit(diag, severity, line, message);

@@ -3,9 +3,18 @@
 #ifndef SOFTIB_TOPOLOGY_DIAG_H
 #define SOFTIB_TOPOLOGY_DIAG_H
 
+#include <stddef.h>
+
 #ifndef __printf
 #define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
 #endif
+
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#endif
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+
+#define DIAG_MESSAGE_MAX	1024
 
 enum severity {
 	DIAG_WARNING,

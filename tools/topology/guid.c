@@ -1,41 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <search.h>
 
 #include "guid.h"
 
 /*
  * Node GUIDs and port GUIDs are separate name spaces: most adapters give their first port the
- * node's own GUID.
+ * node's own GUID. Each is a tree of pointers to the GUIDs, in their nodes and ports.
  */
 struct guids {
-	struct index nodes;
-	struct index ports;
+	void *nodes;
+	void *ports;
 	struct diag *diag;
 	uint64_t next;
 };
 
-static int add(struct guids *guids, struct index *index, uint64_t guid, struct node *node,
-	       unsigned int line)
+static int compare_guids(const void *a, const void *b)
 {
-	const struct node *owner = index_find(index, guid);
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
 
-	if (!guid)
+	return (x > y) - (x < y);
+}
+
+static int add(struct guids *guids, void **tree, uint64_t *guid, unsigned int line)
+{
+	bool of_node = tree == &guids->nodes;
+	const struct node *owner;
+	uint64_t **held;
+
+	if (!*guid)
 		return 0;
-	if (owner)
-		return diag_error(guids->diag, line,
-				  "%s GUID 0x%016" PRIx64 " is repeated: \"%s\" on line %u has it",
-				  index == &guids->nodes ? "node" : "port", guid, owner->id,
-				  owner->line);
-	return index_add(index, guid, node) ? diag_no_memory(guids->diag) : 0;
+	held = tsearch(guid, tree, compare_guids);
+	if (!held)
+		return diag_no_memory(guids->diag);
+	if (*held == guid)
+		return 0;
+	owner = of_node ? container_of(*held, struct node, guid) :
+			  container_of(*held, struct port, guid)->node;
+	return diag_error(guids->diag, line,
+			  "%s GUID 0x%016" PRIx64 " is repeated: \"%s\" on line %u has it",
+			  of_node ? "node" : "port", *guid, owner->id, owner->line);
 }
 
 static int collect(struct guids *guids, const struct topology *topo)
 {
 	for_each_node(node, topo) {
-		if (add(guids, &guids->nodes, node->guid, node, node->line))
+		if (add(guids, &guids->nodes, &node->guid, node->line))
 			return -1;
 		for_each_end_port(port, node) {
-			if (add(guids, &guids->ports, port->guid, node, port->line ?: node->line))
+			if (add(guids, &guids->ports, &port->guid, port->line ?: node->line))
 				return -1;
 		}
 	}
@@ -44,8 +57,8 @@ static int collect(struct guids *guids, const struct topology *topo)
 
 static void release(struct guids *guids)
 {
-	index_free(&guids->nodes);
-	index_free(&guids->ports);
+	tree_free(guids->nodes);
+	tree_free(guids->ports);
 }
 
 int topology_check_guids(const struct topology *topo, struct diag *diag)
@@ -59,8 +72,8 @@ int topology_check_guids(const struct topology *topo, struct diag *diag)
 
 static bool is_unused(const struct guids *guids, uint64_t guid)
 {
-	return guid && guid != UINT64_MAX &&
-	       !index_find(&guids->nodes, guid) && !index_find(&guids->ports, guid);
+	return guid && guid != UINT64_MAX && !tfind(&guid, &guids->nodes, compare_guids) &&
+	       !tfind(&guid, &guids->ports, compare_guids);
 }
 
 static uint64_t fresh(struct guids *guids)
@@ -72,20 +85,18 @@ static uint64_t fresh(struct guids *guids)
 
 static int complete(struct guids *guids, struct node *node)
 {
-	if (!node->guid) {
-		node->guid = fresh(guids);
-		if (add(guids, &guids->nodes, node->guid, node, node->line))
-			return -1;
-	}
+	node->guid = node->guid ?: fresh(guids);
+	if (add(guids, &guids->nodes, &node->guid, node->line))
+		return -1;
 	node->system_guid = node->system_guid ?: node->guid;
 	for_each_end_port(port, node) {
 		if (port->guid)
 			continue;
-		if (node->type == NODE_SWITCH && !index_find(&guids->ports, node->guid))
+		if (node->type == NODE_SWITCH && !tfind(&node->guid, &guids->ports, compare_guids))
 			port->guid = node->guid;
 		else
 			port->guid = fresh(guids);
-		if (add(guids, &guids->ports, port->guid, node, node->line))
+		if (add(guids, &guids->ports, &port->guid, node->line))
 			return -1;
 	}
 	return 0;

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model.h"
 
-#define FNV_OFFSET		0xcbf29ce484222325ULL
-#define FNV_PRIME		0x100000001b3ULL
 #define VENDOR_MELLANOX		0x02c9
 #define DEVICE_AGGREGATION	0xcf09
 
@@ -85,13 +84,9 @@ void port_connect(struct port *a, struct port *b, struct rate rate)
 	b->rate = rate;
 }
 
-static uint64_t hash_id(const char *id)
+static int compare_ids(const void *a, const void *b)
 {
-	uint64_t hash = FNV_OFFSET;
-
-	while (*id)
-		hash = (hash ^ (unsigned char)*id++) * FNV_PRIME;
-	return hash;
+	return strcmp(a, b);
 }
 
 static bool make_room(struct topology *topo)
@@ -119,7 +114,7 @@ struct node *topology_add(struct topology *topo, enum node_type type, const char
 		return NULL;
 	snprintf(node->id, sizeof(node->id), "%s", id);
 	snprintf(node->description, sizeof(node->description), "%.*s", NODE_DESCRIPTION_MAX, id);
-	if (!make_room(topo) || index_add(&topo->by_id, hash_id(node->id), node)) {
+	if (!make_room(topo) || !tsearch(node, &topo->by_id, compare_ids)) {
 		free(node);
 		return NULL;
 	}
@@ -139,14 +134,9 @@ struct node *topology_add(struct topology *topo, enum node_type type, const char
 
 struct node *topology_find_id(const struct topology *topo, const char *id)
 {
-	uint64_t hash = hash_id(id);
-	struct node *node;
-	size_t cursor = 0;
+	struct node **found = tfind(id, &topo->by_id, compare_ids);
 
-	do {
-		node = index_next(&topo->by_id, hash, &cursor);
-	} while (node && strcmp(node->id, id));
-	return node;
+	return found ? *found : NULL;
 }
 
 struct node *topology_find_attached(const struct topology *topo, int number)
@@ -178,6 +168,16 @@ unsigned int topology_count_cables(const struct topology *topo)
 	return count;
 }
 
+static void keep(void *entry)
+{
+}
+
+/* Frees a tree of tsearch(), and not what it points to. */
+void tree_free(void *root)
+{
+	tdestroy(root, keep);
+}
+
 void topology_free(struct topology *topo)
 {
 	for_each_node(node, topo) {
@@ -186,6 +186,6 @@ void topology_free(struct topology *topo)
 		free(node);
 	}
 	free(topo->nodes);
-	index_free(&topo->by_id);
+	tree_free(topo->by_id);
 	*topo = (struct topology){};
 }

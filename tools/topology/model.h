@@ -3,7 +3,6 @@
 #ifndef SOFTIB_TOPOLOGY_MODEL_H
 #define SOFTIB_TOPOLOGY_MODEL_H
 
-#include "index.h"
 #include "rate.h"
 
 #define LID_MAX			0xbfff
@@ -74,7 +73,7 @@ struct port {
 };
 
 struct node {
-	char id[NODE_ID_MAX + 1];
+	char id[NODE_ID_MAX + 1];		/* first, so that it can stand for the node */
 	char name[NODE_ID_MAX + 1];		/* this and group: its directory in configfs */
 	char group[NODE_ID_MAX + 1];
 	char description[NODE_DESCRIPTION_MAX + 1];
@@ -99,7 +98,7 @@ struct topology {
 	unsigned int capacity;
 	unsigned int num_ports;
 	unsigned int num_attached;
-	struct index by_id;
+	void *by_id;		/* a tree of tsearch() */
 };
 
 #define for_each_node(pos, topo) \
@@ -160,5 +159,7 @@ struct node *topology_find_attached(const struct topology *topo, int number);
 unsigned int topology_count(const struct topology *topo, enum node_type type);
 unsigned int topology_count_cables(const struct topology *topo);
 void topology_free(struct topology *topo);
+
+void tree_free(void *root);
 
 #endif

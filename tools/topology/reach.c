@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "attach.h"
-#include "reach.h"
 
 /* The longest directed route, and so the furthest that a subnet manager sees. */
 #define MAX_HOPS	63

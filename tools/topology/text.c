@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,103 +13,70 @@
 #define SNIFF_BYTES		256
 #define UTF8_BOM		"\xef\xbb\xbf"
 #define GZIP_MAGIC		"\x1f\x8b"
-#define SURROGATE_MASK		0xfc00
-#define SURROGATE_HIGH		0xd800
-#define SURROGATE_LOW		0xdc00
-#define SURROGATE_END		0xe000
-#define SURROGATE_BITS		10
-#define UNICODE_REPLACEMENT	0xfffd
-#define UNICODE_PLANE1		0x10000
-#define UNICODE_END		0x110000
-
-enum encoding {
-	ENCODING_BYTES,
-	ENCODING_UTF16_LE,
-	ENCODING_UTF16_BE,
-};
-
-/* The first code point that needs each length in UTF-8. */
-static const uint32_t utf8_first[] = { [2] = 0x80, [3] = 0x800, [4] = UNICODE_PLANE1 };
+#define UTF8_REPLACEMENT	"\xef\xbf\xbd"
+#define UTF8_MAX		4
+#define UTF16_UNIT		2
 
 /* The length of the character that starts @text, or 0 if it is not valid UTF-8. */
 size_t utf8_length(const char *text)
 {
-	const unsigned char *bytes = (const unsigned char *)text;
-	size_t len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	uint32_t code = bytes[0] & (0x7f >> len);
+	size_t left = strnlen(text, UTF8_MAX), room = sizeof(uint32_t);
+	char code[sizeof(uint32_t)], *out = code, *in = (char *)text;
+	static iconv_t decoder;
 
-	if (bytes[0] < 0x80)
+	if (isascii(*text))
 		return 1;
-	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-		return 0;
-	for (size_t i = 1; i < len; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	if (code < utf8_first[len] || code >= UNICODE_END ||
-	    (code >= SURROGATE_HIGH && code < SURROGATE_END))
-		return 0;
-	return len;
+	decoder = decoder ?: iconv_open("UTF-32LE", "UTF-8");
+	iconv(decoder, &in, &left, &out, &room);
+	return in - text;
 }
 
-static size_t put_utf8(char *out, uint32_t code)
+/* Writes UTF-8 to @out, which has room for twice @size, and returns its length. */
+static size_t to_utf8(char *out, const void *data, size_t size, const char *encoding)
 {
-	size_t len = 1;
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	char *in = (char *)data, *end = out;
+	size_t room = 2 * size;
 
-	while (len < 4 && code >= utf8_first[len + 1])
-		len++;
-	for (size_t i = len - 1; i; i--, code >>= 6)
-		out[i] = 0x80 | (code & 0x3f);
-	out[0] = len == 1 ? code : (0xff00 >> len) | code;
-	return len;
+	/* Only UTF-16 can be invalid: half of a surrogate pair. */
+	while (iconv(converter, &in, &size, &end, &room) == (size_t)-1 && size >= UTF16_UNIT &&
+	       (errno == EILSEQ || errno == EINVAL)) {
+		end = stpcpy(end, UTF8_REPLACEMENT);
+		room -= strlen(UTF8_REPLACEMENT);
+		in += UTF16_UNIT;
+		size -= UTF16_UNIT;
+	}
+	iconv_close(converter);
+	return end - out;
+}
+
+/* Copies @text to @out, which has room for twice as much. What is not UTF-8 is taken for Latin-1. */
+void text_make_utf8(char *out, const char *text)
+{
+	for (size_t len; *text; text += len ?: 1) {
+		len = utf8_length(text);
+		out = len ? mempcpy(out, text, len) : out + to_utf8(out, text, 1, "ISO-8859-1");
+	}
+	*out = '\0';
 }
 
 /* Without a byte-order mark, UTF-16 shows by the zero half of each ASCII character. */
-static enum encoding sniff(const uint8_t *data, size_t size)
+static const char *utf16_kind(const uint8_t *data, size_t size)
 {
 	size_t sample = size < SNIFF_BYTES ? size : SNIFF_BYTES;
 	size_t zeros[2] = {};
 
-	if (size < 2)
-		return ENCODING_BYTES;
+	if (size < UTF16_UNIT)
+		return NULL;
 	if (data[0] == 0xff && data[1] == 0xfe)
-		return ENCODING_UTF16_LE;
+		return "UTF-16LE";
 	if (data[0] == 0xfe && data[1] == 0xff)
-		return ENCODING_UTF16_BE;
+		return "UTF-16BE";
 	for (size_t i = 0; i < sample; i++)
 		zeros[i % 2] += !data[i];
 	if (zeros[1] > sample / 4 && !zeros[0])
-		return ENCODING_UTF16_LE;
-	if (zeros[0] > sample / 4 && !zeros[1])
-		return ENCODING_UTF16_BE;
-	return ENCODING_BYTES;
-}
-
-static uint32_t utf16_unit(const uint8_t *at, enum encoding encoding)
-{
-	return encoding == ENCODING_UTF16_LE ? at[1] << 8 | at[0] : at[0] << 8 | at[1];
-}
-
-static size_t from_utf16(char *out, const uint8_t *data, size_t size, enum encoding encoding)
-{
-	size_t len = 0;
-
-	for (size_t i = 0; i + 2 <= size; i += 2) {
-		uint32_t code = utf16_unit(data + i, encoding);
-		uint32_t next = i + 4 <= size ? utf16_unit(data + i + 2, encoding) : 0;
-
-		if ((code & SURROGATE_MASK) == SURROGATE_HIGH &&
-		    (next & SURROGATE_MASK) == SURROGATE_LOW) {
-			code = UNICODE_PLANE1 + ((code - SURROGATE_HIGH) << SURROGATE_BITS) +
-			       next - SURROGATE_LOW;
-			i += 2;
-		} else if (code >= SURROGATE_HIGH && code < SURROGATE_END) {
-			code = UNICODE_REPLACEMENT;
-		}
-		len += put_utf8(out + len, code);
-	}
-	return len;
+		return "UTF-16LE";
+	return zeros[0] > sample / 4 && !zeros[1] ? "UTF-16BE" : NULL;
 }
 
 /* Steps over a terminal's escape sequence (ECMA-48), but never past the end of its line. */
@@ -162,7 +132,7 @@ static unsigned int last_line_of(const char *text)
 /* Returns the file as a string for the caller to free, or NULL after an error. */
 char *text_decode(const uint8_t *data, size_t size, struct diag *diag)
 {
-	enum encoding encoding = sniff(data, size);
+	const char *utf16 = utf16_kind(data, size);
 	size_t len = size;
 	char *text;
 
@@ -170,16 +140,15 @@ char *text_decode(const uint8_t *data, size_t size, struct diag *diag)
 		diag_error(diag, 1, "this file is compressed; unpack it with gunzip");
 		return NULL;
 	}
-	/* Two bytes of UTF-16 become at most three of UTF-8. */
-	text = malloc(size + size / 2 + 1);
+	text = malloc(2 * size + 1);
 	if (!text) {
 		diag_no_memory(diag);
 		return NULL;
 	}
-	if (encoding == ENCODING_BYTES)
-		memcpy(text, data, size);
+	if (utf16)
+		len = to_utf8(text, data, size, utf16);
 	else
-		len = from_utf16(text, data, size, encoding);
+		memcpy(text, data, size);
 	text[len] = '\0';
 
 	if (strlen(text) < len) {

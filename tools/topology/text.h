@@ -9,6 +9,7 @@
 #include "diag.h"
 
 char *text_decode(const uint8_t *data, size_t size, struct diag *diag);
+void text_make_utf8(char *out, const char *text);
 size_t utf8_length(const char *text);
 
 #endif

@@ -1,32 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Each message, node and cable is an object on a line of its own, so memory stays small. */
 #include <inttypes.h>
+#include <json-c/json.h>
+#include <stdlib.h>
 
-#include "host/interface.h"
+#include "fabric/interface.h"
 #include "quote.h"
+#include "topology/text.h"
 #include "view.h"
 
-/* Each of these adds a member to an object that already has one. Absent values are null. */
-static void put_text(const char *key, const char *text)
+/* An absent value is null. */
+static void add_text(struct json_object *object, const char *key, const char *text)
 {
-	printf(", \"%s\": ", key);
+	char valid[2 * DIAG_MESSAGE_MAX];
+
 	if (text)
-		put_json_string(stdout, text);
-	else
-		fputs("null", stdout);
+		text_make_utf8(valid, text);
+	json_object_object_add(object, key, text ? json_object_new_string(valid) : NULL);
+}
+
+static void add_number(struct json_object *object, const char *key, uint64_t number)
+{
+	json_object_object_add(object, key, json_object_new_uint64(number));
+}
+
+static void add_flag(struct json_object *object, const char *key, bool flag)
+{
+	json_object_object_add(object, key, json_object_new_boolean(flag));
 }
 
 /* A string, since many JSON readers round numbers to 53 bits. */
-static void put_guid(const char *key, uint64_t guid)
+static void add_guid(struct json_object *object, const char *key, uint64_t guid)
 {
 	char text[sizeof("0x0123456789abcdef")];
 
 	snprintf(text, sizeof(text), "0x%016" PRIx64, guid);
-	put_text(key, guid ? text : NULL);
+	add_text(object, key, guid ? text : NULL);
 }
 
-static void put_flag(const char *key, bool flag)
+static struct json_object *add_array(struct json_object *object, const char *key)
 {
-	printf(", \"%s\": %s", key, flag ? "true" : "false");
+	struct json_object *array = json_object_new_array_ext(2);
+
+	json_object_object_add(object, key, array);
+	return array;
 }
 
 static const char *unless_empty(const char *text)
@@ -34,105 +51,133 @@ static const char *unless_empty(const char *text)
 	return *text ? text : NULL;
 }
 
-static void put_end_port(const struct port *port)
+/* Prints and frees @object. */
+static void put_object(const char *before, struct json_object *object)
 {
+	printf("%s%s", before, json_object_to_json_string_ext(object, JSON_C_TO_STRING_SPACED |
+							      JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(object);
+}
+
+static void put_element(bool first, struct json_object *object)
+{
+	put_object(first ? "\n    " : ",\n    ", object);
+}
+
+static struct json_object *describe_end_port(const struct port *port)
+{
+	struct json_object *object = json_object_new_object();
 	struct interface interface = {};
 
-	printf("{\"port\": %u", port->number);
-	put_guid("guid", port->guid);
-	printf(", \"lid\": %u, \"lmc\": %u", port->lid, port->lmc);
-	if (port->state) {
-		put_text("state", port_state_name(port->state));
-		put_flag("subnet_manager", port->is_sm);
-		if (port->node->device[0])
-			interface = interface_anywhere(port);
-		put_text("interface", unless_empty(interface.name));
-		put_text("netns", interface.in_netns ? port->node->device : NULL);
-		put_text("address", unless_empty(interface.address));
-		put_flag("master", port->is_master);
-	}
-	putchar('}');
+	add_number(object, "port", port->number);
+	add_guid(object, "guid", port->guid);
+	add_number(object, "lid", port->lid);
+	add_number(object, "lmc", port->lmc);
+	if (!port->state)
+		return object;
+	if (port->node->device[0])
+		interface = interface_anywhere(port);
+	add_text(object, "state", port_state_name(port->state));
+	add_flag(object, "subnet_manager", port->is_sm);
+	add_text(object, "interface", unless_empty(interface.name));
+	add_text(object, "netns", interface.in_netns ? port->node->device : NULL);
+	add_text(object, "address", unless_empty(interface.address));
+	add_flag(object, "master", port->is_master);
+	return object;
 }
 
-static void put_node(struct node *node)
+static struct json_object *describe_node(struct node *node)
 {
-	fputs("{\"id\": ", stdout);
-	put_json_string(stdout, node->id);
-	put_text("type", node_type_name(node->type));
-	put_text("description", node->description);
-	put_guid("guid", node->guid);
-	put_guid("system_guid", node->system_guid);
-	printf(", \"vendor_id\": %u, \"device_id\": %u", node->vendor_id, node->device_id);
-	put_flag("enhanced_port0", node->enhanced_port0);
-	put_text("device", unless_empty(node->device));
-	printf(", \"port_count\": %u, \"ports\": [", node->num_ports);
-	for_each_end_port(port, node) {
-		fputs(port->number > 1 ? ", " : "", stdout);
-		put_end_port(port);
-	}
-	fputs("]}", stdout);
+	struct json_object *object = json_object_new_object(), *ports;
+
+	add_text(object, "id", node->id);
+	add_text(object, "type", node_type_name(node->type));
+	add_text(object, "description", node->description);
+	add_guid(object, "guid", node->guid);
+	add_guid(object, "system_guid", node->system_guid);
+	add_number(object, "vendor_id", node->vendor_id);
+	add_number(object, "device_id", node->device_id);
+	add_flag(object, "enhanced_port0", node->enhanced_port0);
+	add_text(object, "device", unless_empty(node->device));
+	add_number(object, "port_count", node->num_ports);
+	ports = add_array(object, "ports");
+	for_each_end_port(port, node)
+		json_object_array_add(ports, describe_end_port(port));
+	return object;
 }
 
-static void put_cable_end(const struct port *port)
+static struct json_object *describe_cable_end(const struct port *port)
 {
-	fputs("{\"node\": ", stdout);
-	put_json_string(stdout, port->node->id);
-	printf(", \"port\": %u}", port->number);
+	struct json_object *object = json_object_new_object();
+
+	add_text(object, "node", port->node->id);
+	add_number(object, "port", port->number);
+	return object;
 }
 
-static void put_status(const struct cable_status *cable)
+static void add_status(struct json_object *object, const struct cable_status *cable)
 {
-	printf(", \"max_width\": %u", cable->best.width);
-	put_text("max_speed", speed_name(cable->best.speed));
-	put_text("link", cable->link_down ? "down" : "up");
-	put_text("state", port_state_name(cable->state));
-	put_flag("captured", cable->captured);
-	put_text("local", unless_empty(cable->local));
-	put_text("remote", unless_empty(cable->remote));
-	fputs(", \"faults\": {", stdout);
+	struct json_object *faults = json_object_new_object();
+	char text[FAULT_TEXT_MAX];
+
+	add_number(object, "max_width", cable->best.width);
+	add_text(object, "max_speed", speed_name(cable->best.speed));
+	add_text(object, "link", cable->link_down ? "down" : "up");
+	add_text(object, "state", port_state_name(cable->state));
+	add_flag(object, "captured", cable->captured);
+	add_text(object, "local", unless_empty(cable->local));
+	add_text(object, "remote", unless_empty(cable->remote));
 	for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
-		printf("%s\"%s\": ", fault ? ", " : "", fault_name(fault));
-		put_fault_value(fault, cable->faults[fault]);
+		format_fault(text, fault, cable->faults[fault]);
+		json_object_object_add(faults, fault_name(fault),
+				       json_object_new_double_s(strtod(text, NULL), text));
 	}
-	putchar('}');
+	json_object_object_add(object, "faults", faults);
 }
 
-static void put_cable(const struct port *port)
+static struct json_object *describe_cable(const struct port *port)
 {
-	fputs("{\"ends\": [", stdout);
-	put_cable_end(port);
-	if (port->peer) {
-		fputs(", ", stdout);
-		put_cable_end(port->peer);
-	}
-	printf("], \"width\": %u", port->rate.width);
-	put_text("speed", speed_name(port->rate.speed));
+	struct json_object *object = json_object_new_object(), *ends = add_array(object, "ends");
+
+	json_object_array_add(ends, describe_cable_end(port));
+	if (port->peer)
+		json_object_array_add(ends, describe_cable_end(port->peer));
+	add_number(object, "width", port->rate.width);
+	add_text(object, "speed", speed_name(port->rate.speed));
 	if (port->cable)
-		put_status(port->cable);
-	putchar('}');
+		add_status(object, port->cable);
+	return object;
 }
 
-/* The members of the top object, without its braces. One node or cable to a line. */
+void view_json_message(bool first, enum severity severity, unsigned int line, const char *message)
+{
+	struct json_object *object = json_object_new_object();
+
+	add_text(object, "severity", severity == DIAG_ERROR ? "error" : "warning");
+	add_number(object, "line", line);
+	add_text(object, "message", message);
+	put_element(first, object);
+}
+
+/* The members of the top object, without its braces. */
 void view_json_members(const struct topology *topo)
 {
-	const char *separator = "";
+	struct json_object *counts = json_object_new_object();
+	unsigned int cables = 0;
 
-	printf("  \"counts\": {\"switches\": %u, \"cas\": %u, \"routers\": %u, \"cables\": %u},\n",
-	       topology_count(topo, NODE_SWITCH), topology_count(topo, NODE_CA),
-	       topology_count(topo, NODE_ROUTER), topology_count_cables(topo));
-	fputs("  \"nodes\": [", stdout);
-	for_each_node(node, topo) {
-		fputs(node->position ? ",\n    " : "\n    ", stdout);
-		put_node(node);
-	}
+	add_number(counts, "switches", topology_count(topo, NODE_SWITCH));
+	add_number(counts, "cas", topology_count(topo, NODE_CA));
+	add_number(counts, "routers", topology_count(topo, NODE_ROUTER));
+	add_number(counts, "cables", topology_count_cables(topo));
+	put_object("  \"counts\": ", counts);
+	fputs(",\n  \"nodes\": [", stdout);
+	for_each_node(node, topo)
+		put_element(!node->position, describe_node(node));
 	fputs("\n  ],\n  \"cables\": [", stdout);
 	for_each_node(node, topo) {
 		for_each_port(port, node) {
-			if (!port_leads_cable(port))
-				continue;
-			printf("%s\n    ", separator);
-			put_cable(port);
-			separator = ",";
+			if (port_leads_cable(port))
+				put_element(!cables++, describe_cable(port));
 		}
 	}
 	fputs("\n  ]\n", stdout);

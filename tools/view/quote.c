@@ -29,22 +29,6 @@ void put_plain(const char *text)
 	}
 }
 
-/* A byte that is not UTF-8 is taken for Latin-1. */
-void put_json_string(FILE *out, const char *text)
-{
-	fputc('"', out);
-	for (size_t len; *text; text += len ?: 1) {
-		len = utf8_length(text);
-		if (*text == '"' || *text == '\\')
-			fprintf(out, "\\%c", *text);
-		else if (!len || iscntrl((unsigned char)*text))
-			fprintf(out, "\\u%04x", (unsigned char)*text);
-		else
-			fwrite(text, len, 1, out);
-	}
-	fputc('"', out);
-}
-
 /* For use between quotes. Graphviz expands both backslash escapes and HTML entities there. */
 void put_dot_text(const char *text)
 {
@@ -62,11 +46,11 @@ void put_dot_text(const char *text)
 }
 
 /* In the units of "softib fault": percent, or milliseconds. */
-void put_fault_value(enum fault fault, uint64_t value)
+void format_fault(char text[FAULT_TEXT_MAX], enum fault fault, uint64_t value)
 {
 	if (fault == FAULT_SEED)
-		printf("%" PRIu64, value);
+		snprintf(text, FAULT_TEXT_MAX, "%" PRIu64, value);
 	else
-		printf("%.10g", (double)value / (fault == FAULT_DELAY ? USEC_PER_MSEC :
-									 PPM_PER_PERCENT));
+		snprintf(text, FAULT_TEXT_MAX, "%.10g",
+			 (double)value / (fault == FAULT_DELAY ? USEC_PER_MSEC : PPM_PER_PERCENT));
 }

@@ -9,10 +9,10 @@
 
 #define PPM_PER_PERCENT	10000
 #define USEC_PER_MSEC	1000
+#define FAULT_TEXT_MAX	32
 
 void put_plain(const char *text);
-void put_json_string(FILE *out, const char *text);
 void put_dot_text(const char *text);
-void put_fault_value(enum fault fault, uint64_t value);
+void format_fault(char text[FAULT_TEXT_MAX], enum fault fault, uint64_t value);
 
 #endif

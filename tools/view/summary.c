@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "host/interface.h"
+#include "fabric/interface.h"
 #include "quote.h"
 #include "view.h"
 
@@ -103,12 +103,14 @@ static bool is_unusual(const struct port *port)
 
 static void put_faults(const struct cable_status *cable)
 {
+	char text[FAULT_TEXT_MAX];
+
 	for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
 		if (!cable->faults[fault])
 			continue;
-		printf(", %s ", fault_name(fault));
-		put_fault_value(fault, cable->faults[fault]);
-		fputs(fault == FAULT_SEED ? "" : fault == FAULT_DELAY ? " ms" : "%", stdout);
+		format_fault(text, fault, cable->faults[fault]);
+		printf(", %s %s%s", fault_name(fault), text,
+		       fault == FAULT_DELAY ? " ms" : fault < FAULT_DELAY ? "%" : "");
 	}
 }
 

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+#include <sys/mount.h>
+
+#include "command.h"
+#include "fabric/build.h"
+#include "opensm/daemon.h"
+#include "os/journal.h"
+#include "os/module.h"
+#include "os/netns.h"
+#include "os/report.h"
+#include "os/wait.h"
+
+/* A process that has just been killed, or udev, may hold a file for a moment more. */
+#define RELEASE_SECONDS	2
+
+static enum wait_result probe_unload(void *name)
+{
+	if (!module_unload(name))
+		return WAIT_DONE;
+	return errno == EWOULDBLOCK ? WAIT_PENDING : fail_errno("cannot unload %s", (char *)name);
+}
+
+static int unload(const char *name)
+{
+	enum wait_result result = wait_until(probe_unload, (void *)name, RELEASE_SECONDS);
+
+	if (result != WAIT_PENDING)
+		return result;
+	fail("%s is still in use", name);
+	report_holders(name);
+	return -1;
+}
+
+/* Interfaces leave their multicast groups through the SA, and would wait long for a dead one. */
+static int unload_ipoib(const char *name)
+{
+	if (strstr(name, "_ipoib"))
+		module_unload(name);
+	return 0;
+}
+
+/* Whatever has come to need these since "up" keeps them. */
+static int unload_if_idle(const char *name)
+{
+	module_unload(name);
+	return 0;
+}
+
+static int unmount_if_idle(const char *path)
+{
+	umount(path);
+	return 0;
+}
+
+/* After a failure the journal stays, and the next attempt finishes the work. */
+int undo_all(void)
+{
+	int err;
+
+	fabric_unplug_if_unmanaged();
+	err = journal_undo(CHANGE_MODULE, unload_ipoib);
+	err |= journal_undo(CHANGE_OPENSM, daemon_stop);
+	err |= journal_undo(CHANGE_GROUP, fabric_remove_group);
+	err |= journal_undo(CHANGE_NETNS, netns_delete);
+	err |= journal_undo(CHANGE_MODULE, unload);
+	if (err)
+		return fail("end what is named above, then run \"softib down\" again");
+	/* Dependencies twice: an "up" that was killed had not yet recorded their order. */
+	return journal_undo(CHANGE_DISPLACED, module_restore) ?:
+	       journal_undo(CHANGE_MOUNT, unmount_if_idle) ?:
+	       journal_undo(CHANGE_DEPENDENCY, unload_if_idle) ?:
+	       journal_undo(CHANGE_DEPENDENCY, unload_if_idle) ?: journal_remove();
+}

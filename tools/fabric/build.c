@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "build.h"
+#include "configfs.h"
+#include "os/file.h"
+#include "os/journal.h"
+#include "os/report.h"
+#include "os/wait.h"
+#include "topology/attach.h"
+#include "topology/scan.h"
+#include "topology/snapshot.h"
+
+/* configfs may search a whole directory at each mkdir, so large ones would load in square time. */
+#define GROUP_NODES	256
+#define GROUP_PREFIX	"up"
+#define PROGRESS_STEPS	10
+
+static int make_directory(struct node *node)
+{
+	char path[PATH_MAX];
+
+	snprintf(node->group, sizeof(node->group), GROUP_PREFIX "%u", node->position / GROUP_NODES);
+	node_make_name(node);
+	if (node->position % GROUP_NODES == 0) {
+		snprintf(path, sizeof(path), CONFIGFS_ROOT "/%s", node->group);
+		if (journal_add(CHANGE_GROUP, "%s", node->group))
+			return -1;
+		if (mkdir(path, 0755))
+			return fail_errno("cannot create %s", path);
+	}
+	snprintf(path, sizeof(path), CONFIGFS_ROOT "/%s/%s", node->group, node->name);
+	return mkdir(path, 0755) ? configfs_refused(path) : 0;
+}
+
+/* Each attribute costs an inode and three system calls, so most defaults are not written. */
+static bool write_identity(int dir, const struct node *node)
+{
+	return (node->type == NODE_CA ||
+		!configfs_write(dir, "type", "%s", node_type_name(node->type))) &&
+	       (node->num_ports == 1 || !configfs_write(dir, "ports", "%u", node->num_ports)) &&
+	       !configfs_write(dir, "guid", "%#" PRIx64, node->guid) &&
+	       (node->system_guid == node->guid ||
+		!configfs_write(dir, "system_guid", "%#" PRIx64, node->system_guid)) &&
+	       !configfs_write(dir, "vendor_id", "%u", node->vendor_id) &&
+	       (!node->device_id || !configfs_write(dir, "device_id", "%u", node->device_id)) &&
+	       (!node->enhanced_port0 || !configfs_write(dir, "enhanced_port0", "1")) &&
+	       (!strcmp(node->description, node->name) ||
+		!configfs_write(dir, "description", "%s", node->description));
+}
+
+static bool write_addresses(int dir, struct node *node)
+{
+	for_each_end_port(port, node) {
+		if (configfs_write(dir, "address", "%u %#" PRIx64 " %u %u", port->number,
+				   port->guid, port->lid, port->lmc))
+			return false;
+	}
+	return true;
+}
+
+/* A cable is plugged from its later end, when both nodes are live. */
+static bool write_cables(int dir, struct node *node)
+{
+	for_each_port(port, node) {
+		const struct port *peer = port->peer;
+
+		if (peer && !port_leads_cable(port) &&
+		    configfs_write(dir, "connect", "%u %s:%u %ux%s", port->number, peer->node->name,
+				   peer->number, port->rate.width, speed_name(port->rate.speed)))
+			return false;
+	}
+	return true;
+}
+
+static int build_node(struct node *node)
+{
+	int dir = make_directory(node) ?: configfs_open_node(node);
+	int err = 0;
+
+	if (dir < 0)
+		return -1;
+	if (!write_identity(dir, node) || !write_addresses(dir, node) ||
+	    configfs_write(dir, "live", "1") || !write_cables(dir, node))
+		err = configfs_refused(node->id);
+	close(dir);
+	return err;
+}
+
+int fabric_build(struct topology *topo)
+{
+	unsigned int step = topo->num_nodes / PROGRESS_STEPS + 1;
+
+	for_each_node(node, topo) {
+		if (topo->num_nodes >= PROGRESS_MIN_NODES && node->position % step == 0)
+			progress("building the fabric: %u of %u nodes", node->position,
+				 topo->num_nodes);
+		if (check_interrupt() || build_node(node))
+			return -1;
+	}
+	return 0;
+}
+
+int fabric_attach(const struct topology *topo, bool strict_dma)
+{
+	for_each_attached(node, topo) {
+		int dir = check_interrupt() ?: configfs_open_node(node);
+		int err = 0;
+
+		if (dir < 0)
+			return -1;
+		if ((strict_dma && configfs_write(dir, "strict_dma", "1")) ||
+		    configfs_write(dir, "device", "%s", node->device))
+			err = configfs_refused(node->device);
+		close(dir);
+		if (err)
+			return -1;
+	}
+	return 0;
+}
+
+static bool is_our_group(const char *group)
+{
+	uint64_t number;
+
+	return scan_literal(&group, GROUP_PREFIX) && scan_decimal(&group, &number) && !*group;
+}
+
+static void unplug(struct port *port)
+{
+	struct port_handle handle;
+
+	if ((!port->peer && !port->cable) || configfs_open_port(&handle, port))
+		return;
+	configfs_write(handle.dir, "link", "down");
+	configfs_close_port(&handle);
+}
+
+/* The core asks even a missing SA to leave its groups, for 12 seconds, unless the link is down. */
+void fabric_unplug_if_unmanaged(void)
+{
+	struct topology live = {};
+	bool managed = false;
+
+	if (journal_is_empty() || !path_exists(CONFIGFS_ROOT) || configfs_snapshot(&live))
+		return;
+	for_each_node(node, &live) {
+		for_each_end_port(port, node)
+			managed |= port->is_sm;
+	}
+	for_each_node(node, &live) {
+		if (managed || !node->device[0] || !is_our_group(node->group))
+			continue;
+		for_each_port(port, node)
+			unplug(port);
+	}
+	topology_free(&live);
+}
+
+/* Attributes vanish with their directory, so only directories are removed. */
+static int remove_directory(int parent, const char *name)
+{
+	struct dirent *entry;
+	int fd, err = 0;
+	DIR *dir;
+
+	if (!unlinkat(parent, name, AT_REMOVEDIR) || errno == ENOENT)
+		return 0;
+	fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	dir = fd < 0 ? NULL : fdopendir(fd);
+	if (!dir)
+		return -1;
+	while (!err && (entry = next_entry(dir))) {
+		if (entry->d_type == DT_DIR)
+			err = remove_directory(fd, entry->d_name);
+	}
+	closedir(dir);
+	return err ?: unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+int fabric_remove_group(const char *group)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), CONFIGFS_ROOT "/%s", group);
+	return remove_directory(AT_FDCWD, path) ? fail_errno("cannot remove %s", path) : 0;
+}
+
+bool fabric_has_groups(void)
+{
+	DIR *dir = opendir(CONFIGFS_ROOT);
+	struct dirent *entry;
+	bool found = false;
+
+	while ((entry = next_entry(dir)))
+		found |= entry->d_type == DT_DIR;
+	if (dir)
+		closedir(dir);
+	return found;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds the IPoIB interface of a port. */
+#ifndef SOFTIB_FABRIC_INTERFACE_H
+#define SOFTIB_FABRIC_INTERFACE_H
+
+#include <net/if.h>
+
+#include "topology/model.h"
+
+struct interface {
+	int index;				/* 0: there is none */
+	char name[IFNAMSIZ];
+	char address[sizeof("255.255.255.255/32")];	/* may be empty */
+	bool has_carrier;
+	bool in_netns;				/* the namespace that is named as its device */
+};
+
+struct interface interface_here(const struct port *port);
+struct interface interface_anywhere(const struct port *port);
+
+#endif

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+
+#include "daemon.h"
+#include "fabric/build.h"
+#include "fabric/configfs.h"
+#include "opensm.h"
+#include "os/file.h"
+#include "os/journal.h"
+#include "os/report.h"
+#include "os/wait.h"
+#include "topology/attach.h"
+#include "topology/lid.h"
+
+/* Generous, for an emulated processor: the limit only ends a wait that is hopeless. */
+#define SWEEP_BASE_SECONDS	90
+#define SWEEP_NODES_PER_SECOND	4
+#define PROGRESS_MS		3000
+/* Counting the ports of a large fabric may take at most this share of the time. */
+#define PROGRESS_COST_DIVISOR	30
+#define LOG_TAIL_LINES		5
+#define ROUTED			" tables configured on all switches"
+
+struct sweep {
+	const struct topology *topo;
+	char dir[sizeof(RUN_DIR "/subnet4294967295")];
+	unsigned int subnet;
+	pid_t pid;
+	uint64_t started;
+	uint64_t next_progress;
+};
+
+static void quote_tail(const struct sweep *sweep, const char *file)
+{
+	char *text = read_text("%s/%s", sweep->dir, file), *at;
+	int lines = 0;
+
+	if (!text)
+		return;
+	for (at = text + strlen(text); at > text; at--) {
+		if (at[-1] == '\n' && ++lines == LOG_TAIL_LINES)
+			break;
+	}
+	while (at) {
+		const char *line = strsep(&at, "\n");
+
+		if (*line)
+			note("  %s: %s", file, line);
+	}
+	free(text);
+}
+
+static int give_up(const struct sweep *sweep, const char *why)
+{
+	fail("%s; to look into it, use --no-sm and run opensm by hand", why);
+	quote_tail(sweep, SM_OUTPUT);
+	quote_tail(sweep, SM_LOG);
+	return -1;
+}
+
+static void show_progress(struct sweep *sweep)
+{
+	unsigned int total = 0, found = 0, active = 0;
+	uint64_t start = now_ms(), pause;
+	struct topology live = {};
+
+	if (start < sweep->next_progress || configfs_snapshot(&live))
+		return;
+	for_each_node(node, &live) {
+		for_each_end_port(port, node) {
+			total += port->peer || !port->number;
+			found += port->has_sm;
+			active += port->peer && port->state == STATE_ACTIVE;
+		}
+	}
+	topology_free(&live);
+	progress("OpenSM is sweeping: %u s, %u of %u LIDs assigned, %u CA ports active",
+		 (unsigned int)((start - sweep->started) / MSEC_PER_SEC), found, total, active);
+	pause = (now_ms() - start) * PROGRESS_COST_DIVISOR;
+	sweep->next_progress = start + (pause > PROGRESS_MS ? pause : PROGRESS_MS);
+}
+
+/* Active ports are not enough: the SA refuses queries until the first sweep has ended. */
+static enum wait_result probe_subnet(void *context)
+{
+	struct sweep *sweep = context;
+	char *log = read_text("%s/" SM_LOG, sweep->dir);
+	bool up = log && strstr(log, "SUBNET UP");
+	struct statvfs disk;
+
+	free(log);
+	if (up)
+		return WAIT_DONE;
+	if (!statvfs(sweep->dir, &disk) && disk.f_blocks && !disk.f_bfree)
+		return fail("OpenSM cannot write its log: the file system of %s is full",
+			    sweep->dir);
+	if (waitpid(sweep->pid, NULL, WNOHANG))
+		return give_up(sweep, "OpenSM has exited");
+	show_progress(sweep);
+	return WAIT_PENDING;
+}
+
+static void pass_on(const struct sweep *sweep, const char *file, const char *marker)
+{
+	char *text = read_text("%s/%s", sweep->dir, file);
+
+	for (char *at = text; at && (at = strstr(at, marker)); at++)
+		note("warning: OpenSM: %.*s", (int)strcspn(at, "\n"), at);
+	free(text);
+}
+
+/* When an engine does not suit the fabric, OpenSM takes minhop and says so only in its log. */
+static void check_engine(const struct sweep *sweep, const char *wanted)
+{
+	char *log = read_text("%s/" SM_LOG, sweep->dir), *end = log ? strstr(log, ROUTED) : NULL;
+	const char *used;
+
+	if (end) {
+		*end = '\0';
+		used = strrchr(log, ' ');
+		if (used && !strstr(wanted, used + 1))
+			note("warning: OpenSM routed with %s, not %s; %s/" SM_LOG " says why",
+			     used + 1, wanted, sweep->dir);
+	}
+	free(log);
+}
+
+static int manage(struct sweep *sweep, const struct port *port, const char *program,
+		  const struct sm_options *options)
+{
+	const struct topology *topo = sweep->topo;
+	enum wait_result result;
+
+	if (sweep->subnet++) {
+		snprintf(sweep->dir, sizeof(sweep->dir), RUN_DIR "/subnet%u", sweep->subnet);
+		mkdir(sweep->dir, 0755);
+	}
+	if (sm_config_write(sweep->dir, options, port->guid, topology_lmc(topo)))
+		return -1;
+	sweep->pid = daemon_start(program, sweep->dir);
+	if (sweep->pid < 0)
+		return -1;
+	sweep->started = now_ms();
+	sweep->next_progress = topo->num_nodes < PROGRESS_MIN_NODES ?
+			       sweep->started + 2 * PROGRESS_MS : 0;
+	result = wait_until(probe_subnet, sweep,
+			    SWEEP_BASE_SECONDS + topo->num_nodes / SWEEP_NODES_PER_SECOND);
+	if (result == WAIT_PENDING)
+		return give_up(sweep, "OpenSM has not brought the subnet up in time");
+	if (result == WAIT_FAILED)
+		return -1;
+	pass_on(sweep, SM_OUTPUT, "Unrecognized token");
+	pass_on(sweep, SM_OUTPUT, "PARSE ERROR");
+	if (options->routing_engine)
+		check_engine(sweep, options->routing_engine);
+	return 0;
+}
+
+static enum wait_result probe_active(void *context)
+{
+	const struct port *port = context;
+	char *state = read_text("/sys/class/infiniband/%s/ports/%u/state", port->node->device,
+				port->number);
+	bool active = state && strstr(state, "ACTIVE");
+
+	free(state);
+	return active ? WAIT_DONE : WAIT_PENDING;
+}
+
+static int await_active(struct port *port)
+{
+	enum wait_result result = wait_until(probe_active, port, SWEEP_BASE_SECONDS);
+
+	if (result == WAIT_PENDING)
+		return fail("OpenSM has not activated port %u of %s; check its configuration",
+			    port->number, port->node->device);
+	return result;
+}
+
+int opensm_bring_up(const struct topology *topo, const char *program,
+		    const struct sm_options *options)
+{
+	struct sweep sweep = { .topo = topo, .dir = RUN_DIR };
+
+	for_each_attached(node, topo) {
+		for_each_port(port, node) {
+			if (port->is_sm && manage(&sweep, port, program, options))
+				return -1;
+			if (port->peer && await_active(port))
+				return -1;
+		}
+	}
+	return 0;
+}

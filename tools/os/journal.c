@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "file.h"
+#include "journal.h"
+#include "report.h"
+
+#define JOURNAL	RUN_DIR "/journal"
+
+/* A later release must be able to take down what this one brought up: never rename these. */
+static const char *const change_names[CHANGE_COUNT] = {
+	[CHANGE_DISPLACED] = "displaced",
+	[CHANGE_DEPENDENCY] = "dependency",
+	[CHANGE_MODULE] = "module",
+	[CHANGE_MOUNT] = "mount",
+	[CHANGE_GROUP] = "group",
+	[CHANGE_NETNS] = "netns",
+	[CHANGE_OPENSM] = "opensm",
+};
+
+static int journal = -1;
+
+static int lock(void)
+{
+	if (!flock(journal, LOCK_EX | LOCK_NB))
+		return 0;
+	note("waiting for another \"softib up\" or \"softib down\" to finish");
+	return flock(journal, LOCK_EX);
+}
+
+/* Creates the journal if there is none, and locks it until the program ends. */
+int journal_open(void)
+{
+	struct stat status;
+
+	for (;;) {
+		if (mkdir(RUN_DIR, 0755) && errno != EEXIST)
+			return fail_errno("cannot create " RUN_DIR);
+		journal = open(JOURNAL, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+		if (journal < 0 && errno == ENOENT)
+			continue;
+		if (journal < 0 || lock() || fstat(journal, &status))
+			return fail_errno("cannot open " JOURNAL);
+		if (status.st_nlink)
+			return 0;
+		/* The "down" that held the lock has removed this file. */
+		close(journal);
+	}
+}
+
+bool journal_is_empty(void)
+{
+	return lseek(journal, 0, SEEK_END) == 0;
+}
+
+int journal_add(enum change change, const char *format, ...)
+{
+	char what[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(what, sizeof(what), format, args);
+	va_end(args);
+	if (dprintf(journal, "%s %s\n", change_names[change], what) < 0)
+		return fail_errno("cannot write " JOURNAL);
+	return 0;
+}
+
+/* Calls @undo for each change of one kind, the latest first, and goes on after a failure. */
+int journal_undo(enum change change, int (*undo)(const char *what))
+{
+	char *text = read_text(JOURNAL), *line;
+	int err = 0;
+
+	if (!text)
+		return fail_errno("cannot read " JOURNAL);
+	do {
+		char *end = strrchr(text, '\n'), *what;
+
+		line = end ? end + 1 : text;
+		what = line;
+		if (!strcmp(strsep(&what, " "), change_names[change]) && what && undo(what))
+			err = -1;
+		if (end)
+			*end = '\0';
+	} while (line != text);
+	free(text);
+	return err;
+}
+
+/* Takes OpenSM's files with it. */
+int journal_remove(void)
+{
+	return remove_tree(RUN_DIR) ? fail_errno("cannot remove " RUN_DIR) : 0;
+}
