@@ -2,8 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 # RMPP against the stock ib_umad, and subnet management against ibsim.
 
-leaves=36
-spines=18
+radix=36
 umad2sim=/usr/lib/$(uname -m)-linux-gnu/umad2sim/libumad2sim.so
 
 # The ports stay Active without OpenSM, which would keep the umad module busy.
@@ -44,28 +43,6 @@ measure_rmpp_size() {
 	done
 }
 
-# Two levels of 36-port switches. ibsim attaches its clients to the first node of the file.
-fat_tree() {
-	awk -v leaves=$leaves -v spines=$spines 'BEGIN {
-		for (h = 0; h < leaves * spines; h++)
-			printf "Hca 1 \"h%d\"\n[1] \"leaf%d\"[%d]\n\n", h, h / spines, h % spines + 1
-		for (l = 0; l < leaves; l++) {
-			printf "Switch %d \"leaf%d\"\n", 2 * spines, l
-			for (p = 0; p < spines; p++)
-				printf "[%d] \"h%d\"[1]\n", p + 1, l * spines + p
-			for (s = 0; s < spines; s++)
-				printf "[%d] \"spine%d\"[%d]\n", spines + s + 1, s, l + 1
-			print ""
-		}
-		for (s = 0; s < spines; s++) {
-			printf "Switch %d \"spine%d\"\n", leaves, s
-			for (l = 0; l < leaves; l++)
-				printf "[%d] \"leaf%d\"[%d]\n", l + 1, l, spines + s + 1
-			print ""
-		}
-	}'
-}
-
 seconds_taken() {
 	local start=$EPOCHREALTIME
 
@@ -88,7 +65,7 @@ until_subnet_up() {
 }
 
 discover() {
-	assert_eq "$("$@" ibnetdiscover | grep -c '^Ca')" $((leaves * spines))
+	assert_eq "$("$@" ibnetdiscover | grep -c '^Ca')" $((radix * radix / 2))
 }
 
 # manage SERIES PREFIX...
@@ -107,16 +84,16 @@ measure_sm() {
 
 	need_no_fabric
 	cd "$TMPDIR" || return
-	fat_tree >tree
+	softib generate fat-tree --radix $radix >tree
 	for _ in "${rounds[@]}"; do
-		softib up tree --attach h0 --no-sm &>/dev/null
+		softib up tree --hcas 1 --no-sm &>/dev/null
 		manage softib env
 		softib down >/dev/null
 
 		ibsim -s -n tree >/dev/null 2>&1 &
 		ibsim=$!
 		wait_for 60 ibsim_ready
-		manage ibsim env LD_PRELOAD="$umad2sim"
+		manage ibsim env SIM_HOST="node001 HCA-1" LD_PRELOAD="$umad2sim"
 		kill $ibsim
 		wait $ibsim || true
 	done

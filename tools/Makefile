@@ -27,7 +27,7 @@ $(PROGRAM): $(OBJECTS)
 
 $(OBJ_DIR)/%.o: %.c Makefile ../dkms.conf
 	@mkdir -p $(@D)
-	$(Q)$(CC) -std=gnu11 -I. $(DEFINES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) -std=gnu11 -I. -I../include/uapi $(DEFINES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 install: softib
 	@$(DIRECTORIES) ../packaging/install.sh $@

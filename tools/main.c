@@ -7,8 +7,9 @@
 #include "os/report.h"
 
 static const struct command *const commands[] = {
-	&command_up, &command_down, &command_show, &command_check,
-	&command_link, &command_fault, &command_capture, &command_cable,
+	&command_up, &command_down, &command_show, &command_check, &command_generate,
+	&command_save, &command_apply, &command_wait, &command_sm, &command_node, &command_link,
+	&command_fault, &command_counter, &command_capture, &command_cable,
 };
 
 static void print_help(FILE *out)
@@ -18,7 +19,7 @@ static void print_help(FILE *out)
 		fprintf(out, "%s %s\n", i ? "      " : "Usage:", commands[i]->usage);
 	fputc('\n', out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n"
 	      "NODE is a node's id in the file, its description if unique, its GUID, or softibN.\n"
 	      "Exit status: 0 done, 1 failed, 2 wrong usage.\n"

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bench/clock.h"
+#include "../clock.h"
 
 #define MIB	(1 << 20)
 #define COPIES	1000

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/clock.h"
+#include "../clock.h"
 #include "verbs/lib/work.h"
 
 #define MESSAGE_SIZE	(64 * KIB)

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/clock.h"
+#include "../clock.h"
 #include "lib/random.h"
 
 #define WRONG_DATA	3

@@ -164,6 +164,13 @@ static int name(struct net *link_net, struct net_device *dev, struct nlattr *tb[
 #define rdma_dev_net(device) (&init_net)
 #endif
 
+/* An older core would print XDR as SDR. */
+#ifdef SOFTIB_HAVE_SPEED_XDR
+#define SOFTIB_CORE_MAX_SPEED IB_SPEED_XDR
+#else
+#define SOFTIB_CORE_MAX_SPEED IB_SPEED_NDR
+#endif
+
 #ifndef SOFTIB_HAVE_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
 #endif

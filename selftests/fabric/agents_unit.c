@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * sources: drivers/softib/mgmt/sma*.c drivers/softib/mgmt/pma.c
+ * sources: drivers/softib/fabric/counters.c
  * sources: drivers/softib/mgmt/directed.c drivers/softib/fabric/node.c
  * sources: drivers/softib/fabric/port.c drivers/softib/link/rate.c drivers/softib/fabric/table.c
  */
@@ -203,8 +204,8 @@ TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
 	const u32 wide_words = IBA_FIELD(64, 64);
 
 	for (int i = 0; i < 8; i++)
-		softib_traffic_add(&self->sw->xmit, 1, 1, 1U << 31);
-	softib_traffic_add(&self->sw[1].xmit, SOFTIB_LID_MULTICAST, 2, 8);
+		softib_traffic_add(&self->sw->counters.xmit, 1, 1, 1U << 31);
+	softib_traffic_add(&self->sw[1].counters.xmit, SOFTIB_LID_MULTICAST, 2, 8);
 	ASSERT_EQ(U32_MAX, counter(self->sw, SOFTIB_METHOD_GET, 0x12, 3, words));
 	ASSERT_EQ((1ULL << 32) + 2, counter(self->sw, SOFTIB_METHOD_GET, 0x1d, 255, wide_words));
 	ASSERT_EQ(0, counter(self->sw, SOFTIB_METHOD_SET, 0x12, 3, words));

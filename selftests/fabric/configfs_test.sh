@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The configfs interface does what Documentation/ABI/configfs-softib says.
-# options: cpus=1 timeout=180
+# options: timeout=180
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/configfs.sh"
 
@@ -35,7 +35,7 @@ default_fabric() {
 # Runs the manual's own lines.
 manual_example() {
 	load_module softib hcas=0
-	assert_eq "$(<$root/topology)" ""
+	assert_silent cat $root/topology
 	eval "$(sed -n '/^\t\t  cd \/sys/,/^$/p' "$SOFTIB_TOP/Documentation/ABI/configfs-softib")"
 	assert_eq "$(<lab/bob/device)" softib1
 	assert_eq "$(</sys/class/infiniband/softib1/ports/1/rate)" "200 Gb/sec (4X HDR)"
@@ -136,7 +136,8 @@ removal() {
 	assert_fails record cable
 	remove_group lab
 	remove_group other
-	assert_eq "$(<$root/topology)$(ls /sys/class/infiniband)" ""
+	assert_silent cat $root/topology
+	assert_silent ls /sys/class/infiniband
 	rmmod softib
 }
 

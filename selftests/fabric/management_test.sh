@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Switches and agents, under OpenSM and the stock ib_umad, and then under a manager that errs.
-# options: cpus=1 timeout=300
+# options: timeout=300
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/configfs.sh"
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs many tests, one a core, and reports them as KTAP."""
 
+import os
 import shlex
 import subprocess
 import textwrap
@@ -39,7 +40,8 @@ class Place:
 
 def _environment(run: Run, settings: Settings) -> dict[str, str]:
     percent = settings.percent or (2 if run.kernel == DEBUG else 100)
-    return {"SEED": str(settings.seed), "STRESS_PERCENT": str(percent)}
+    return {"SEED": str(settings.seed), "STRESS_PERCENT": str(percent),
+            "SOFTIB_TOPOLOGIES": os.environ.get("SOFTIB_TOPOLOGIES", "")}
 
 
 def _on_host(command: list[str], timeout: int, env: dict[str, str]) -> guest.Outcome:

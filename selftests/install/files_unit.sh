@@ -41,9 +41,9 @@ packages_are_clean() {
 	dpkg-deb -x build/deb/softib-vm_*.deb "$work/vm"
 	assert_match "$("$work/vm/usr/bin/softib-vm" --help)" '^usage: softib-vm'
 	diff -r drivers "$work/vm/usr/share/softib-vm/drivers"
-	diff <(find Kbuild drivers include -type f | sort) \
-		<(dpkg-deb -c build/deb/softib-dkms_*.deb |
-			sed -n '/dkms.conf$/d; s|^-.* \./usr/src/[^/]*/||p' | sort)
+	find Kbuild drivers include -type f | sort >"$work/source"
+	dpkg-deb -c build/deb/softib-dkms_*.deb |
+		sed -n '/dkms.conf$/d; s|^-.* \./usr/src/[^/]*/||p' | sort | diff "$work/source" -
 }
 
 # refusal KERNEL-RELEASE CONFIGURATION: what dkms says to building for such a kernel.

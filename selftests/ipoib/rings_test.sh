@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The receive rings and the send slots, on an HCA that behaves as non-coherent hardware does.
-# options: timeout=240 cpus=1
+# options: timeout=240
 . "$(dirname "$0")/ipoib.sh"
 
 slots=16

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Our driver here and the stock ib_ipoib in another guest, with a cable between them.
-# options: guests=2 timeout=240 cpus=1
+# options: guests=2 timeout=240
 . "$(dirname "$0")/ipoib.sh"
 
 # start_side IPOIB-MODULE N: one HCA, cabled to the other guest, as host N.

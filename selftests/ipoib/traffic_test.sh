@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Which way packets go, and that they arrive.
-# options: timeout=240 cpus=1 main
+# options: timeout=240 main
 . "$(dirname "$0")/ipoib.sh"
 
 set_up() {
@@ -56,10 +56,13 @@ no_large_allocation() {
 	echo "bytes_req > $page" >$tracing/events/kmem/kmalloc/filter
 	echo 1 >$tracing/events/kmem/kmalloc/enable
 	exchange 0 2 -n 20 "${sizes[@]}"
+	# A pipe of 64 MiB (F_SETPIPE_SZ) needs a large table, and so shows that the trace works.
+	perl -e 'pipe my $r, my $w; fcntl $w, 1031, 1 << 26 or die'
 	echo 0 >$tracing/events/kmem/kmalloc/enable
 	counter_is 2 rx_connections -eq 1
 	# The guest's root file system is not ours, and kvmalloc() can do without.
-	assert_eq "$(grep -Ev "^#| \[(9p|netfs|overlay)|$kvmalloc_flags" $tracing/trace || true)" ""
+	grep '^ *perl-' $tracing/trace
+	assert_silent sed -E "/^#|^ *perl-| \[(9p|netfs|overlay)|$kvmalloc_flags/d" $tracing/trace
 }
 
 full_queue_wakes() {

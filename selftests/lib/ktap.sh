@@ -100,6 +100,29 @@ assert_match() {
 	[[ $1 =~ $2 ]] || fail "line ${BASH_LINENO[0]}: nothing matches '$2' in: $1"
 }
 
+# assert_silent COMMAND...: it succeeds, and prints nothing.
+assert_silent() {
+	local assert_output
+
+	assert_output=$("$@")
+	[ -z "$assert_output" ] || fail "line ${BASH_LINENO[0]}: '$*' printed: $assert_output"
+}
+
+# assert_same_output COMMAND... -- COMMAND...: both succeed, and print the same, which is not nothing.
+assert_same_output() {
+	local assert_words=() assert_first assert_second
+
+	while [ "$1" != -- ]; do
+		assert_words+=("$1")
+		shift
+	done
+	assert_first=$("${assert_words[@]}")
+	assert_second=$("${@:2}")
+	[ -n "$assert_first" ] || fail "line ${BASH_LINENO[0]}: '${assert_words[*]}' printed nothing"
+	[ "$assert_first" = "$assert_second" ] ||
+		fail "$(diff <(echo "$assert_first") <(echo "$assert_second"))"
+}
+
 # assert_fails COMMAND...: bash does not stop at a failing `! COMMAND`.
 assert_fails() {
 	if "$@"; then

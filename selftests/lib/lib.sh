@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # What a shell test sources. See Documentation/testing.md.
 
+SELFTESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
+
 . "${BASH_SOURCE[0]%/*}/ktap.sh"
 . "${BASH_SOURCE[0]%/*}/guest.sh"
 . "${BASH_SOURCE[0]%/*}/fabric.sh"

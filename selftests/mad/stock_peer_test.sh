@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: guests=2 cpus=1 timeout=240
+# options: guests=2 timeout=240
 # RMPP between our modules here and the stock ib_umad in a second guest, over a UDP cable.
 
 # shellcheck source=selftests/mad/lib.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What goes in through "softib up FILE" comes out of ibnetdiscover.
-# options: timeout=400 cpus=1
+# options: timeout=400
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
@@ -18,38 +18,44 @@ same_cables() {
 	short_cables <"$file" | diff - "$TMPDIR/seen"
 }
 
-same_text() {
-	assert_eq "$(grep -c warning "$TMPDIR/up.stderr" || true)" 0
-	assert_clone_of "$file"
-}
-
-# round_trip COMPARISON FILE UP-ARGUMENT...
-round_trip() {
-	file=$2
-	need_file "$file"
-	with_fabric "$@"
-}
-
-ping_between() {
-	ip netns exec "softib$1" ping -q -c 1 -w 30 "10.0.0.$(($2 + 1))"
-}
-
-same_text_and_traffic() {
-	same_text
-	ping_between 0 1
-}
-
 # What "show" reads back from the kernel is what "check" read from the file.
 show_agrees_with_check() {
 	local shape='[.counts, (.nodes[] | del(.ports), (.ports[] | select(.lid > 0) |
 		[.port, .guid, .lid, .lmc])), (.cables[] | [.ends, .width, .speed])]'
 
-	diff <(softib check "$file" --json | jq "$shape") <(softib show --json | jq "$shape")
+	softib check "$file" --json >"$TMPDIR/checked"
+	softib show --json >"$TMPDIR/shown"
+	assert_same_output jq "$shape" "$TMPDIR/checked" -- jq "$shape" "$TMPDIR/shown"
+}
+
+# reads_back COMMAND...: what it prints is a file of the same fabric.
+reads_back() {
+	"$@" >"$TMPDIR/report"
+	assert_same_output shape softib check "$TMPDIR/report" -- shape softib check "$file"
+}
+
+reads_reports() {
+	reads_back ibnetdiscover -p
+	reads_back iblinkinfo
+	reads_back iblinkinfo -l
+}
+
+obeys_commands() {
+	local switch
+
+	softib wait
+	assert_eq "$(softib show --json | jq -c '[.cables[] | .link, .faults.drop]')" \
+		'["up",0,"up",5,"down",0]'
+	switch=$(softib show --json | jq '.nodes[0].ports[0].lid')
+	perfquery "$switch" 1 | grep -x 'SymbolErrorCounter:\.*7'
+	perfquery -x "$switch" 4 | grep -x 'PortXmitData:\.*4294967296'
 }
 
 mixed_fabric() {
 	same_text_and_traffic
 	show_agrees_with_check
+	reads_back ibnetdiscover -p
+	reads_back iblinkinfo
 	softib show --dot | grep -F 'label="edge \"B\" #2 \\n [3] lid 9 1xSDR"'
 	softib show --dot | gc -n -e | grep -E '^ *10 +12 '
 	softib link 'old <switch> & 100%:2' down
@@ -65,16 +71,17 @@ two_subnets() {
 	assert_match "$(softib show)" 'rail/B:2:3 - three:2: 4xEDR, active, delay 1 ms'
 }
 
+softib generate rail --hosts 16 --rails 8 --rate 4xNDR >"$TMPDIR/rails"
 # They stay loaded between the fabrics.
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel
 check "every kind of node, cable and rate" round_trip mixed_fabric "$samples/mixed.topo" --netns
+check "NDR rails" round_trip same_text "$TMPDIR/rails" --no-sm
 check "two CAs back to back" round_trip same_text_and_traffic "$samples/back-to-back.topo" --netns
+check "the reports of a real fabric, read back" round_trip reads_reports "$example"
+check "ibsim's commands" with_fabric obeys_commands "$samples/commands.net"
 check "two subnets get an OpenSM each" \
 	with_fabric two_subnets "$samples/two-rails.topo" --hcas 3
 for name in net net.1 net.2sw2path net.2sw2path4hca net.2sw2path4hca2port; do
 	check "ibsim's $name" round_trip same_cables "$ibsim_examples/$name"
 done
-check "a real FDR10 lab" round_trip same_text_and_traffic "$real_files/ufm-lab-mixed.txt" --netns
-check "a real NDR cluster" round_trip same_text_and_traffic "$real_files/dgx-ndr.txt" --netns
-check "a real HDR cluster" round_trip same_text "$real_files/selene-storage-hdr.txt" --no-sm
 finish

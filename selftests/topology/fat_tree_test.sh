@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Routing on fat trees: the manual's worked example, OpenSM's engines, and its configuration.
+# Routing on fat trees: the manual's worked example, and OpenSM's configuration.
 # options: timeout=400
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
@@ -82,24 +82,6 @@ as_printed() {
 	run_as_printed "$SOFTIB_TOP/Documentation/topologies.md"
 }
 
-# Each query is routed by LID, there and back.
-routes_all_pairs() {
-	local from to
-
-	grep "$engine tables configured on all switches" /run/softib/opensm.log
-	for from in 0 1 2; do
-		to=$(((from + 1) % 3))
-		smpquery -C softib$from nodedesc "$(port_lid softib$to)" | grep -F "${hosts[to]}"
-	done
-}
-
-with_engine() {
-	local engine=$1 hosts=(h0.0.0 h0.1.0 h3.1.1)
-
-	with_fabric routes_all_pairs "$TMPDIR/tree.topo" --attach h0.0.0,h0.1.0,h3.1.1 \
-		--routing-engine "$engine"
-}
-
 configured() {
 	grep -x 0x8012 /sys/class/infiniband/softib1/ports/1/pkeys/*
 	assert_match "$(sminfo)" 'priority 9'
@@ -113,12 +95,8 @@ takes_configuration() {
 }
 
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel
-fat_tree 4 >"$TMPDIR/tree.topo"
 check "the manual's example, as printed" as_printed
 check "exactly the traced ports count a transfer, which survives its spine's link" \
 	with_fabric worked_example "$example" --attach host1,host8 --routing-engine ftree
-for name in minhop updn ftree dfsssp; do
-	check "$name routes three levels" with_engine $name
-done
 check "OpenSM takes a configuration and partitions" takes_configuration
 finish

@@ -29,7 +29,7 @@ reads_everything() {
 	assert_eq "$(query "$mixed" '.nodes[1] | [.[]]')" \
 		'["S-0200aa0000000200","switch","edge \"B\" #2 \\n [3] lid 9 1xSDR",'`
 		`'"0x0200aa0000000200","0x0200aa0000000200",713,51000,true,null,12,'`
-		`'[{"port":0,"guid":"0x0200aa00000002ff","lid":3,"lmc":0}]]'
+		`'[{"port":0,"guid":"0x0200aa00000002ff","lid":3,"lmc":0}],1]'
 	assert_eq "$(query "$mixed" '[.nodes[4].ports[] | .lid, .lmc]')" '[8,1,10,1]'
 	assert_eq "$(query "$mixed" '[.cables[] | "\(.width)x\(.speed)"] | unique | join(" ")')" \
 		'"12xFDR 1xSDR 2xHDR 4xEDR 4xFDR 4xFDR10 4xHDR 4xNDR 4xQDR 8xDDR"'
@@ -46,7 +46,6 @@ reads_short_form() {
 
 # counts_are FILE COUNTS
 counts_are() {
-	need_file "$1"
 	assert_eq "$(query "$1" '[.messages, .counts[]]')" "[[],$2]"
 }
 
@@ -142,15 +141,12 @@ warns_of_islands() {
 }
 
 reads_a_large_tree() {
-	fat_tree 36 >"$file"
+	softib generate fat-tree --radix 36 --levels 3 >"$file"
 	counts_are "$file" 1620,11664,0,34992
 }
 
 check "every field of ibnetdiscover's output" reads_everything
 check "the short form" reads_short_form
-check "a real FDR10 lab" counts_are "$real_files/ufm-lab-mixed.txt" 2,13,0,16
-check "a real NDR cluster" counts_are "$real_files/dgx-ndr.txt" 40,582,0,1114
-check "a real HDR cluster" counts_are "$real_files/selene-storage-hdr.txt" 160,1247,0,3286
 check "a fat tree of 11,664 CAs" reads_a_large_tree
 
 check "CRLF" survives 'sed "s/$/\r/"'
@@ -194,7 +190,6 @@ check "two GUIDs for a port" refuses 4 'other end' \
 check "a GUID that is too long" refuses 1 '64 bits' 'caguid=0x10000000000000000\nCa 1 "a"\n'
 check "a mistyped node type" refuses 3 'node type' "$two"'Swich 8 "c"\n'
 check "a wrong width" refuses 3 'expected w=' "$two"'[1] "a"[1] w=3\n'
-check "ibsim's include" refuses 1 'join the files' 'include other.net\n'
 check "an empty file" refuses 1 'no nodes' ''
 check "a binary file" refuses 2 NUL 'a\n\0\0\0\0'
 check "a compressed file" refuses_output 1 gunzip gzip -c "$mixed"

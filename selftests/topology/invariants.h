@@ -4,6 +4,8 @@
 #define SOFTIB_SELFTESTS_INVARIANTS_H
 
 #include <assert.h>
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "topology/attach.h"
@@ -17,7 +19,7 @@ struct tally {
 	unsigned int errors, warnings, error_line;
 };
 
-static inline void count_message(struct diag *diag, enum severity severity, unsigned int line,
+static inline void count_message(struct diag *diag, enum severity severity, struct place place,
 				 const char *message)
 {
 	struct tally *tally = (struct tally *)diag;
@@ -26,11 +28,25 @@ static inline void count_message(struct diag *diag, enum severity severity, unsi
 	assert(!tally->errors);
 	if (severity == DIAG_ERROR) {
 		tally->errors++;
-		tally->error_line = line;
+		tally->error_line = place.line;
 	} else {
 		tally->warnings++;
 	}
 }
+
+/* Each name stands for a CA of that name, but "loop" includes itself and "gone" is missing. */
+static inline char *read_made_up(const char *path, size_t *size)
+{
+	char *text;
+
+	errno = ENOENT;
+	if (!strcmp(path, "gone"))
+		return NULL;
+	*size = asprintf(&text, strcmp(path, "loop") ? "Ca 1 \"%s\"\n" : "include %s\n", path);
+	return text;
+}
+
+static const struct includer includer = { "main", read_made_up };
 
 static inline void assert_valid_node(struct node *node, bool *lids)
 {
@@ -61,8 +77,9 @@ static inline void assert_parses_validly(const uint8_t *data, size_t size)
 	struct topology topo = {};
 	bool lids[LID_MAX + 1] = {};
 
-	if (topology_parse(&topo, data, size, &tally.diag)) {
+	if (topology_parse(&topo, data, size, &includer, &tally.diag)) {
 		assert(tally.errors == 1 && tally.error_line && !topo.num_nodes);
+		diag_free(&tally.diag);
 		return;
 	}
 	assert(!tally.errors);
@@ -74,6 +91,8 @@ static inline void assert_parses_validly(const uint8_t *data, size_t size)
 	}
 	topology_attach_first(&topo, ATTACH_DEFAULT_HCAS);
 	topology_place_managers(&topo, &tally.diag);
+	assert(topology_number_subnets(&topo) >= 0);
+	diag_free(&tally.diag);
 	topology_free(&topo);
 }
 

@@ -6,12 +6,6 @@
 samples=$SOFTIB_TOP/selftests/topology/samples
 example=$SOFTIB_TOP/Documentation/examples/fat-tree.topo
 ibsim_examples=/usr/share/doc/ibsim-utils/net-examples
-# Output of real clusters, which is not ours to distribute.
-real_files=${SOFTIB_TOPOLOGIES:-$SOFTIB_TOP/../shared/topologies}
-
-need_file() {
-	[ -e "$1" ] || skip "skipped: ${1##*/} is absent"
-}
 
 # ibnetdiscover's text, with each line led by its node's header, in sorted order.
 canonical() {
@@ -28,26 +22,40 @@ assert_clone_of() {
 	canonical "$TMPDIR/seen" | diff "$TMPDIR/expected" -
 }
 
-# fat_tree K: three levels of K-port switches, with K^3/4 hosts named hPOD.LEAF.PORT.
-fat_tree() {
-	awk -v k="$1" 'BEGIN {
-		h = k / 2
-		for (pod = 0; pod < k; pod++)
-			for (i = 0; i < h; i++) {
-				printf "Switch %d \"leaf%d.%d\"\n", k, pod, i
-				for (j = 0; j < h; j++) {
-					printf "[%d] \"h%d.%d.%d\"[1]\n", j + 1, pod, i, j
-					printf "[%d] \"spine%d.%d\"[%d]\n", h + j + 1, pod, j, i + 1
-				}
-				printf "Switch %d \"spine%d.%d\"\n", k, pod, i
-				for (j = 0; j < h; j++)
-					printf "[%d] \"core%d.%d\"[%d]\n", h + j + 1, i, j, pod + 1
-				for (j = 0; j < h; j++)
-					printf "Hca 1 \"h%d.%d.%d\"\n", pod, i, j
-			}
-		for (i = 0; i < h * h; i++)
-			printf "Switch %d \"core%d.%d\"\n", k, i / h, i % h
-	}'
+same_text() {
+	assert_eq "$(grep -c warning "$TMPDIR/up.stderr" || true)" 0
+	assert_clone_of "$file"
+	softib save >"$TMPDIR/saved"
+	assert_same_output canonical "$TMPDIR/saved" -- canonical "$file"
+}
+
+# round_trip COMPARISON FILE UP-ARGUMENT...
+round_trip() {
+	file=$2
+	with_fabric "$@"
+}
+
+ping_between() {
+	ip netns exec "softib$1" ping -q -c 1 -w 30 "10.0.0.$(($2 + 1))"
+}
+
+same_text_and_traffic() {
+	same_text
+	ping_between 0 1
+}
+
+# shape JSON-COMMAND...: the cables, by their nodes' descriptions, in sorted order.
+shape() {
+	"$@" --json | jq -ec '(.nodes | map({(.id): "\(.type) \(.description)"}) | add) as $name |
+		[.cables[] | [(.ends | map([$name[.node], .port]) | sort), .width, .speed]] | sort'
+}
+
+# fails_to_check MESSAGE FILE
+fails_to_check() {
+	local errors
+
+	errors=$(softib check "$2" 2>&1 >/dev/null) && fail "$2 was accepted"
+	assert_match "$errors" "$1"
 }
 
 # with_fabric CHECK UP-ARGUMENT...: one case on a fabric of its own, whatever the last one left.

@@ -169,7 +169,7 @@ static char *reprint(const char *text, size_t size)
 	struct topology topo = {};
 	char *again;
 
-	if (topology_parse(&topo, (const uint8_t *)text, size, &tally.diag)) {
+	if (topology_parse(&topo, (const uint8_t *)text, size, &includer, &tally.diag)) {
 		assert(tally.error_line);
 		return NULL;
 	}
@@ -253,7 +253,7 @@ TEST(a_lost_node_or_port_line_is_refused)
 	}
 }
 
-TEST(damaged_bytes_give_an_error_or_a_sound_fabric)
+TEST(damaged_bytes_give_an_error_or_a_valid_fabric)
 {
 	static const char likely[] = "0123456789\"[]()#\n x";
 	uint64_t rng = test_seed();

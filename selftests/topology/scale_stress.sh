@@ -12,7 +12,7 @@ attached=30
 measure() {
 	local before start
 
-	fat_tree "$1" >"$TMPDIR/tree.topo"
+	softib generate fat-tree --radix "$1" --levels 3 >"$TMPDIR/tree.topo"
 	before=$(kernel_memory)
 	start=$SECONDS
 	softib up "$TMPDIR/tree.topo" "${@:2}" >"$TMPDIR/out" 2>"$TMPDIR/progress" ||
@@ -38,7 +38,7 @@ memory_is_linear() {
 comes_up() {
 	local hosts
 
-	hosts=$(seq -s, -f 'h%g.0.0' 0 $((attached - 1)))
+	hosts=$(seq -s, -f 'node%03g HCA-1' 1 324 $((attached * 324)))
 	measure 36 --attach "$hosts"
 	grep 'building the fabric' "$TMPDIR/progress"
 	grep 'OpenSM is sweeping' "$TMPDIR/progress"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Kernel verbs: map_mr_sg, fast registration, contexts, and the mistakes that strict DMA catches.
-# options: timeout=300 cpus=1 main
+# options: timeout=300 main
 
 . "$(dirname "$0")/verbs.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Every verb and error through libibverbs, on both carriers.
-# options: timeout=400 cpus=1 main userspace=own,debian,conda
+# options: timeout=400 main userspace=own,debian,conda
 
 . "$(dirname "$0")/verbs.sh"
 

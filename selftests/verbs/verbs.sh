@@ -133,12 +133,12 @@ object_counts() {
 }
 
 counts_are() {
-	diff <(echo "$1") <(object_counts)
+	object_counts | diff <(echo "$1") -
 }
 
 # run_cases LABEL COMMAND...: reports each case of a kselftest_harness.h program as one of ours.
 run_cases() {
-	local line log='' cases=0 planned=-1
+	local line log='' cases=0 planned=-1 status=0 failures=$ktap_failures
 
 	while IFS= read -r line; do
 		case $line in
@@ -153,7 +153,9 @@ run_cases() {
 		*) log+=$line$'\n' ;;
 		esac
 	done < <("${@:2}" 2>&1)
-	[ $cases -eq "$planned" ] || check "$1: ${*:2} runs to its end" fail "$log"
+	wait $! || status=$?
+	((cases && cases == planned && (!status || ktap_failures > failures))) ||
+		check "$1: ${*:2} runs to its end" fail "${log}status $status, $cases cases"
 }
 
 # kernel_case GROUP/CASE

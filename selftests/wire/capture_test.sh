@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Captures of real traffic, as tshark reads them.
-# options: cpus=1 timeout=400
+# options: timeout=400
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 
@@ -47,7 +47,7 @@ decode() {
 		-e infiniband.reth.r_key -e infiniband.reth.dmalen -e _ws.malformed >"$table"
 	note "$(wc -l <"$table") frames"
 	[ -s "$table" ]
-	assert_eq "$(grep -v '^erf:infiniband.*|$' "$table" | head)" ""
+	assert_silent sed '/^erf:infiniband.*|$/d' "$table"
 }
 
 # seen EXTENDED-REGEX

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults and counters, exactly: once the fabric is up, nothing sends but the test.
-# options: cpus=1 timeout=240
+# options: timeout=240
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 
@@ -56,7 +56,7 @@ seeded_loss() {
 both_directions() {
 	mend_cable $cable
 	set_cable default/softib0/1 drop=1000000
-	assert_eq "$(fabric_probe -n 10)" ""
+	assert_silent fabric_probe -n 10
 	assert_fails smpquery -C softib0 -t 50 -D nodedesc 0,1
 	mend_cable default/softib0/1
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Two guests and a UDP cable over 1500-byte Ethernet: our umad and IPoIB here, the stock ones there.
-# options: guests=2 cpus=1 timeout=500
+# options: guests=2 timeout=500
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 

@@ -102,8 +102,9 @@ TEST(tshark_reads_every_field_as_it_was_meant)
 
 	write_pcap(fdopen(mkstemp(path), "w"));
 	setenv("PCAP", path, 1);
+	/* Newer versions print flags as words. */
 	decoded = popen("tshark -r $PCAP -T fields -E occurrence=l $(printf -- '-e infiniband.%s ' "
-			FIELDS ") 2>/dev/null; rm $PCAP", "r");
+			FIELDS ") 2>/dev/null | sed 's/True/1/g; s/False/0/g'; rm $PCAP", "r");
 	while (fgets(line, sizeof(line), decoded))
 		compare(_metadata, &sent[count++], line);
 	pclose(decoded);

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A UDP cable from one port of this guest to another, through two network namespaces.
-# options: cpus=1 timeout=240
+# options: timeout=240
 . "$(dirname "$0")/../lib/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 
@@ -26,7 +26,7 @@ start() {
 		addr add 2001:db8::2/64 dev far nodad
 		link set far up
 	EOF
-	assert_eq "$(ss -Huan)" ""
+	assert_silent ss -Huan
 	start_opensm
 }
 
@@ -92,7 +92,8 @@ nonsense_from_the_peer() {
 		494202010014000000000000000100000000ffff 49420102000e0000000affff0000
 	wait_for 60 dropped_is 7
 	echo 1 >$far/disconnect
-	assert_eq "$(ss -Huan)$(ss -N far -Huan)" ""
+	assert_silent ss -Huan
+	assert_silent ss -N far -Huan
 }
 
 over_ipv6() {

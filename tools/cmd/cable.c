@@ -2,7 +2,6 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "fabric/configfs.h"
 #include "target.h"
@@ -45,19 +44,11 @@ static int family_of(const char *option, const char *text)
 static int change_cable(struct port *port, const void *context)
 {
 	const struct ends *ends = context;
-	int dir = configfs_open_node(port->node), err;
 
-	if (dir < 0)
-		return -1;
-	if (ends->local)
-		err = configfs_write(dir, "connect", "%u udp %s %s", port->number, ends->local,
-				     ends->remote);
-	else
-		err = configfs_write(dir, "disconnect", "%u", port->number);
-	if (err)
-		configfs_refused(ends->local ? "cannot plug the cable" : "cannot unplug the cable");
-	close(dir);
-	return err;
+	if (!ends->local)
+		return configfs_set_node(port->node, "disconnect", "%u", port->number);
+	return configfs_set_node(port->node, "connect", "%u udp %s %s", port->number, ends->local,
+				 ends->remote);
 }
 
 static enum status run(int argc, char **argv)

@@ -21,13 +21,25 @@ struct json_diag {
 	unsigned int count;
 };
 
-static void emit_json(struct diag *diag, enum severity severity, unsigned int line,
+static void emit_json(struct diag *diag, enum severity severity, struct place place,
 		      const char *message)
 {
 	struct json_diag *json = (struct json_diag *)diag;
 
-	json->report.diag.emit(&json->report.diag, severity, line, message);
-	view_json_message(!json->count++, severity, line, message);
+	json->report.diag.emit(&json->report.diag, severity, place, message);
+	view_json_message(!json->count++, severity, place, message);
+}
+
+/* Returns how many there are, or -1. */
+static int load_subnets(const struct source *source, struct topology *topo, struct diag *diag)
+{
+	int err = source_load(source, topo, diag);
+	int subnets = err ?: topology_number_subnets(topo);
+
+	if (!err && subnets < 0)
+		diag_no_memory(diag);
+	diag_free(diag);
+	return subnets;
 }
 
 static int check_as_json(const struct source *source, struct topology *topo)
@@ -36,7 +48,7 @@ static int check_as_json(const struct source *source, struct topology *topo)
 	int err;
 
 	fputs("{\n  \"messages\": [", stdout);
-	err = source_load(source, topo, &json.diag);
+	err = load_subnets(source, topo, &json.diag) < 0 ? -1 : 0;
 	printf("\n  ],\n  \"valid\": %s\n", err ? "false" : "true,");
 	if (!err)
 		view_json_members(topo);
@@ -47,10 +59,12 @@ static int check_as_json(const struct source *source, struct topology *topo)
 static int check_as_text(const struct source *source, struct topology *topo)
 {
 	struct file_diag report = file_diag(source->path);
+	int subnets = load_subnets(source, topo, &report.diag);
 
-	if (source_load(source, topo, &report.diag))
+	if (subnets < 0)
 		return -1;
 	view_counts(topo);
+	view_subnets(topo, subnets);
 	view_attached(topo);
 	return 0;
 }

@@ -84,6 +84,24 @@ uint64_t option_number(const char *option, int base, uint64_t least, uint64_t mo
 		    most, optarg);
 }
 
+struct rate option_rate(void)
+{
+	struct rate rate = rate_from_name(optarg);
+
+	if (!rate.speed)
+		usage_error("--rate takes a width (1x, 2x, 4x, 8x, 12x) and a speed (SDR, DDR, QDR,\n"
+			    "FDR10, FDR, EDR, HDR, NDR, XDR), as in 4xEDR, not \"%s\"", optarg);
+	return rate;
+}
+
+void take_sm_option(struct sm_options *options, enum sm_option option)
+{
+	if (option == SM_OPTION_ENGINE && (!*optarg || strpbrk(optarg, " \t\n#")))
+		usage_error("--routing-engine takes names with commas between them");
+	options->arguments[option] = optarg;
+	options->given = true;
+}
+
 int require_root(void)
 {
 	if (!geteuid())

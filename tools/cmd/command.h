@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "opensm/config.h"
 #include "topology/diag.h"
 
 enum status {
@@ -24,13 +25,17 @@ struct command {
 };
 
 extern const struct command command_up, command_down, command_show, command_check;
-extern const struct command command_link, command_fault, command_capture, command_cable;
+extern const struct command command_generate, command_save, command_apply, command_wait;
+extern const struct command command_sm, command_node, command_link, command_fault;
+extern const struct command command_counter, command_capture, command_cable;
 
 enum status command_run(const struct command *command, int argc, char **argv);
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 void expect_operands(int argc, char **argv, int least, int most);
 __printf(1, 2) _Noreturn void usage_error(const char *format, ...);
 uint64_t option_number(const char *option, int base, uint64_t least, uint64_t most);
+struct rate option_rate(void);
+void take_sm_option(struct sm_options *options, enum sm_option option);
 int require_root(void);
 
 static inline enum status status_of(int err)

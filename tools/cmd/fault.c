@@ -9,11 +9,15 @@
 
 #define PERCENT_MAX	100
 #define DELAY_MAX_MS	60000
+#define BER_MAX		1e-3
 #define OPTION_CLEAR	FAULT_COUNT
+#define OPTION_BER	(FAULT_COUNT + 1)
 
 struct change {
 	bool given[FAULT_COUNT];
 	uint64_t values[FAULT_COUNT];
+	bool has_ber, clear;
+	uint64_t ber;
 };
 
 static const struct option options[] = {
@@ -22,6 +26,7 @@ static const struct option options[] = {
 	{ "duplicate", required_argument, NULL, FAULT_DUPLICATE },
 	{ "reorder", required_argument, NULL, FAULT_REORDER },
 	{ "delay", required_argument, NULL, FAULT_DELAY },
+	{ "ber", required_argument, NULL, OPTION_BER },
 	{ "seed", required_argument, NULL, FAULT_SEED },
 	{ "clear", no_argument, NULL, OPTION_CLEAR },
 	{}
@@ -50,6 +55,18 @@ static uint64_t option_value(enum fault fault)
 	return option_fraction(fault, "%", PERCENT_MAX, PPM_PER_PERCENT);
 }
 
+static uint64_t option_ber(void)
+{
+	char *end;
+	double ratio = strtod(optarg, &end);
+
+	if (end == optarg || *end || optarg[strspn(optarg, "0123456789.eE-")] || ratio < 0 ||
+	    ratio > BER_MAX || (ratio && ratio * BER_CERTAIN < 0.5))
+		usage_error("--ber takes 0, or a ratio from %g to %g, not \"%s\"", 1 / BER_CERTAIN,
+			    BER_MAX, optarg);
+	return ratio * BER_CERTAIN + 0.5;
+}
+
 static int apply(struct port *port, const void *context)
 {
 	const struct change *change = context;
@@ -66,28 +83,35 @@ static int apply(struct port *port, const void *context)
 			err = configfs_refused(name);
 	}
 	configfs_close_port(&handle);
+	if (!err && (change->has_ber || (change->clear && port->ber)))
+		err = configfs_set_port(port, "ber", "%" PRIu64, change->ber);
+	if (!err && change->clear && port->peer && port->peer->ber)
+		err = configfs_set_port(port->peer, "ber", "0");
 	return err;
 }
 
 static enum status run(int argc, char **argv)
 {
-	bool clear = false, any = false;
 	struct change change = {};
+	bool any = false;
 	int option;
 
 	while ((option = next_option(argc, argv, "", options)) != -1) {
+		any |= option != OPTION_CLEAR;
 		if (option == OPTION_CLEAR) {
-			clear = true;
-			continue;
+			change.clear = true;
+		} else if (option == OPTION_BER) {
+			change.ber = option_ber();
+			change.has_ber = true;
+		} else {
+			change.values[option] = option_value(option);
+			change.given[option] = true;
 		}
-		change.values[option] = option_value(option);
-		change.given[option] = true;
-		any = true;
 	}
 	expect_operands(argc, argv, 1, 1);
-	if (clear == any)
+	if (change.clear == any)
 		usage_error("give either faults or --clear");
-	for (enum fault fault = 0; clear && fault < FAULT_COUNT; fault++)
+	for (enum fault fault = 0; change.clear && fault < FAULT_COUNT; fault++)
 		change.given[fault] = true;
 	return target_act(argv[optind], TARGET_CABLED, apply, &change);
 }
@@ -96,7 +120,7 @@ const struct command command_fault = {
 	.name = "fault",
 	.summary = "make a cable lose, damage, repeat, reorder or delay packets",
 	.usage = "softib fault NODE:PORT [--drop PCT] [--corrupt PCT] [--duplicate PCT]\n"
-		 "         [--reorder PCT] [--delay MS] [--seed N]\n"
+		 "         [--reorder PCT] [--delay MS] [--ber RATIO] [--seed N]\n"
 		 "       softib fault NODE:PORT --clear",
 	.help = "Acts on all packets, management included, in both directions of that port's\n"
 		"cable. A setting that is not given keeps its value. PCT and MS may be fractions.\n"
@@ -106,6 +130,8 @@ const struct command command_fault = {
 		"  --duplicate PCT  deliver them twice\n"
 		"  --reorder PCT    let the next packet overtake them\n"
 		"  --delay MS       hold every packet for this long\n"
+		"  --ber RATIO      bit errors in all that this one port receives, such as 1e-9,\n"
+		"                   even while the link is idle\n"
 		"  --seed N         the same seed hits the same packets of the same traffic\n"
 		"  --clear          remove all faults\n"
 		"\n"

@@ -4,39 +4,52 @@
 #include "fabric/configfs.h"
 #include "target.h"
 
-static int set_link(struct port *port, const void *state)
-{
-	struct port_handle handle;
-	int err = 0;
+struct link_change {
+	struct rate rate;	/* zero to leave it */
+	const char *state;	/* NULL to leave it */
+};
 
-	if (configfs_open_port(&handle, port))
+static const struct option options[] = {
+	{ "rate", required_argument, NULL, 'r' },
+	{}
+};
+
+static int change_link(struct port *port, const void *context)
+{
+	const struct link_change *change = context;
+
+	if (change->rate.speed &&
+	    configfs_set_port(port, "rate", RATE_FORMAT, RATE_ARGS(change->rate)))
 		return -1;
-	if (configfs_write(handle.dir, "link", "%s", (const char *)state))
-		err = configfs_refused("cannot change the link");
-	configfs_close_port(&handle);
-	return err;
+	return change->state ? configfs_set_port(port, "link", "%s", change->state) : 0;
 }
 
 static enum status run(int argc, char **argv)
 {
-	const char *state;
+	struct link_change change = {};
 
-	next_option(argc, argv, "", NULL);
-	expect_operands(argc, argv, 2, 2);
-	state = argv[optind + 1];
-	if (strcmp(state, "up") && strcmp(state, "down"))
-		usage_error("expected up or down, not \"%s\"", state);
-	return target_act(argv[optind], TARGET_CABLED, set_link, state);
+	while (next_option(argc, argv, "", options) != -1)
+		change.rate = option_rate();
+	expect_operands(argc, argv, change.rate.speed ? 1 : 2, 2);
+	change.state = argv[optind + 1];
+	if (change.state && strcmp(change.state, "up") && strcmp(change.state, "down"))
+		usage_error("expected up or down, not \"%s\"", change.state);
+	return target_act(argv[optind], TARGET_CABLED, change_link, &change);
 }
 
 const struct command command_link = {
 	.name = "link",
-	.summary = "take a cable's link down, or let it come up",
-	.usage = "softib link NODE:PORT up|down",
+	.summary = "pull a cable, put it back, or make it train to a lower rate",
+	.usage = "softib link NODE:PORT up|down\n"
+		 "       softib link NODE:PORT --rate RATE",
 	.help = "Acts as pulling the cable in that port does, or as putting it back. It returns\n"
-		"at once; the subnet manager then reroutes, or makes the port Active again.\n"
+		"at once; \"softib wait\" returns when the subnet manager has dealt with it.\n"
 		"\n"
-		"Example:\n"
-		"  softib link softib1:1 down\n",
+		"  --rate RATE  train again, to at most RATE, as a damaged cable does. The ports\n"
+		"               still support more. The cable's own rate repairs it\n"
+		"\n"
+		"Examples:\n"
+		"  softib link softib1:1 down\n"
+		"  softib link leaf01:5 --rate 1xQDR\n",
 	.run = run,
 };

@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "load.h"
 #include "os/file.h"
+#include "os/report.h"
 #include "topology/attach.h"
 #include "topology/parse.h"
+
+/*
+ * A locally administered EUI-64, with room to count up in. It must not start with 0x02: ib_srpt
+ * listens on a node GUID as its service ID, and ib_cm keeps that range to itself.
+ */
+#define GUID_LOCAL		0x0600000000000000ULL
+#define GUID_RANDOM_BITS	0x00ffffffffff0000ULL
 
 void source_check_usage(const struct source *source)
 {
@@ -20,33 +28,31 @@ void source_check_usage(const struct source *source)
 		usage_error("give either --attach or --hcas");
 }
 
-static char *read_file(const char *path, size_t *size)
+/* A file's author does not get to make us wait on a pipe or a terminal. */
+static char *read_included(const char *path, size_t *size)
 {
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
 	struct stat status;
-	char *data = NULL;
 
-	if (fd < 0)
+	if (stat(path, &status))
 		return NULL;
-	if (!fstat(fd, &status) && status.st_size > (off_t)TOPOLOGY_MAX_BYTES)
-		errno = EFBIG;
-	else
-		data = read_all(fd, TOPOLOGY_MAX_BYTES, size);
-	close_keeping_errno(fd);
-	return data;
+	errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
+	return S_ISREG(status.st_mode) ? read_file(path, TOPOLOGY_MAX_BYTES, size) : NULL;
 }
 
-static int parse_file(const char *path, struct topology *topo, struct diag *diag)
+/* @path may be "-". */
+int source_parse(const char *path, struct topology *topo, struct diag *diag)
 {
+	struct includer includer = { path, read_included };
 	size_t size;
-	char *data = read_file(path, &size);
+	char *data = strcmp(path, "-") ? read_file(path, TOPOLOGY_MAX_BYTES, &size) :
+					 read_all(STDIN_FILENO, TOPOLOGY_MAX_BYTES, &size);
 	int err;
 
 	if (!data && errno == EFBIG)
 		return diag_error(diag, 0, "larger than the limit of %d MiB", TOPOLOGY_MAX_MIB);
 	if (!data)
 		return diag_error(diag, 0, "cannot read it: %s", strerror(errno));
-	err = topology_parse(topo, (const uint8_t *)data, size, diag);
+	err = topology_parse(topo, (const uint8_t *)data, size, &includer, diag);
 	free(data);
 	return err;
 }
@@ -68,8 +74,17 @@ int source_load(const struct source *source, struct topology *topo, struct diag 
 	int err;
 
 	if (source->path)
-		err = parse_file(source->path, topo, diag) ?: attach(source, topo, diag);
+		err = source_parse(source->path, topo, diag) ?: attach(source, topo, diag);
 	else
 		err = topology_make_default(topo, source->hcas ?: ATTACH_DEFAULT_HCAS, diag);
 	return err ?: topology_place_managers(topo, diag);
+}
+
+/* Where to count from for the GUIDs that a file does not give. */
+int random_guid_base(uint64_t *base)
+{
+	if (getrandom(base, sizeof(*base), 0) != sizeof(*base))
+		return fail_errno("cannot make random GUIDs");
+	*base = GUID_LOCAL | (*base & GUID_RANDOM_BITS);
+	return 0;
 }

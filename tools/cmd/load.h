@@ -14,6 +14,8 @@ struct source {
 };
 
 void source_check_usage(const struct source *source);
+int source_parse(const char *path, struct topology *topo, struct diag *diag);
 int source_load(const struct source *source, struct topology *topo, struct diag *diag);
+int random_guid_base(uint64_t *base);
 
 #endif

@@ -31,14 +31,15 @@ static struct port *find_port(const struct topology *topo, const char *name, uin
 
 	if (!node)
 		return NULL;
-	if (!number || number > node->num_ports) {
+	if (number > node->num_ports ||
+	    (!number && (need != TARGET_ANY || node->type != NODE_SWITCH))) {
 		fail("%s has no port %" PRIu64 "; its ports are 1 to %u", name, number,
 		     node->num_ports);
 		return NULL;
 	}
 	port = &node->ports[number];
 	cabled = port->peer || port->cable;
-	if (need == (cabled ? TARGET_CABLED : TARGET_FREE))
+	if (need == TARGET_ANY || need == (cabled ? TARGET_CABLED : TARGET_FREE))
 		return port;
 	fail("%s:%u %s; \"softib show\" lists the cables", name, port->number,
 	     cabled ? "already has a cable" : "has no cable");

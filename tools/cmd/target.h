@@ -9,6 +9,7 @@
 enum cabled {
 	TARGET_CABLED,
 	TARGET_FREE,
+	TARGET_ANY,	/* also port 0 of a switch */
 };
 
 enum status target_act(char *operand, enum cabled need,

@@ -60,16 +60,16 @@ int undo_all(void)
 	int err;
 
 	fabric_unplug_if_unmanaged();
-	err = journal_undo(CHANGE_MODULE, unload_ipoib);
-	err |= journal_undo(CHANGE_OPENSM, daemon_stop);
-	err |= journal_undo(CHANGE_GROUP, fabric_remove_group);
-	err |= journal_undo(CHANGE_NETNS, netns_delete);
-	err |= journal_undo(CHANGE_MODULE, unload);
+	err = journal_for_each(CHANGE_MODULE, unload_ipoib);
+	err |= journal_for_each(CHANGE_OPENSM, daemon_stop);
+	err |= journal_for_each(CHANGE_GROUP, fabric_remove_group);
+	err |= journal_for_each(CHANGE_NETNS, netns_delete);
+	err |= journal_for_each(CHANGE_MODULE, unload);
 	if (err)
 		return fail("end what is named above, then run \"softib down\" again");
 	/* Dependencies twice: an "up" that was killed had not yet recorded their order. */
-	return journal_undo(CHANGE_DISPLACED, module_restore) ?:
-	       journal_undo(CHANGE_MOUNT, unmount_if_idle) ?:
-	       journal_undo(CHANGE_DEPENDENCY, unload_if_idle) ?:
-	       journal_undo(CHANGE_DEPENDENCY, unload_if_idle) ?: journal_remove();
+	return journal_for_each(CHANGE_DISPLACED, module_restore) ?:
+	       journal_for_each(CHANGE_MOUNT, unmount_if_idle) ?:
+	       journal_for_each(CHANGE_DEPENDENCY, unload_if_idle) ?:
+	       journal_for_each(CHANGE_DEPENDENCY, unload_if_idle) ?: journal_remove();
 }

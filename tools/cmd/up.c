@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 
 #include "command.h"
 #include "fabric/build.h"
@@ -9,21 +8,15 @@
 #include "fabric/network.h"
 #include "load.h"
 #include "opensm/opensm.h"
-#include "os/file.h"
 #include "os/journal.h"
 #include "os/module.h"
+#include "os/netns.h"
 #include "os/report.h"
 #include "os/wait.h"
 #include "topology/attach.h"
 #include "topology/guid.h"
 #include "view/view.h"
 
-/*
- * A locally administered EUI-64, with room to count up in. It must not start with 0x02: ib_srpt
- * listens on a node GUID as its service ID, and ib_cm keeps that range to itself.
- */
-#define GUID_LOCAL		0x0600000000000000ULL
-#define GUID_RANDOM_BITS	0x00ffffffffff0000ULL
 /* Leaves room for a GUID on every node and port. */
 #define GUID_BASE_MAX		0xffffffffff000000ULL
 
@@ -32,9 +25,7 @@ struct request {
 	enum ulp ulp;
 	bool strict_dma, netns, no_sm;
 	uint64_t guid_base;
-	const char *sm_config, *partitions;
 	struct sm_options sm;
-	char opensm[PATH_MAX];
 };
 
 static const struct option options[] = {
@@ -45,9 +36,9 @@ static const struct option options[] = {
 	{ "netns", no_argument, NULL, 'N' },
 	{ "no-sm", no_argument, NULL, 'S' },
 	{ "guid-base", required_argument, NULL, 'g' },
-	{ "sm-config", required_argument, NULL, 'c' },
-	{ "partitions", required_argument, NULL, 'p' },
-	{ "routing-engine", required_argument, NULL, 'r' },
+	{ "sm-config", required_argument, NULL, SM_OPTION_CONFIG },
+	{ "partitions", required_argument, NULL, SM_OPTION_PARTITIONS },
+	{ "routing-engine", required_argument, NULL, SM_OPTION_ENGINE },
 	{}
 };
 
@@ -77,17 +68,8 @@ static void take_option(struct request *request, int option)
 	case 'g':
 		request->guid_base = option_number("--guid-base", 16, 1, GUID_BASE_MAX);
 		break;
-	case 'c':
-		request->sm_config = optarg;
-		break;
-	case 'p':
-		request->partitions = optarg;
-		break;
-	case 'r':
-		if (!*optarg || strpbrk(optarg, " \t\n#"))
-			usage_error("--routing-engine takes names with commas between them");
-		request->sm.routing_engine = optarg;
-		break;
+	default:
+		take_sm_option(&request->sm, option);
 	}
 }
 
@@ -100,40 +82,22 @@ static void read_request(struct request *request, int argc, char **argv)
 	expect_operands(argc, argv, 0, 1);
 	request->source.path = argv[optind];
 	source_check_usage(&request->source);
-	if (request->no_sm &&
-	    (request->sm_config || request->partitions || request->sm.routing_engine))
+	if (request->no_sm && request->sm.given)
 		usage_error("with --no-sm there is no OpenSM to configure");
-}
-
-static int read_optional(const char *path, char **text)
-{
-	*text = path ? read_text("%s", path) : NULL;
-	return path && !*text ? fail_errno("cannot read %s", path) : 0;
-}
-
-static int choose_guid_base(struct request *request)
-{
-	uint64_t bits;
-
-	if (request->guid_base)
-		return 0;
-	if (getrandom(&bits, sizeof(bits), 0) != sizeof(bits))
-		return fail_errno("cannot make random GUIDs; use --guid-base");
-	request->guid_base = GUID_LOCAL | (bits & GUID_RANDOM_BITS);
-	return 0;
 }
 
 /* All that can fail before anything is changed. */
 static int prepare(struct request *request, struct topology *topo)
 {
 	struct file_diag report = file_diag(request->source.path);
+	int err = source_load(&request->source, topo, &report.diag) ?:
+		  (request->guid_base ? 0 : random_guid_base(&request->guid_base)) ?:
+		  topology_generate_guids(topo, request->guid_base, &report.diag);
 
-	if (source_load(&request->source, topo, &report.diag) || choose_guid_base(request) ||
-	    topology_generate_guids(topo, request->guid_base, &report.diag) ||
-	    read_optional(request->sm_config, &request->sm.config) ||
-	    read_optional(request->partitions, &request->sm.partitions) || require_root())
+	diag_free(&report.diag);
+	if (err || sm_options_read(&request->sm) || require_root())
 		return -1;
-	return request->no_sm ? 0 : daemon_find(request->opensm);
+	return request->no_sm ? 0 : daemon_find();
 }
 
 static int load_modules(const struct request *request)
@@ -152,22 +116,49 @@ static int load_modules(const struct request *request)
 	return check_interrupt() ?: ulp_load(request->ulp) ?: module_load_optional("rdma_ucm");
 }
 
-static int bring_up(const struct request *request, struct topology *topo)
+static int attach_devices(const struct request *request, const struct topology *topo)
 {
-	if (load_modules(request) || fabric_build(topo) ||
-	    fabric_attach(topo, request->strict_dma) || network_await_interfaces(topo) ||
-	    (request->netns ? network_isolate(topo) : network_name(topo)))
-		return -1;
-	if (!request->no_sm && opensm_bring_up(topo, request->opensm, &request->sm))
-		return -1;
-	/* Only now, or the first multicast joins would fail and back off. */
-	if (request->netns &&
-	    (network_start(topo) || (!request->no_sm && network_await_carrier(topo))))
-		return -1;
-	return check_interrupt();
+	for_each_attached(node, topo) {
+		node->strict_dma = request->strict_dma;
+		if (check_interrupt() || fabric_attach(node))
+			return -1;
+	}
+	for_each_attached(node, topo) {
+		if (check_interrupt() || (request->netns && netns_create(node->device)) ||
+		    network_place(node))
+			return -1;
+	}
+	return 0;
 }
 
-static int bring_up_or_undo(const struct request *request, struct topology *topo)
+static int start_interfaces(const struct topology *topo)
+{
+	struct topology live = {};
+	int err;
+
+	for_each_attached(node, topo) {
+		if (network_start(node))
+			return -1;
+	}
+	err = configfs_snapshot(&live) ?: network_await_carrier(&live, CARRIER_SECONDS);
+	topology_free(&live);
+	return err;
+}
+
+static int bring_up(struct request *request, struct topology *topo)
+{
+	if (load_modules(request) || fabric_build(topo) || attach_devices(request, topo))
+		return -1;
+	if (!request->no_sm &&
+	    (sm_options_keep(&request->sm) || opensm_start(topo) || opensm_await_active()))
+		return -1;
+	/* Only now, or the first multicast joins would fail and back off. */
+	if (request->netns && start_interfaces(topo))
+		return -1;
+	return fabric_take_actions(topo) ?: check_interrupt();
+}
+
+static int bring_up_or_undo(struct request *request, struct topology *topo)
 {
 	if (journal_open())
 		return -1;
@@ -203,8 +194,7 @@ static enum status run(int argc, char **argv)
 	read_request(&request, argc, argv);
 	err = prepare(&request, &topo) ?: bring_up_or_undo(&request, &topo);
 	topology_free(&topo);
-	free(request.sm.config);
-	free(request.sm.partitions);
+	sm_options_free(&request.sm);
 	return status_of(err ?: show_result());
 }
 
@@ -214,9 +204,10 @@ const struct command command_up = {
 	.usage = "softib up [FILE] [--hcas N] [--attach NODE,...] [--ulp softib|stock]\n"
 		 "         [--strict-dma] [--netns] [--no-sm] [--guid-base HEX]\n"
 		 "         [--sm-config FILE] [--partitions FILE] [--routing-engine NAME]",
-	.help = "Builds the fabric of FILE, which is ibnetdiscover's output or ibsim's form of\n"
-		"it, or else one switch with two HCAs. Returns once every attached port is Active\n"
-		"and every ibN exists. A failure leaves nothing behind.\n"
+	.help = "Builds the fabric of FILE, which is the output of ibnetdiscover, iblinkinfo or\n"
+		"\"softib generate\", or an ibsim file; or else one switch with two HCAs. FILE\n"
+		"may be - for standard input. Returns once every attached port is Active and\n"
+		"every ibN exists. A failure leaves nothing behind.\n"
 		"\n"
 		"  --hcas N               attach N HCAs: new ones, or the first N of FILE\n"
 		"  --attach NODE,...      make these CAs of FILE softib0, softib1, ...\n"

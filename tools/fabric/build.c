@@ -14,7 +14,6 @@
 #include "os/journal.h"
 #include "os/report.h"
 #include "os/wait.h"
-#include "topology/attach.h"
 #include "topology/scan.h"
 #include "topology/snapshot.h"
 
@@ -23,13 +22,17 @@
 #define GROUP_PREFIX	"up"
 #define PROGRESS_STEPS	10
 
+/* Begins a new group, after any that an earlier command made, whenever the last is full. */
 static int make_directory(struct node *node)
 {
+	static unsigned int group, made;
 	char path[PATH_MAX];
 
-	snprintf(node->group, sizeof(node->group), GROUP_PREFIX "%u", node->position / GROUP_NODES);
+	while (made % GROUP_NODES == 0 && path_exists(CONFIGFS_ROOT "/" GROUP_PREFIX "%u", group))
+		group++;
+	snprintf(node->group, sizeof(node->group), GROUP_PREFIX "%u", group);
 	node_make_name(node);
-	if (node->position % GROUP_NODES == 0) {
+	if (made++ % GROUP_NODES == 0) {
 		snprintf(path, sizeof(path), CONFIGFS_ROOT "/%s", node->group);
 		if (journal_add(CHANGE_GROUP, "%s", node->group))
 			return -1;
@@ -66,21 +69,7 @@ static bool write_addresses(int dir, struct node *node)
 	return true;
 }
 
-/* A cable is plugged from its later end, when both nodes are live. */
-static bool write_cables(int dir, struct node *node)
-{
-	for_each_port(port, node) {
-		const struct port *peer = port->peer;
-
-		if (peer && !port_leads_cable(port) &&
-		    configfs_write(dir, "connect", "%u %s:%u %ux%s", port->number, peer->node->name,
-				   peer->number, port->rate.width, speed_name(port->rate.speed)))
-			return false;
-	}
-	return true;
-}
-
-static int build_node(struct node *node)
+int fabric_add_node(struct node *node)
 {
 	int dir = make_directory(node) ?: configfs_open_node(node);
 	int err = 0;
@@ -88,10 +77,28 @@ static int build_node(struct node *node)
 	if (dir < 0)
 		return -1;
 	if (!write_identity(dir, node) || !write_addresses(dir, node) ||
-	    configfs_write(dir, "live", "1") || !write_cables(dir, node))
-		err = configfs_refused(node->id);
+	    configfs_write(dir, "live", "1"))
+		err = configfs_refused(node->name);
 	close(dir);
 	return err;
+}
+
+int fabric_plug(const struct port *port)
+{
+	return configfs_set_node(port->node, "connect", "%u %s:%u " RATE_FORMAT, port->number,
+				 port->peer->node->name, port->peer->number, RATE_ARGS(port->rate));
+}
+
+/* A cable is plugged from its later end, when both nodes are live. */
+static int build_node(struct node *node)
+{
+	if (fabric_add_node(node))
+		return -1;
+	for_each_port(port, node) {
+		if (port->peer && !port_leads_cable(port) && fabric_plug(port))
+			return -1;
+	}
+	return 0;
 }
 
 int fabric_build(struct topology *topo)
@@ -108,39 +115,39 @@ int fabric_build(struct topology *topo)
 	return 0;
 }
 
-int fabric_attach(const struct topology *topo, bool strict_dma)
+int fabric_attach(const struct node *node)
 {
-	for_each_attached(node, topo) {
-		int dir = check_interrupt() ?: configfs_open_node(node);
-		int err = 0;
+	if (node->strict_dma && configfs_set_node(node, "strict_dma", "1"))
+		return -1;
+	return configfs_set_node(node, "device", "%s", node->device);
+}
 
-		if (dir < 0)
-			return -1;
-		if ((strict_dma && configfs_write(dir, "strict_dma", "1")) ||
-		    configfs_write(dir, "device", "%s", node->device))
-			err = configfs_refused(node->device);
-		close(dir);
-		if (err)
+static int take_action(const struct action *action)
+{
+	const struct port *port = action->port;
+
+	if (action->kind == ACTION_LINK)
+		return configfs_set_port(port, "link", action->value ? "up" : "down");
+	if (action->kind == ACTION_DROP)
+		return configfs_set_port(port, "drop", "%" PRIu64, action->value);
+	return configfs_set_node(port->node, "counter", "%u %s=%" PRIu64, port->number,
+				 softib_counter_name(action->counter), action->value);
+}
+
+int fabric_take_actions(const struct topology *topo)
+{
+	for (unsigned int i = 0; i < topo->num_actions; i++) {
+		if (check_interrupt() || take_action(&topo->actions[i]))
 			return -1;
 	}
 	return 0;
 }
 
-static bool is_our_group(const char *group)
+bool fabric_is_our_group(const char *group)
 {
 	uint64_t number;
 
 	return scan_literal(&group, GROUP_PREFIX) && scan_decimal(&group, &number) && !*group;
-}
-
-static void unplug(struct port *port)
-{
-	struct port_handle handle;
-
-	if ((!port->peer && !port->cable) || configfs_open_port(&handle, port))
-		return;
-	configfs_write(handle.dir, "link", "down");
-	configfs_close_port(&handle);
 }
 
 /* The core asks even a missing SA to leave its groups, for 12 seconds, unless the link is down. */
@@ -156,10 +163,12 @@ void fabric_unplug_if_unmanaged(void)
 			managed |= port->is_sm;
 	}
 	for_each_node(node, &live) {
-		if (managed || !node->device[0] || !is_our_group(node->group))
+		if (managed || !node->device[0] || !fabric_is_our_group(node->group))
 			continue;
-		for_each_port(port, node)
-			unplug(port);
+		for_each_port(port, node) {
+			if (port_is_linked(port))
+				configfs_set_port(port, "link", "down");
+		}
 	}
 	topology_free(&live);
 }
@@ -191,6 +200,14 @@ int fabric_remove_group(const char *group)
 
 	snprintf(path, sizeof(path), CONFIGFS_ROOT "/%s", group);
 	return remove_directory(AT_FDCWD, path) ? fail_errno("cannot remove %s", path) : 0;
+}
+
+int fabric_remove_node(const struct node *node)
+{
+	char name[sizeof(node->group) + sizeof(node->name)];
+
+	snprintf(name, sizeof(name), "%s/%s", node->group, node->name);
+	return fabric_remove_group(name);
 }
 
 bool fabric_has_groups(void)

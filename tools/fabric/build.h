@@ -9,7 +9,12 @@
 #define PROGRESS_MIN_NODES	200
 
 int fabric_build(struct topology *topo);
-int fabric_attach(const struct topology *topo, bool strict_dma);
+int fabric_add_node(struct node *node);
+int fabric_plug(const struct port *port);
+int fabric_attach(const struct node *node);
+int fabric_take_actions(const struct topology *topo);
+int fabric_remove_node(const struct node *node);
+bool fabric_is_our_group(const char *group);
 void fabric_unplug_if_unmanaged(void);
 int fabric_remove_group(const char *group);
 bool fabric_has_groups(void);

@@ -116,6 +116,29 @@ int configfs_write(int dir, const char *attribute, const char *format, ...)
 	return err;
 }
 
+static __printf(4, 0) int write_value(int dir, const char *name, const char *attribute,
+				      const char *format, va_list args)
+{
+	char value[VALUE_MAX + 1];
+
+	vsnprintf(value, sizeof(value), format, args);
+	return configfs_write(dir, attribute, "%s", value) ? configfs_refused(name) : 0;
+}
+
+int configfs_set_node(const struct node *node, const char *attribute, const char *format, ...)
+{
+	int dir = configfs_open_node(node), err;
+	va_list args;
+
+	if (dir < 0)
+		return -1;
+	va_start(args, format);
+	err = write_value(dir, node->name, attribute, format, args);
+	va_end(args);
+	close(dir);
+	return err;
+}
+
 int configfs_open_port(struct port_handle *handle, const struct port *port)
 {
 	handle->node = configfs_open_node(port->node);
@@ -144,4 +167,19 @@ void configfs_close_port(struct port_handle *handle)
 		unlinkat(handle->node, handle->name, AT_REMOVEDIR);
 	close(handle->lock);
 	close(handle->node);
+}
+
+int configfs_set_port(const struct port *port, const char *attribute, const char *format, ...)
+{
+	struct port_handle handle;
+	va_list args;
+	int err;
+
+	if (configfs_open_port(&handle, port))
+		return -1;
+	va_start(args, format);
+	err = write_value(handle.dir, attribute, attribute, format, args);
+	va_end(args);
+	configfs_close_port(&handle);
+	return err;
 }

@@ -22,6 +22,10 @@ int configfs_snapshot(struct topology *topo);
 int configfs_refused(const char *what);
 int configfs_open_node(const struct node *node);
 __printf(3, 4) int configfs_write(int dir, const char *attribute, const char *format, ...);
+__printf(3, 4) int configfs_set_node(const struct node *node, const char *attribute,
+				     const char *format, ...);
+__printf(3, 4) int configfs_set_port(const struct port *port, const char *attribute,
+				     const char *format, ...);
 int configfs_open_port(struct port_handle *handle, const struct port *port);
 void configfs_close_port(struct port_handle *handle);
 

@@ -58,6 +58,7 @@ struct interface interface_here(const struct port *port)
 		if (!link || (found.index && found.index < link->sll_ifindex))
 			continue;
 		found.index = link->sll_ifindex;
+		found.is_up = entry->ifa_flags & IFF_UP;
 		found.has_carrier = (entry->ifa_flags & FLAG_CARRIER) &&
 				    (entry->ifa_flags & IFF_RUNNING);
 		snprintf(found.name, sizeof(found.name), "%s", entry->ifa_name);

@@ -11,6 +11,7 @@ struct interface {
 	int index;				/* 0: there is none */
 	char name[IFNAMSIZ];
 	char address[sizeof("255.255.255.255/32")];	/* may be empty */
+	bool is_up;
 	bool has_carrier;
 	bool in_netns;				/* the namespace that is named as its device */
 };

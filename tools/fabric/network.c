@@ -6,6 +6,7 @@
 
 #include "interface.h"
 #include "network.h"
+#include "os/journal.h"
 #include "os/netlink.h"
 #include "os/netns.h"
 #include "os/report.h"
@@ -17,13 +18,6 @@
 #define PREFIX_LEN		24
 #define LOOPBACK_INDEX		1
 #define INTERFACE_SECONDS	60
-#define CARRIER_SECONDS		30
-
-/* A wait that resumes at the node for which it last had to pause. */
-struct cursor {
-	const struct topology *topo;
-	struct node *node;
-};
 
 /* The port whose interface is ibN. */
 static struct port *main_port(struct node *node)
@@ -41,30 +35,24 @@ static void name_for(struct port *port, char name[IFNAMSIZ])
 		snprintf(name, IFNAMSIZ, "ib%up%u", number, port->number);
 }
 
-static void advance(struct cursor *cursor)
-{
-	cursor->node = topology_find_attached(cursor->topo, cursor->node->attached + 1);
-}
-
 static enum wait_result probe_interfaces(void *context)
 {
-	for (struct cursor *cursor = context; cursor->node; advance(cursor)) {
-		for_each_port(port, cursor->node) {
-			if (!interface_here(port).index)
-				return WAIT_PENDING;
-		}
+	struct node *node = context;
+
+	for_each_port(port, node) {
+		if (!interface_anywhere(port).index)
+			return WAIT_PENDING;
 	}
 	return WAIT_DONE;
 }
 
-int network_await_interfaces(const struct topology *topo)
+static int await_interfaces(struct node *node)
 {
-	struct cursor cursor = { topo, topology_find_attached(topo, 0) };
-	enum wait_result result = wait_until(probe_interfaces, &cursor, INTERFACE_SECONDS);
+	enum wait_result result = wait_until(probe_interfaces, node, INTERFACE_SECONDS);
 
 	if (result == WAIT_PENDING)
 		return fail("%s got no interface in this network namespace; dmesg may say why",
-			    cursor.node->device);
+			    node->device);
 	return result;
 }
 
@@ -83,94 +71,106 @@ static int give_name(struct port *port)
 	return 0;
 }
 
-/*
- * The kernel numbers interfaces by port, not by adapter. Each wanted number is at most the present
- * one, so in this order every name is free by the time that it is needed.
- */
-int network_name(const struct topology *topo)
+static int give_names(struct node *node)
 {
-	for_each_attached(node, topo) {
-		for_each_port(port, node) {
-			if (port != main_port(node) && give_name(port))
-				return -1;
-		}
-		if (give_name(main_port(node)))
+	for_each_port(port, node) {
+		if (port != main_port(node) && give_name(port))
 			return -1;
+	}
+	return give_name(main_port(node));
+}
+
+static int isolate(struct node *node, int netns)
+{
+	char name[IFNAMSIZ];
+
+	for_each_port(port, node) {
+		int index = interface_here(port).index;
+
+		name_for(port, name);
+		if (index && link_rename(index, name, netns))
+			return fail_errno("cannot move %s to network namespace %s", name,
+					  node->device);
 	}
 	return 0;
 }
 
-static int isolate(struct node *node)
+static bool is_isolated(const struct node *node)
 {
-	int netns = netns_open(node->device), err = 0;
-	char name[IFNAMSIZ];
+	return journal_has(CHANGE_NETNS, node->device);
+}
 
+/*
+ * Gives a new device's interfaces their names, and moves them to its namespace if "up" made one.
+ *
+ * The kernel numbers interfaces by port, not by adapter. Each wanted number is at most the present
+ * one, so if devices come in order, every name is free by the time that it is needed.
+ */
+int network_place(struct node *node)
+{
+	int netns, err;
+
+	if (node->attached == NOT_ATTACHED)
+		return 0;
+	if (await_interfaces(node))
+		return -1;
+	if (!is_isolated(node))
+		return give_names(node);
+	netns = netns_open(node->device);
 	if (netns < 0)
 		return fail_errno("cannot open network namespace %s", node->device);
-	for_each_port(port, node) {
-		name_for(port, name);
-		if (!err && link_rename(interface_here(port).index, name, netns))
-			err = fail_errno("cannot move %s to network namespace %s", name,
-					 node->device);
-	}
+	err = isolate(node, netns);
 	close(netns);
 	return err;
 }
 
-int network_isolate(const struct topology *topo)
-{
-	for_each_attached(node, topo) {
-		if (check_interrupt() || netns_create(node->device) || isolate(node))
-			return -1;
-	}
-	return 0;
-}
-
-static int start(struct node *node)
+/* Follows network_place(). Only an interface in a namespace gets an address. */
+int network_start(struct node *node)
 {
 	struct in_addr address = { htonl(FIRST_ADDRESS + node->attached) };
-	int index = interface_here(main_port(node)).index;
+	int index, err = 0;
 
+	if (!is_isolated(node))
+		return 0;
+	if (netns_enter(node->device))
+		return fail_errno("cannot enter network namespace %s", node->device);
+	index = interface_here(main_port(node)).index;
 	if (link_set_up(LOOPBACK_INDEX) || link_add_address(index, address, PREFIX_LEN) ||
 	    link_set_up(index))
-		return fail_errno("cannot bring up ib%d", node->attached);
-	return 0;
+		err = fail_errno("cannot bring up ib%d", node->attached);
+	return netns_leave() ?: err;
 }
 
-/* Follows network_isolate(). */
-int network_start(const struct topology *topo)
-{
-	for_each_attached(node, topo) {
-		int err;
-
-		if (netns_enter(node->device))
-			return fail_errno("cannot enter network namespace %s", node->device);
-		err = start(node);
-		if (netns_leave() || err)
-			return -1;
-	}
-	return 0;
-}
+/* A wait that resumes at the node for which it last had to pause. */
+struct cursor {
+	const struct topology *topo;
+	struct node *node;
+};
 
 static enum wait_result probe_carrier(void *context)
 {
-	for (struct cursor *cursor = context; cursor->node; advance(cursor)) {
-		struct port *port = node_first_cabled_port(cursor->node);
+	struct cursor *cursor = context;
 
-		if (port && !interface_anywhere(port).has_carrier)
-			return WAIT_PENDING;
+	while (cursor->node) {
+		for_each_port(port, cursor->node) {
+			struct interface interface = interface_anywhere(port);
+
+			if (port->state == STATE_ACTIVE && interface.is_up && !interface.has_carrier)
+				return WAIT_PENDING;
+		}
+		cursor->node = topology_find_attached(cursor->topo, cursor->node->attached + 1);
 	}
 	return WAIT_DONE;
 }
 
 /* A partition plan may rightly keep a port out of IPoIB, so running out of time is no failure. */
-int network_await_carrier(const struct topology *topo)
+int network_await_carrier(const struct topology *live, unsigned int seconds)
 {
-	struct cursor cursor = { topo, topology_find_attached(topo, 0) };
-	enum wait_result result = wait_until(probe_carrier, &cursor, CARRIER_SECONDS);
+	struct cursor cursor = { live, topology_find_attached(live, 0) };
+	enum wait_result result = wait_until(probe_carrier, &cursor, seconds);
 
 	if (result == WAIT_PENDING)
-		note("warning: ib%d is not in the broadcast group; check its partition and rate",
-		     cursor.node->attached);
+		note("warning: %s is not in the broadcast group; check its partition and rate",
+		     cursor.node->device);
 	return result == WAIT_FAILED ? -1 : 0;
 }

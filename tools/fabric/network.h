@@ -5,10 +5,10 @@
 
 #include "topology/model.h"
 
-int network_await_interfaces(const struct topology *topo);
-int network_name(const struct topology *topo);
-int network_isolate(const struct topology *topo);
-int network_start(const struct topology *topo);
-int network_await_carrier(const struct topology *topo);
+#define CARRIER_SECONDS	30
+
+int network_place(struct node *node);
+int network_start(struct node *node);
+int network_await_carrier(const struct topology *live, unsigned int seconds);
 
 #endif

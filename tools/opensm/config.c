@@ -6,15 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "config.h"
+#include "os/file.h"
 #include "os/report.h"
+#include "topology/lid.h"
 
 /* Enough in flight to batch OpenSM's thread switches, and within the MAD layer's queues. */
 #define SMPS_IN_FLIGHT	64
 /* The log is in memory, and OpenSM can write megabytes a second when its port vanishes. */
 #define LOG_MAX_MIB	8
 #define PARTITIONS	"partitions.conf"
+#define TORUS_ENGINE	"torus-2QoS"
+#define TORUS_CONFIG	TORUS_ENGINE ".conf"
 #define LOG_FLAGS	"log_flags"
 #define LOG_ERROR_AND_INFO 0x03
 
@@ -24,7 +29,7 @@ static void put_defaults(FILE *out, const char *dir, unsigned int lmc)
 	fprintf(out, "partition_config_file %s/" PARTITIONS "\n", dir);
 	fprintf(out, "qos_policy_file %s/qos-policy.conf\n", dir);
 	fprintf(out, "prefix_routes_file %s/prefix-routes.conf\n", dir);
-	fprintf(out, "torus_config %s/torus-2QoS.conf\n", dir);
+	fprintf(out, "torus_config %s/" TORUS_CONFIG "\n", dir);
 	fprintf(out, "per_module_logging_file %s/per-module-logging.conf\n", dir);
 	fprintf(out, "max_wire_smps %d\nmax_wire_smps2 %d\n", SMPS_IN_FLIGHT, SMPS_IN_FLIGHT);
 	fprintf(out, "lmc %u\nlog_max_size %d\n", lmc, LOG_MAX_MIB);
@@ -58,37 +63,45 @@ static void put_fixed(FILE *out, const char *dir, uint64_t port_guid)
 static int write_partitions(const char *dir, const char *text)
 {
 	char path[PATH_MAX];
-	FILE *out;
 
 	snprintf(path, sizeof(path), "%s/" PARTITIONS, dir);
-	out = fopen(path, "we");
-	if (!out)
-		return fail_errno("cannot create %s", path);
-	fprintf(out, "%s\n", text);
-	return fclose(out) ? fail_errno("cannot write %s", path) : 0;
+	if (!*text)
+		unlink(path);
+	return *text && write_text(path, 0644, text) ? fail_errno("cannot write %s", path) : 0;
 }
 
-int sm_config_write(const char *dir, const struct sm_options *options, uint64_t port_guid,
-		    unsigned int lmc)
+static bool wants_torus(const char *config, const char *engine)
 {
+	return strstr(engine ?: config ?: "", TORUS_ENGINE);
+}
+
+int sm_config_write(const char *dir, const struct sm_options *options, const struct port *port,
+		    const struct topology *topo)
+{
+	const char *config = options->texts[SM_OPTION_CONFIG];
+	const char *partitions = options->texts[SM_OPTION_PARTITIONS];
+	const char *engine = options->texts[SM_OPTION_ENGINE];
 	char path[PATH_MAX];
 	FILE *out;
 
-	if (options->partitions && write_partitions(dir, options->partitions))
+	snprintf(path, sizeof(path), "%s/" TORUS_CONFIG, dir);
+	if ((partitions && write_partitions(dir, partitions)) || sm_config_write_torus(path, topo))
 		return -1;
 	snprintf(path, sizeof(path), "%s/" SM_CONFIG, dir);
 	out = fopen(path, "we");
 	/* It may hold the subnet's keys. */
 	if (!out || fchmod(fileno(out), 0600))
 		return fail_errno("cannot create %s", path);
-	put_defaults(out, dir, lmc);
-	if (options->config)
-		fprintf(out, "%s\n", options->config);
-	if (options->partitions)
+	put_defaults(out, dir, topology_lmc(topo));
+	if (wants_torus(config, engine))
+		fputs("qos TRUE\n", out);
+	if (config)
+		fprintf(out, "%s\n", config);
+	if (partitions)
 		fprintf(out, "partition_config_file %s/" PARTITIONS "\n", dir);
-	if (options->routing_engine)
-		fprintf(out, "routing_engine %s\n", options->routing_engine);
-	put_logging(out, options->config);
-	put_fixed(out, dir, port_guid);
+	if (engine)
+		fprintf(out, "routing_engine %s\n", engine);
+	put_logging(out, config);
+	put_fixed(out, dir, port->guid);
 	return fclose(out) ? fail_errno("cannot write %s", path) : 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -26,22 +27,24 @@
 /* "su" without a dash leaves these out of PATH. */
 #define SYSTEM_PATH	"/usr/local/sbin:/usr/sbin:/sbin"
 
-static bool find_in(const char *dirs, char path[PATH_MAX])
+static char program[PATH_MAX];
+
+static bool find_in(const char *dirs)
 {
 	while (dirs && *dirs) {
 		int len = strcspn(dirs, ":");
 
-		snprintf(path, PATH_MAX, "%.*s/opensm", len, dirs);
-		if (dirs[0] == '/' && !access(path, X_OK))
+		snprintf(program, sizeof(program), "%.*s/opensm", len, dirs);
+		if (dirs[0] == '/' && !access(program, X_OK) && !path_exists("%s/", program))
 			return true;
 		dirs += len + (dirs[len] == ':');
 	}
 	return false;
 }
 
-int daemon_find(char program[PATH_MAX])
+int daemon_find(void)
 {
-	if (find_in(getenv("PATH"), program) || find_in(SYSTEM_PATH, program))
+	if (find_in(getenv("PATH")) || find_in(SYSTEM_PATH))
 		return 0;
 	return fail("opensm is not installed; install the opensm package, or use --no-sm");
 }
@@ -71,14 +74,15 @@ static int create_in(const char *dir, const char *name)
  * The child writes its own journal entry. It shares the journal's lock until it has done that,
  * so "down" cannot miss it even if the parent is killed at once.
  */
-static void become_opensm(const char *program, const char *dir)
+static void become_opensm(const char *dir, const struct port *port)
 {
 	int input = open("/dev/null", O_RDONLY), output = create_in(dir, SM_OUTPUT);
 	char config[PATH_MAX];
 
-	if (journal_add(CHANGE_OPENSM, "%d %llu", getpid(), start_time(getpid())))
+	if (journal_add(CHANGE_OPENSM, "%d %llu %#" PRIx64, getpid(), start_time(getpid()),
+			port->node->guid))
 		return;
-	if (dprintf(create_in(dir, "opensm.pid"), "%d\n", getpid()) < 0 || setsid() < 0 ||
+	if (dprintf(create_in(dir, SM_PID), "%d\n", getpid()) < 0 || setsid() < 0 ||
 	    dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
 	    dup2(output, STDERR_FILENO) < 0 || chdir(dir)) {
 		fail_errno("cannot prepare for %s", program);
@@ -93,15 +97,18 @@ static void become_opensm(const char *program, const char *dir)
 	fail_errno("cannot run %s", program);
 }
 
-pid_t daemon_start(const char *program, const char *dir)
+pid_t daemon_start(const char *dir, const struct port *port)
 {
-	pid_t pid = fork();
+	pid_t pid;
 
+	if (daemon_find())
+		return -1;
+	pid = fork();
 	if (pid < 0)
 		return fail_errno("cannot start %s", program);
 	if (pid)
 		return pid;
-	become_opensm(program, dir);
+	become_opensm(dir, port);
 	_exit(EXIT_CANNOT_EXEC);
 }
 
@@ -134,4 +141,27 @@ int daemon_stop(const char *identity)
 		err = kill_and_wait(pidfd, pid);
 	close(pidfd);
 	return err;
+}
+
+static uint64_t node_to_stop;
+
+static int stop_if_on_node(const char *identity)
+{
+	return strtoull(strrchr(identity, ' '), NULL, 0) == node_to_stop ? daemon_stop(identity) : 0;
+}
+
+/* Stops those that we started on the ports of @node. */
+int daemon_stop_on(const struct node *node)
+{
+	node_to_stop = node->guid;
+	return journal_for_each(CHANGE_OPENSM, stop_if_on_node);
+}
+
+bool daemon_runs_in(const char *dir)
+{
+	char *pid = read_text("%s/" SM_PID, dir);
+	bool runs = pid && path_exists("/proc/%s/exe", pid);
+
+	free(pid);
+	return runs;
 }

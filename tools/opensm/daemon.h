@@ -3,13 +3,17 @@
 #ifndef SOFTIB_OPENSM_DAEMON_H
 #define SOFTIB_OPENSM_DAEMON_H
 
-#include <limits.h>
 #include <sys/types.h>
 
-#define SM_OUTPUT	"opensm.out"
+#include "topology/model.h"
 
-int daemon_find(char program[PATH_MAX]);
-pid_t daemon_start(const char *program, const char *dir);
+#define SM_OUTPUT	"opensm.out"
+#define SM_PID		"opensm.pid"
+
+int daemon_find(void);
+pid_t daemon_start(const char *dir, const struct port *port);
 int daemon_stop(const char *identity);
+int daemon_stop_on(const struct node *node);
+bool daemon_runs_in(const char *dir);
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "daemon.h"
 #include "fabric/build.h"
@@ -15,7 +16,6 @@
 #include "os/report.h"
 #include "os/wait.h"
 #include "topology/attach.h"
-#include "topology/lid.h"
 
 /* Generous, for an emulated processor: the limit only ends a wait that is hopeless. */
 #define SWEEP_BASE_SECONDS	90
@@ -29,7 +29,6 @@
 struct sweep {
 	const struct topology *topo;
 	char dir[sizeof(RUN_DIR "/subnet4294967295")];
-	unsigned int subnet;
 	pid_t pid;
 	uint64_t started;
 	uint64_t next_progress;
@@ -90,7 +89,7 @@ static enum wait_result probe_subnet(void *context)
 {
 	struct sweep *sweep = context;
 	char *log = read_text("%s/" SM_LOG, sweep->dir);
-	bool up = log && strstr(log, "SUBNET UP");
+	bool up = log && (strstr(log, "SUBNET UP") || strstr(log, "Entering STANDBY state"));
 	struct statvfs disk;
 
 	free(log);
@@ -130,19 +129,29 @@ static void check_engine(const struct sweep *sweep, const char *wanted)
 	free(log);
 }
 
-static int manage(struct sweep *sweep, const struct port *port, const char *program,
-		  const struct sm_options *options)
+/* The first folder in which no OpenSM runs, without the log of any that did. */
+static void choose_dir(struct sweep *sweep)
 {
+	char log[sizeof(sweep->dir) + sizeof(SM_LOG)];
+
+	strcpy(sweep->dir, RUN_DIR);
+	for (unsigned int subnet = 2; daemon_runs_in(sweep->dir); subnet++)
+		snprintf(sweep->dir, sizeof(sweep->dir), RUN_DIR "/subnet%u", subnet);
+	mkdir(sweep->dir, 0755);
+	snprintf(log, sizeof(log), "%s/" SM_LOG, sweep->dir);
+	unlink(log);
+}
+
+static int manage(struct sweep *sweep, const struct port *port, const struct sm_options *options)
+{
+	const char *engine = options->texts[SM_OPTION_ENGINE];
 	const struct topology *topo = sweep->topo;
 	enum wait_result result;
 
-	if (sweep->subnet++) {
-		snprintf(sweep->dir, sizeof(sweep->dir), RUN_DIR "/subnet%u", sweep->subnet);
-		mkdir(sweep->dir, 0755);
-	}
-	if (sm_config_write(sweep->dir, options, port->guid, topology_lmc(topo)))
+	choose_dir(sweep);
+	if (sm_config_write(sweep->dir, options, port, topo))
 		return -1;
-	sweep->pid = daemon_start(program, sweep->dir);
+	sweep->pid = daemon_start(sweep->dir, port);
 	if (sweep->pid < 0)
 		return -1;
 	sweep->started = now_ms();
@@ -156,44 +165,88 @@ static int manage(struct sweep *sweep, const struct port *port, const char *prog
 		return -1;
 	pass_on(sweep, SM_OUTPUT, "Unrecognized token");
 	pass_on(sweep, SM_OUTPUT, "PARSE ERROR");
-	if (options->routing_engine)
-		check_engine(sweep, options->routing_engine);
+	if (engine)
+		check_engine(sweep, engine);
 	return 0;
 }
+
+static int manage_from(struct sweep *sweep, struct node *node, const struct sm_options *options)
+{
+	for_each_port(port, node) {
+		if (port->wants_sm && manage(sweep, port, options))
+			return -1;
+		port->wants_sm = false;
+	}
+	return 0;
+}
+
+/* Runs one on each port that has wants_sm set, with the options that are kept. */
+int opensm_start(const struct topology *topo)
+{
+	struct sweep sweep = { .topo = topo };
+	struct sm_options options;
+	int err = 0;
+
+	sm_options_recall(&options);
+	for_each_attached(node, topo)
+		err = err ?: manage_from(&sweep, node, &options);
+	for_each_node(node, topo)
+		err = err ?: manage_from(&sweep, node, &options);
+	sm_options_free(&options);
+	return err;
+}
+
+/* Gives each subnet of the running fabric that has no manager one, if that would be on @only. */
+int opensm_start_missing(const struct node *only)
+{
+	struct file_diag quiet = quiet_diag();
+	struct topology live = {};
+	int err;
+
+	if (!sm_is_wanted())
+		return 0;
+	err = configfs_snapshot(&live) ?: topology_place_managers(&live, &quiet.diag);
+	for_each_node(node, &live) {
+		for_each_port(port, node)
+			port->wants_sm &= !only || node->guid == only->guid;
+	}
+	err = err ?: opensm_start(&live);
+	topology_free(&live);
+	return err;
+}
+
+struct activation {
+	char device[DEVICE_NAME_MAX + 1];
+	unsigned int port;	/* 0 once all are Active */
+};
 
 static enum wait_result probe_active(void *context)
 {
-	const struct port *port = context;
-	char *state = read_text("/sys/class/infiniband/%s/ports/%u/state", port->node->device,
-				port->number);
-	bool active = state && strstr(state, "ACTIVE");
+	struct activation *activation = context;
+	struct topology live = {};
 
-	free(state);
-	return active ? WAIT_DONE : WAIT_PENDING;
+	if (configfs_snapshot(&live))
+		return WAIT_FAILED;
+	activation->port = 0;
+	for_each_attached(node, &live) {
+		for_each_port(port, node) {
+			if (!port->peer || port->state == STATE_ACTIVE)
+				continue;
+			strcpy(activation->device, node->device);
+			activation->port = port->number;
+		}
+	}
+	topology_free(&live);
+	return activation->port ? WAIT_PENDING : WAIT_DONE;
 }
 
-static int await_active(struct port *port)
+int opensm_await_active(void)
 {
-	enum wait_result result = wait_until(probe_active, port, SWEEP_BASE_SECONDS);
+	struct activation activation;
+	enum wait_result result = wait_until(probe_active, &activation, SWEEP_BASE_SECONDS);
 
 	if (result == WAIT_PENDING)
 		return fail("OpenSM has not activated port %u of %s; check its configuration",
-			    port->number, port->node->device);
+			    activation.port, activation.device);
 	return result;
-}
-
-int opensm_bring_up(const struct topology *topo, const char *program,
-		    const struct sm_options *options)
-{
-	struct sweep sweep = { .topo = topo, .dir = RUN_DIR };
-
-	for_each_attached(node, topo) {
-		for_each_port(port, node) {
-			if (port->is_sm && manage(&sweep, port, program, options))
-				return -1;
-			if (port->peer && await_active(port))
-				return -1;
-		}
-	}
-	return 0;
 }

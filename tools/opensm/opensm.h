@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs one OpenSM on each port that has is_sm set, until the subnets are up. */
+/* Starts an OpenSM on each subnet, and waits for its first sweep. */
 #ifndef SOFTIB_OPENSM_OPENSM_H
 #define SOFTIB_OPENSM_OPENSM_H
 
 #include "config.h"
 #include "daemon.h"
-#include "topology/model.h"
 
-int opensm_bring_up(const struct topology *topo, const char *program,
-		    const struct sm_options *options);
+int opensm_start(const struct topology *topo);
+int opensm_start_missing(const struct node *only);
+int opensm_await_active(void);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "file.h"
@@ -57,22 +58,34 @@ void close_keeping_errno(int fd)
 	errno = saved;
 }
 
+/* The same for a path. */
+char *read_file(const char *path, size_t limit, size_t *size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+	char *data = NULL;
+
+	if (fd < 0)
+		return NULL;
+	if (!fstat(fd, &status) && status.st_size > (off_t)limit)
+		errno = EFBIG;
+	else
+		data = read_all(fd, limit, size);
+	close_keeping_errno(fd);
+	return data;
+}
+
 /* The file's text without its last line end, for the caller to free. */
 char *read_text(const char *format, ...)
 {
 	char path[PATH_MAX], *text;
 	va_list args;
 	size_t len;
-	int fd;
 
 	va_start(args, format);
 	vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	text = read_all(fd, INT_MAX, &len);
-	close_keeping_errno(fd);
+	text = read_file(path, INT_MAX, &len);
 	if (text && len && text[len - 1] == '\n')
 		text[len - 1] = '\0';
 	return text;
@@ -102,6 +115,18 @@ int write_all(int fd, const void *data, size_t size)
 		size -= done;
 	}
 	return 0;
+}
+
+/* Replaces the file at @path. */
+int write_text(const char *path, mode_t mode, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode), err;
+
+	if (fd < 0)
+		return -1;
+	err = dprintf(fd, "%s\n", text) < 0 ? -1 : 0;
+	close_keeping_errno(fd);
+	return err;
 }
 
 /* readdir() without "." and "..". @dir may be NULL, and then it is empty. */

@@ -33,7 +33,7 @@ static int lock(void)
 {
 	if (!flock(journal, LOCK_EX | LOCK_NB))
 		return 0;
-	note("waiting for another \"softib up\" or \"softib down\" to finish");
+	note("waiting for another softib command to finish");
 	return flock(journal, LOCK_EX);
 }
 
@@ -57,6 +57,22 @@ int journal_open(void)
 	}
 }
 
+/* Whether "up" has made the fabric, or has begun to. */
+bool journal_exists(void)
+{
+	return path_exists(JOURNAL);
+}
+
+/* For a command that changes what "up" made. */
+int journal_reopen(void)
+{
+	if (journal_exists() && journal_open())
+		return -1;
+	if (journal >= 0 && !journal_is_empty())
+		return 0;
+	return fail("this needs a fabric that \"softib up\" has made");
+}
+
 bool journal_is_empty(void)
 {
 	return lseek(journal, 0, SEEK_END) == 0;
@@ -75,8 +91,8 @@ int journal_add(enum change change, const char *format, ...)
 	return 0;
 }
 
-/* Calls @undo for each change of one kind, the latest first, and goes on after a failure. */
-int journal_undo(enum change change, int (*undo)(const char *what))
+/* Calls @visit for each change of one kind, the latest first, and goes on after a failure. */
+int journal_for_each(enum change change, int (*visit)(const char *what))
 {
 	char *text = read_text(JOURNAL), *line;
 	int err = 0;
@@ -88,13 +104,28 @@ int journal_undo(enum change change, int (*undo)(const char *what))
 
 		line = end ? end + 1 : text;
 		what = line;
-		if (!strcmp(strsep(&what, " "), change_names[change]) && what && undo(what))
+		if (!strcmp(strsep(&what, " "), change_names[change]) && what && visit(what))
 			err = -1;
 		if (end)
 			*end = '\0';
 	} while (line != text);
 	free(text);
 	return err;
+}
+
+bool journal_has(enum change change, const char *what)
+{
+	char *text = read_text(JOURNAL), *rest = text;
+	bool found = false;
+
+	while (rest && !found) {
+		char *line = strsep(&rest, "\n");
+
+		found = !strcmp(strsep(&line, " "), change_names[change]) && line &&
+			!strcmp(line, what);
+	}
+	free(text);
+	return found;
 }
 
 /* Takes OpenSM's files with it. */

@@ -25,9 +25,12 @@ enum change {
 };
 
 int journal_open(void);
+int journal_reopen(void);
+bool journal_exists(void);
 bool journal_is_empty(void);
 __printf(2, 3) int journal_add(enum change change, const char *format, ...);
-int journal_undo(enum change change, int (*undo)(const char *what));
+int journal_for_each(enum change change, int (*visit)(const char *what));
+bool journal_has(enum change change, const char *what);
 int journal_remove(void);
 
 #endif

@@ -71,7 +71,7 @@ int link_set_up(int index)
 
 int link_add_address(int index, struct in_addr address, unsigned int prefix_len)
 {
-	struct nlmsghdr *request = begin(RTM_NEWADDR, NLM_F_CREATE);
+	struct nlmsghdr *request = begin(RTM_NEWADDR, NLM_F_CREATE | NLM_F_REPLACE);
 	struct ifaddrmsg *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
 
 	header->ifa_family = AF_INET;

@@ -76,7 +76,7 @@ void progress(const char *format, ...)
 	fflush(stderr);
 }
 
-static void print_diag(struct diag *diag, enum severity severity, unsigned int line,
+static void print_diag(struct diag *diag, enum severity severity, struct place place,
 		       const char *message)
 {
 	struct file_diag *file = (struct file_diag *)diag;
@@ -88,8 +88,8 @@ static void print_diag(struct diag *diag, enum severity severity, unsigned int l
 	}
 	if (!file->path)
 		fputs("softib:", stderr);
-	else if (line)
-		fprintf(stderr, "%s:%u:", file->path, line);
+	else if (place.line)
+		fprintf(stderr, "%s:%u:", place.path ?: file->path, place.line);
 	else
 		fprintf(stderr, "%s:", file->path);
 	fprintf(stderr, " %s%s\n", severity == DIAG_WARNING ? "warning: " : "", message);
@@ -99,4 +99,10 @@ static void print_diag(struct diag *diag, enum severity severity, unsigned int l
 struct file_diag file_diag(const char *path)
 {
 	return (struct file_diag){ .diag.emit = print_diag, .path = path };
+}
+
+/* Prints only errors. */
+struct file_diag quiet_diag(void)
+{
+	return (struct file_diag){ .diag.emit = print_diag, .warnings = MAX_WARNINGS + 1 };
 }

@@ -18,5 +18,6 @@ __printf(1, 2) int fail_errno(const char *format, ...);
 __printf(1, 2) void progress(const char *format, ...);
 void progress_end(void);
 struct file_diag file_diag(const char *path);
+struct file_diag quiet_diag(void);
 
 #endif

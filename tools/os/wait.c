@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "report.h"
@@ -52,13 +53,14 @@ enum wait_result wait_until(enum wait_result (*probe)(void *context), void *cont
 
 	for (;;) {
 		uint64_t waited = now_ms() - start;
-		uint64_t pause = PAUSE_MIN_MS + waited / PAUSE_DIVISOR;
+		uint64_t pause = MIN(PAUSE_MIN_MS + waited / PAUSE_DIVISOR, PAUSE_MAX_MS);
 		enum wait_result result = probe(context);
 
 		if (result != WAIT_PENDING || waited >= (uint64_t)seconds * MSEC_PER_SEC)
 			return result;
 		if (check_interrupt())
 			return WAIT_FAILED;
-		poll(NULL, 0, pause < PAUSE_MAX_MS ? pause : PAUSE_MAX_MS);
+		/* A dear probe must leave the processor to what it waits for. */
+		poll(NULL, 0, MAX(pause, now_ms() - start - waited));
 	}
 }

@@ -21,6 +21,7 @@ void topology_attach_first(struct topology *topo, unsigned int count);
 int topology_attach_list(struct topology *topo, const char *list, struct diag *diag);
 
 /* reach.c */
+int topology_number_subnets(struct topology *topo);
 int topology_place_managers(struct topology *topo, struct diag *diag);
 
 #endif

@@ -21,15 +21,31 @@ enum severity {
 	DIAG_ERROR,
 };
 
+/* From line @first on, the text with its includes is that of @path from its own line @line on. */
+struct origin {
+	unsigned int first;
+	unsigned int line;
+	char *path;		/* NULL for the main file */
+};
+
+struct place {
+	const char *path;	/* NULL for the main file */
+	unsigned int line;	/* 0 for what concerns no line */
+};
+
 struct diag {
-	/* @line is 0 for what concerns no line. Work stops at the first error. */
-	void (*emit)(struct diag *diag, enum severity severity, unsigned int line,
+	/* Work stops at the first error. */
+	void (*emit)(struct diag *diag, enum severity severity, struct place place,
 		     const char *message);
 	unsigned int warnings;
+	struct origin *origins;
+	unsigned int num_origins;
 };
 
 __printf(3, 4) void diag_warn(struct diag *diag, unsigned int line, const char *format, ...);
 __printf(3, 4) int diag_error(struct diag *diag, unsigned int line, const char *format, ...);
+const char *diag_line(const struct diag *diag, unsigned int line);
+void diag_free(struct diag *diag);
 int diag_no_memory(struct diag *diag);
 
 #endif

@@ -15,13 +15,6 @@ struct guids {
 	uint64_t next;
 };
 
-static int compare_guids(const void *a, const void *b)
-{
-	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-	return (x > y) - (x < y);
-}
-
 static int add(struct guids *guids, void **tree, uint64_t *guid, unsigned int line)
 {
 	bool of_node = tree == &guids->nodes;
@@ -38,8 +31,9 @@ static int add(struct guids *guids, void **tree, uint64_t *guid, unsigned int li
 	owner = of_node ? container_of(*held, struct node, guid) :
 			  container_of(*held, struct port, guid)->node;
 	return diag_error(guids->diag, line,
-			  "%s GUID 0x%016" PRIx64 " is repeated: \"%s\" on line %u has it",
-			  of_node ? "node" : "port", *guid, owner->id, owner->line);
+			  "%s GUID 0x%016" PRIx64 " is repeated: \"%s\" on %s has it",
+			  of_node ? "node" : "port", *guid, owner->id,
+			  diag_line(guids->diag, owner->line));
 }
 
 static int collect(struct guids *guids, const struct topology *topo)

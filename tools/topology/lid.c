@@ -37,8 +37,8 @@ static bool claim(const struct port *port, unsigned int *owners, struct diag *di
 	}
 	for (unsigned int lid = port->lid; lid < port->lid + count; lid++) {
 		if (owners[lid]) {
-			diag_warn(diag, line_of(port), "LID %u is also used on line %u" DROPPED,
-				  lid, owners[lid]);
+			diag_warn(diag, line_of(port), "LID %u is also used on %s" DROPPED,
+				  lid, diag_line(diag, owners[lid]));
 			return false;
 		}
 	}

@@ -102,14 +102,14 @@ static bool scan_description(const char **at, struct span *description)
 }
 
 /* "4xFDR10". ibnetdiscover prints "??" for a width and "???" for a speed that it does not know. */
-static void scan_rate(const char *at, struct port_line *port)
+const char *line_scan_rate(const char *at, struct port_line *port)
 {
 	const char *start = skip_blanks(at), *name;
 	enum speed speed;
 	uint64_t width = 0;
 
 	if (!scan_literal(&at, "??") && !(scan_decimal(&at, &width) && scan_literal(&at, "x")))
-		return;
+		return start;
 	name = skip_blanks(at);
 	for (at = name; isalnum((unsigned char)*at) || *at == '?';)
 		at++;
@@ -120,6 +120,7 @@ static void scan_rate(const char *at, struct port_line *port)
 		port->rate.speed = speed;
 	if (!speed || !width_is_valid(width))
 		port->unknown_rate = (struct span){ start, at - start };
+	return at;
 }
 
 /* ibsim's "w=12", and its speeds in the encoding of PortInfo: "s=4", "e=2". */
@@ -166,7 +167,7 @@ static const char *parse_port(const char *at, struct port_line *port)
 	if (!scan_description(&at, &ignored))
 		return "the description has no closing quote; was the line wrapped?";
 	scan_lid(&at, &port->peer);
-	scan_rate(at, port);
+	line_scan_rate(at, port);
 	return NULL;
 }
 
@@ -246,9 +247,9 @@ static bool is_heading(const char *at)
 	       scan_literal(&at, "Hostname:");
 }
 
-static bool is_include(const char *at)
+static bool is_command(const char *at)
 {
-	return scan_literal(&at, "include ") && !strchr(skip_blanks(at), ' ');
+	return scan_literal(&at, "do") && skip_blanks(at) != at;
 }
 
 void line_parse(const char *text, struct line *line)
@@ -264,8 +265,9 @@ void line_parse(const char *text, struct line *line)
 		complaint = parse_port(text, &line->port);
 		if (complaint)
 			malformed(line, complaint);
-	} else if (is_include(text)) {
-		malformed(line, "\"include\" is not supported; join the files with cat");
+	} else if (is_command(text)) {
+		line->kind = LINE_COMMAND;
+		line->command = skip_blanks(skip_blanks(text) + strlen("do"));
 	} else if (!scan_word(&at, &word) ||
 		   !(try_field(word, at, line) || try_node(word, at, line))) {
 		line->kind = LINE_FOREIGN;

@@ -13,6 +13,7 @@ enum line_kind {
 	LINE_FIELD,
 	LINE_NODE,
 	LINE_PORT,
+	LINE_COMMAND,		/* ibsim's "do" */
 };
 
 enum field {
@@ -62,12 +63,37 @@ struct line {
 	enum line_kind kind;
 	union {
 		const char *complaint;
+		const char *command;
 		struct field_line field;
 		struct node_line node;
 		struct port_line port;
 	};
 };
 
+const char *line_scan_rate(const char *at, struct port_line *port);
 void line_parse(const char *text, struct line *line);
+
+/* One end of a link in a report. */
+struct link_end {
+	enum node_type type;		/* NODE_TYPE_COUNT where the line does not say */
+	struct address address;
+	uint64_t port;
+	struct span description;
+};
+
+/* A line of "ibnetdiscover -p" or of iblinkinfo, which list ports and not nodes. */
+struct link_line {
+	enum {
+		LINK_FOREIGN,
+		LINK_MALFORMED,
+		LINK_HEADING,		/* iblinkinfo's, for the ports below it */
+		LINK_PORT,
+	} kind;
+	const char *program;
+	struct link_end own, peer;	/* peer.port is 0 without a cable */
+	struct port_line cable;		/* only its rate */
+};
+
+void link_line_parse(const char *text, struct link_line *line);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model.h"
+#include "scan.h"
 
 #define VENDOR_MELLANOX		0x02c9
 #define DEVICE_AGGREGATION	0xcf09
@@ -31,6 +32,23 @@ const char *port_state_name(enum port_state state)
 	};
 
 	return names[state];
+}
+
+const char *power_name(enum power power)
+{
+	static const char *const names[POWER_COUNT] = { "on", "off", "hang" };
+
+	return names[power];
+}
+
+/* In any letter case. Returns -1 if there is none. */
+int counter_from_name(const char *name, size_t len)
+{
+	int counter = SOFTIB_COUNTERS - 1;
+
+	while (counter >= 0 && !span_is((struct span){ name, len }, softib_counter_name(counter)))
+		counter--;
+	return counter;
 }
 
 /* The name of its option, of its configfs attribute and of its JSON key. */
@@ -76,6 +94,16 @@ bool port_leads_cable(const struct port *port)
 	return port->node->position < peer->node->position;
 }
 
+/* For the leading end of a cable in a running fabric. */
+bool port_has_faults(const struct port *port)
+{
+	bool faulty = port->ber || (port->peer && port->peer->ber);
+
+	for (enum fault fault = 0; fault < FAULT_SEED; fault++)
+		faulty |= port->cable->faults[fault];
+	return faulty;
+}
+
 void port_connect(struct port *a, struct port *b, struct rate rate)
 {
 	a->peer = b;
@@ -89,19 +117,18 @@ static int compare_ids(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
+/* Makes room for one element after the @count that it has. NULL leaves @array as it was. */
+void *array_grow(void *array, unsigned int count, size_t size)
+{
+	return count & (count + 1) ? array : reallocarray(array, 2 * count + 1, size);
+}
+
 static bool make_room(struct topology *topo)
 {
-	unsigned int capacity = 2 * topo->capacity + 1;
-	struct node **nodes;
+	struct node **nodes = array_grow(topo->nodes, topo->num_nodes, sizeof(struct node *));
 
-	if (topo->num_nodes < topo->capacity)
-		return true;
-	nodes = reallocarray(topo->nodes, capacity, sizeof(struct node *));
-	if (!nodes)
-		return false;
-	topo->nodes = nodes;
-	topo->capacity = capacity;
-	return true;
+	topo->nodes = nodes ?: topo->nodes;
+	return nodes;
 }
 
 /* The new node is described by its id and has no GUIDs. Returns NULL when out of memory. */
@@ -139,13 +166,16 @@ struct node *topology_find_id(const struct topology *topo, const char *id)
 	return found ? *found : NULL;
 }
 
+/* The first of softib@number and those after it. */
 struct node *topology_find_attached(const struct topology *topo, int number)
 {
+	struct node *first = NULL;
+
 	for_each_node(node, topo) {
-		if (node->attached == number)
-			return node;
+		if (node->attached >= number && (!first || node->attached < first->attached))
+			first = node;
 	}
-	return NULL;
+	return first;
 }
 
 unsigned int topology_count(const struct topology *topo, enum node_type type)
@@ -168,6 +198,14 @@ unsigned int topology_count_cables(const struct topology *topo)
 	return count;
 }
 
+/* For a tree of pointers to GUIDs. */
+int compare_guids(const void *a, const void *b)
+{
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+	return (x > y) - (x < y);
+}
+
 static void keep(void *entry)
 {
 }
@@ -186,6 +224,7 @@ void topology_free(struct topology *topo)
 		free(node);
 	}
 	free(topo->nodes);
+	free(topo->actions);
 	tree_free(topo->by_id);
 	*topo = (struct topology){};
 }

@@ -3,6 +3,8 @@
 #ifndef SOFTIB_TOPOLOGY_MODEL_H
 #define SOFTIB_TOPOLOGY_MODEL_H
 
+#include <softib/counters.h>
+
 #include "rate.h"
 
 #define LID_MAX			0xbfff
@@ -12,6 +14,8 @@
 #define NODE_DESCRIPTION_MAX	64
 #define TOPOLOGY_MAX_NODES	LID_MAX
 #define TOPOLOGY_MAX_PORTS	524288
+/* The longest directed route, and so the furthest that a subnet manager sees. */
+#define MAX_HOPS		63
 /* No vendor has this id. Some programs take 0 for a fault. */
 #define VENDOR_ID_NONE		0xffffff
 #define NOT_ATTACHED		(-1)
@@ -45,6 +49,17 @@ enum fault {
 	FAULT_COUNT,
 };
 
+#define PPM_PER_PERCENT	10000
+/* A bit error ratio is in parts of this. */
+#define BER_CERTAIN	1e18
+
+enum power {
+	POWER_ON,
+	POWER_OFF,
+	POWER_HUNG,
+	POWER_COUNT,
+};
+
 /* What a running fabric knows of a cable. */
 struct cable_status {
 	enum port_state state;
@@ -61,13 +76,15 @@ struct port {
 	struct port *peer;
 	struct cable_status *cable;	/* at the end for which port_leads_cable() holds */
 	uint64_t guid;		/* this, lid and lmc are for end ports only */
+	uint64_t ber;		/* of what this end receives */
 	unsigned int line;	/* where the file lists this end, or 0 */
 	uint16_t lid;		/* 0: the subnet manager picks one */
 	uint8_t lmc;
 	uint8_t number;
 	struct rate rate;
 	uint8_t state;		/* enum port_state, for end ports */
-	bool is_sm;		/* a subnet manager runs here, or is to */
+	bool is_sm;		/* a subnet manager runs here */
+	bool wants_sm;		/* one is to be started here */
 	bool is_master;		/* of the managers, the one that the subnet obeys */
 	bool has_sm;		/* one has configured this port */
 };
@@ -83,6 +100,11 @@ struct node {
 	uint32_t vendor_id;
 	uint16_t device_id;
 	bool enhanced_port0;
+	bool strict_dma;
+	bool state_changed;	/* a switch has news of its links for the subnet manager */
+	enum power power;
+	unsigned int subnet;	/* a switch's, once they have been numbered from 1; else 0 */
+	struct node *twin;	/* the same node in a topology that this one is compared with */
 	char device[DEVICE_NAME_MAX + 1];	/* empty unless attached */
 	int attached;		/* the N of softibN, or NOT_ATTACHED */
 	unsigned int position;	/* in topology.nodes */
@@ -91,13 +113,26 @@ struct node {
 	struct port ports[];	/* by number; only a switch uses ports[0] */
 };
 
+/* What a file asks to have done to a port, once the fabric is up. */
+struct action {
+	enum {
+		ACTION_LINK,		/* value: whether it is up */
+		ACTION_DROP,
+		ACTION_COUNTER,
+	} kind;
+	enum softib_counter counter;
+	struct port *port;
+	uint64_t value;
+};
+
 /* Zeroed memory is an empty topology. */
 struct topology {
 	struct node **nodes;
 	unsigned int num_nodes;
-	unsigned int capacity;
 	unsigned int num_ports;
 	unsigned int num_attached;
+	struct action *actions;
+	unsigned int num_actions;
 	void *by_id;		/* a tree of tsearch() */
 };
 
@@ -144,12 +179,33 @@ static inline struct port *port_end(struct port *port)
 	return port->node->type == NODE_SWITCH ? &port->node->ports[0] : port;
 }
 
+/* NULL unless the fabric is running and the port has a cable. */
+static inline struct cable_status *port_cable(const struct port *port)
+{
+	return port->cable || !port->peer ? port->cable : port->peer->cable;
+}
+
+/* Whether it has a cable whose link is up, or will be when the fabric is. */
+static inline bool port_is_linked(const struct port *port)
+{
+	return port_cable(port) ? port_cable(port)->state != STATE_DOWN : !!port->peer;
+}
+
+/* The most that its cable was made to carry. */
+static inline struct rate port_best_rate(const struct port *port)
+{
+	return port_cable(port) ? port_cable(port)->best : port->rate;
+}
+
 const char *node_type_name(enum node_type type);
 const char *port_state_name(enum port_state state);
+const char *power_name(enum power power);
+int counter_from_name(const char *name, size_t len);
 const char *fault_name(enum fault fault);
 struct port *node_first_cabled_port(struct node *node);
 bool node_is_aggregation(const struct node *node);
 bool port_leads_cable(const struct port *port);
+bool port_has_faults(const struct port *port);
 void port_connect(struct port *a, struct port *b, struct rate rate);
 
 struct node *topology_add(struct topology *topo, enum node_type type, const char *id,
@@ -160,6 +216,8 @@ unsigned int topology_count(const struct topology *topo, enum node_type type);
 unsigned int topology_count_cables(const struct topology *topo);
 void topology_free(struct topology *topo);
 
+void *array_grow(void *array, unsigned int count, size_t size);
+int compare_guids(const void *a, const void *b);
 void tree_free(void *root);
 
 #endif

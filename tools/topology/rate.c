@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "rate.h"
+#include "scan.h"
 
 static const char *const speed_names[SPEED_COUNT] = {
 	[SPEED_UNKNOWN] = "???",
@@ -14,6 +15,7 @@ static const char *const speed_names[SPEED_COUNT] = {
 	[SPEED_EDR] = "EDR",
 	[SPEED_HDR] = "HDR",
 	[SPEED_NDR] = "NDR",
+	[SPEED_XDR] = "XDR",
 };
 
 bool width_is_valid(uint64_t lanes)
@@ -34,4 +36,14 @@ enum speed speed_from_name(const char *name, size_t len)
 			return speed;
 	}
 	return SPEED_UNKNOWN;
+}
+
+/* "4xEDR". The speed is unknown for anything else. */
+struct rate rate_from_name(const char *name)
+{
+	uint64_t width;
+
+	if (!scan_decimal(&name, &width) || !width_is_valid(width) || !scan_literal(&name, "x"))
+		return (struct rate){};
+	return (struct rate){ width, speed_from_name(name, strlen(name)) };
 }

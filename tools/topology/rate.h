@@ -18,6 +18,7 @@ enum speed {
 	SPEED_EDR,
 	SPEED_HDR,
 	SPEED_NDR,
+	SPEED_XDR,
 	SPEED_COUNT,
 };
 
@@ -31,6 +32,15 @@ struct rate {
 	uint8_t speed;		/* enum speed */
 };
 
+#define RATE_FORMAT	"%ux%s"
+#define RATE_ARGS(rate)	(rate).width, speed_name((rate).speed)
+
+static inline bool rates_equal(struct rate a, struct rate b)
+{
+	return a.width == b.width && a.speed == b.speed;
+}
+
+struct rate rate_from_name(const char *name);
 bool width_is_valid(uint64_t lanes);
 const char *speed_name(enum speed speed);
 enum speed speed_from_name(const char *name, size_t len);

@@ -3,9 +3,6 @@
 
 #include "attach.h"
 
-/* The longest directed route, and so the furthest that a subnet manager sees. */
-#define MAX_HOPS	63
-
 struct search {
 	struct diag *diag;
 	unsigned int *hops;	/* by node position; 0 until a cable has led there */
@@ -49,22 +46,41 @@ static int explore(struct search *search, const struct port *start)
 
 static bool is_managed(const struct search *search, const struct port *port)
 {
-	const struct node *neighbour = port->peer->node;
+	const struct port *peer = port->peer;
 
-	return neighbour->type == NODE_SWITCH ? search->hops[neighbour->position] :
-						port->peer->is_sm;
+	if (peer->node->type == NODE_SWITCH)
+		return search->hops[peer->node->position];
+	return port->is_sm || port->wants_sm || peer->is_sm || peer->wants_sm;
+}
+
+static int manage_from(struct search *search, struct node *node)
+{
+	for_each_port(port, node) {
+		if (!port->peer || !port_is_linked(port) || is_managed(search, port))
+			continue;
+		port->wants_sm = true;
+		if (explore(search, port))
+			return -1;
+	}
+	return 0;
 }
 
 static int explore_all(struct search *search, const struct topology *topo)
 {
-	for_each_attached(node, topo) {
+	for_each_node(node, topo) {
 		for_each_port(port, node) {
-			if (!port->peer || is_managed(search, port))
-				continue;
-			port->is_sm = true;
-			if (explore(search, port))
+			if (port->is_sm && explore(search, port))
 				return -1;
 		}
+	}
+	for_each_attached(node, topo) {
+		if (manage_from(search, node))
+			return -1;
+	}
+	/* Devices that have been renamed */
+	for_each_node(node, topo) {
+		if (node->device[0] && manage_from(search, node))
+			return -1;
 	}
 	return 0;
 }
@@ -76,17 +92,17 @@ static void warn_unreached(const struct search *search, const struct topology *t
 		return;
 	}
 	for_each_node(node, topo) {
-		if (node->attached != NOT_ATTACHED && !node_first_cabled_port(node))
+		if (node->device[0] && !node_first_cabled_port(node))
 			diag_warn(search->diag, node->line, "\"%s\" has no cable", node->id);
-		if (node->attached == NOT_ATTACHED && !search->hops[node->position])
+		if (!node->device[0] && !search->hops[node->position])
 			diag_warn(search->diag, node->line,
 				  "the attached HCAs cannot reach \"%s\"", node->id);
 	}
 }
 
 /*
- * Sets is_sm on the first attached port of each subnet. There is more than one subnet where only
- * CAs, which forward nothing, join the parts of a fabric.
+ * Sets wants_sm on the first attached port of each subnet that has no manager. There is more than
+ * one subnet where only CAs, which forward nothing, join the parts of a fabric.
  */
 int topology_place_managers(struct topology *topo, struct diag *diag)
 {
@@ -102,4 +118,41 @@ int topology_place_managers(struct topology *topo, struct diag *diag)
 	free(search.hops);
 	free(search.queue);
 	return err;
+}
+
+static bool is_running_switch(const struct node *node)
+{
+	return node->type == NODE_SWITCH && node->power == POWER_ON;
+}
+
+/*
+ * Gives the same number to the switches that links join, and returns the highest, or -1 without
+ * memory. A switch that is off or hangs is in no subnet.
+ */
+int topology_number_subnets(struct topology *topo)
+{
+	struct node **stack = calloc(topo->num_nodes + 1, sizeof(struct node *));
+	unsigned int depth = 0;
+	int count = 0;
+
+	if (!stack)
+		return -1;
+	for_each_node(start, topo) {
+		if (!is_running_switch(start) || start->subnet)
+			continue;
+		start->subnet = ++count;
+		for (struct node *node = start; node; node = depth ? stack[--depth] : NULL) {
+			for_each_port(port, node) {
+				struct node *next = port->peer ? port->peer->node : NULL;
+
+				if (!next || !port_is_linked(port) || !is_running_switch(next) ||
+				    next->subnet)
+					continue;
+				next->subnet = count;
+				stack[depth++] = next;
+			}
+		}
+	}
+	free(stack);
+	return count;
 }

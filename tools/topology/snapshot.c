@@ -73,20 +73,11 @@ static enum port_state state_of(const struct record *record)
 	return state;
 }
 
-static struct rate rate_from(const char *at)
-{
-	uint64_t width;
-
-	if (!scan_decimal(&at, &width) || !scan_literal(&at, "x"))
-		return (struct rate){};
-	return (struct rate){ width, speed_from_name(at, strlen(at)) };
-}
-
 static struct rate rate_of(const struct record *record)
 {
 	const char *active = text_of(record, "active_rate");
 
-	return rate_from(*active ? active : text_of(record, "rate"));
+	return rate_from_name(*active ? active : text_of(record, "rate"));
 }
 
 /* Names made by hand may differ and yet unescape alike, so the name decides. */
@@ -144,6 +135,11 @@ static bool take_node(struct topology *topo, const struct record *record)
 	node->vendor_id = number_of(record, "vendor_id");
 	node->device_id = number_of(record, "device_id");
 	node->enhanced_port0 = number_of(record, "enhanced_port0");
+	node->strict_dma = number_of(record, "strict_dma");
+	node->state_changed = number_of(record, "port_state_change");
+	node->power = POWER_COUNT - 1;
+	while (node->power && strcmp(text_of(record, "power"), power_name(node->power)))
+		node->power--;
 	node->attached = device_number(node->device);
 	topo->num_attached += !!node->device[0];
 	return true;
@@ -172,7 +168,7 @@ static bool take_status(struct port *port, const struct record *record)
 	if (!cable)
 		return false;
 	cable->state = state_of(record);
-	cable->best = rate_from(text_of(record, "rate"));
+	cable->best = rate_from_name(text_of(record, "rate"));
 	cable->link_down = !strcmp(text_of(record, "link"), "down");
 	cable->captured = number_of(record, "capture");
 	for (enum fault fault = 0; fault < FAULT_COUNT; fault++)
@@ -181,6 +177,16 @@ static bool take_status(struct port *port, const struct record *record)
 	snprintf(cable->remote, sizeof(cable->remote), "%s", text_of(record, "remote"));
 	port->cable = cable;
 	return true;
+}
+
+/* @b is NULL on a UDP cable. */
+static void take_ber(struct port *a, struct port *b, const struct record *record)
+{
+	char *rest;
+
+	a->ber = strtoull(text_of(record, "ber"), &rest, 10);
+	if (b && *rest)
+		b->ber = strtoull(rest + 1, NULL, 10);
 }
 
 static bool is_free(const struct port *port)
@@ -196,6 +202,7 @@ static bool take_cable(const struct topology *topo, const struct record *record)
 	if (!is_free(a) || !is_free(b) || a == b)
 		return false;
 	port_connect(a, b, rate_of(record));
+	take_ber(a, b, record);
 	return take_status(port_leads_cable(a) ? a : b, record);
 }
 
@@ -206,6 +213,7 @@ static bool take_udp(const struct topology *topo, const struct record *record)
 	if (!is_free(port))
 		return false;
 	port->rate = rate_of(record);
+	take_ber(port, NULL, record);
 	return take_status(port, record);
 }
 

@@ -160,3 +160,25 @@ char *text_decode(const uint8_t *data, size_t size, struct diag *diag)
 	clean(text);
 	return text;
 }
+
+/* Overwrites the line ends of @text. */
+struct lines text_split(char *text)
+{
+	size_t len = strlen(text);
+	struct lines lines = { text, text + len, len && text[len - 1] != '\n' };
+
+	while ((text = strchr(text, '\n')))
+		*text++ = '\0';
+	return lines;
+}
+
+const char *text_next_line(const struct lines *lines, const char *line)
+{
+	line += strlen(line) + 1;
+	return line < lines->end ? line : NULL;
+}
+
+bool text_may_be_cut(const struct lines *lines, const char *line)
+{
+	return lines->unterminated && !text_next_line(lines, line);
+}

@@ -21,15 +21,12 @@ static void put_node(const struct node *node)
 	printf("\"%s];\n", node->device[0] ? ", style=filled, fillcolor=lightblue" : "");
 }
 
-static const char *cable_style(const struct cable_status *cable)
+static const char *cable_style(const struct port *port)
 {
-	if (cable->state == STATE_DOWN)
+	if (port->cable->state == STATE_DOWN)
 		return ", color=red, style=dashed";
-	for (enum fault fault = 0; fault < FAULT_SEED; fault++) {
-		if (cable->faults[fault])
-			return ", color=orange";
-	}
-	return "";
+	return port_has_faults(port) || !rates_equal(port->rate, port->cable->best) ?
+	       ", color=orange" : "";
 }
 
 static void put_cable(const struct port *port)
@@ -45,7 +42,7 @@ static void put_cable(const struct port *port)
 		printf("\"];\n\tn%u -- u%u_%u [", from, from, port->number);
 	}
 	printf("taillabel=%u, tooltip=\"%ux%s\"%s];\n", port->number, port->rate.width,
-	       speed_name(port->rate.speed), cable_style(port->cable));
+	       speed_name(port->rate.speed), cable_style(port));
 }
 
 /* Nodes are numbered, not named, so that no id needs to be a valid Graphviz one. */

@@ -2,6 +2,7 @@
 /* Each message, node and cable is an object on a line of its own, so memory stays small. */
 #include <inttypes.h>
 #include <json-c/json.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "fabric/interface.h"
@@ -12,7 +13,7 @@
 /* An absent value is null. */
 static void add_text(struct json_object *object, const char *key, const char *text)
 {
-	char valid[2 * DIAG_MESSAGE_MAX];
+	char valid[2 * PATH_MAX];
 
 	if (text)
 		text_make_utf8(valid, text);
@@ -22,6 +23,11 @@ static void add_text(struct json_object *object, const char *key, const char *te
 static void add_number(struct json_object *object, const char *key, uint64_t number)
 {
 	json_object_object_add(object, key, json_object_new_uint64(number));
+}
+
+static void add_decimal(struct json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, json_object_new_double_s(strtod(text, NULL), text));
 }
 
 static void add_flag(struct json_object *object, const char *key, bool flag)
@@ -103,15 +109,23 @@ static struct json_object *describe_node(struct node *node)
 	ports = add_array(object, "ports");
 	for_each_end_port(port, node)
 		json_object_array_add(ports, describe_end_port(port));
+	if (node_first_end_port(node)->state)
+		add_text(object, "power", power_name(node->power));
+	if (node->subnet)
+		add_number(object, "subnet", node->subnet);
 	return object;
 }
 
 static struct json_object *describe_cable_end(const struct port *port)
 {
 	struct json_object *object = json_object_new_object();
+	char ber[FAULT_TEXT_MAX];
 
 	add_text(object, "node", port->node->id);
 	add_number(object, "port", port->number);
+	snprintf(ber, sizeof(ber), "%g", port->ber / BER_CERTAIN);
+	if (port->ber)
+		add_decimal(object, "ber", ber);
 	return object;
 }
 
@@ -129,8 +143,7 @@ static void add_status(struct json_object *object, const struct cable_status *ca
 	add_text(object, "remote", unless_empty(cable->remote));
 	for (enum fault fault = 0; fault < FAULT_COUNT; fault++) {
 		format_fault(text, fault, cable->faults[fault]);
-		json_object_object_add(faults, fault_name(fault),
-				       json_object_new_double_s(strtod(text, NULL), text));
+		add_decimal(faults, fault_name(fault), text);
 	}
 	json_object_object_add(object, "faults", faults);
 }
@@ -149,12 +162,14 @@ static struct json_object *describe_cable(const struct port *port)
 	return object;
 }
 
-void view_json_message(bool first, enum severity severity, unsigned int line, const char *message)
+void view_json_message(bool first, enum severity severity, struct place place, const char *message)
 {
 	struct json_object *object = json_object_new_object();
 
 	add_text(object, "severity", severity == DIAG_ERROR ? "error" : "warning");
-	add_number(object, "line", line);
+	add_number(object, "line", place.line);
+	if (place.path)
+		add_text(object, "file", place.path);
 	add_text(object, "message", message);
 	put_element(first, object);
 }

@@ -8,14 +8,18 @@
 #define C1_LEAD		0xc2
 #define C1_END		0xa0
 
-/* The length of the printable character that starts @text, or 0. */
-static size_t printable_length(const char *text)
+/* In UTF-8, where they take two bytes. */
+bool is_c1_control(const char *text)
 {
 	const unsigned char *bytes = (const unsigned char *)text;
 
-	if (iscntrl(bytes[0]) || (bytes[0] == C1_LEAD && bytes[1] < C1_END))
-		return 0;
-	return utf8_length(text);
+	return bytes[0] == C1_LEAD && !isascii(bytes[1]) && bytes[1] < C1_END;
+}
+
+/* The length of the printable character that starts @text, or 0. */
+static size_t printable_length(const char *text)
+{
+	return iscntrl((unsigned char)*text) || is_c1_control(text) ? 0 : utf8_length(text);
 }
 
 void put_plain(const char *text)

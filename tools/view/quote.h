@@ -7,10 +7,10 @@
 
 #include "topology/model.h"
 
-#define PPM_PER_PERCENT	10000
 #define USEC_PER_MSEC	1000
 #define FAULT_TEXT_MAX	32
 
+bool is_c1_control(const char *text);
 void put_plain(const char *text);
 void put_dot_text(const char *text);
 void format_fault(char text[FAULT_TEXT_MAX], enum fault fault, uint64_t value);

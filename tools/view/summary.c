@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "fabric/interface.h"
 #include "quote.h"
+#include "topology/attach.h"
 #include "view.h"
 
 /* Beyond this, only the cables that are out of the ordinary are listed. */
@@ -69,36 +71,75 @@ static void put_attached(struct node *node)
 
 void view_attached(const struct topology *topo)
 {
-	int last = NOT_ATTACHED;
-
 	for_each_node(node, topo) {
-		last = node->attached > last ? node->attached : last;
 		if (node->device[0] && node->attached == NOT_ATTACHED)
 			put_attached(node);
 	}
-	for (int number = 0; number <= last; number++) {
-		struct node *node = topology_find_attached(topo, number);
+	for_each_attached(node, topo)
+		put_attached(node);
+}
 
-		if (node)
-			put_attached(node);
+/* Says nothing of a fabric that is one subnet. */
+void view_subnets(const struct topology *topo, unsigned int count)
+{
+	struct node **first = calloc(count + 1, sizeof(struct node *));
+	struct node **next = calloc(topo->num_nodes, sizeof(struct node *));
+
+	if (count > 1)
+		printf("%u subnets, which no cable between switches joins\n", count);
+	/* Chains each subnet's switches, so that many small subnets take no square time. */
+	for (unsigned int i = topo->num_nodes; first && next && i--;) {
+		next[i] = first[topo->nodes[i]->subnet];
+		first[topo->nodes[i]->subnet] = topo->nodes[i];
 	}
+	for (unsigned int subnet = 1; first && next && count > 1 && subnet <= count; subnet++) {
+		printf("  subnet %u:", subnet);
+		for (struct node *node = first[subnet]; node; node = next[node->position]) {
+			fputs(node == first[subnet] ? " " : ", ", stdout);
+			put_node(node);
+		}
+		putchar('\n');
+	}
+	free(first);
+	free(next);
+}
+
+void view_step(enum step step, const struct port *port)
+{
+	static const char *const verbs[] = {
+		[STEP_UNPLUG] = "unplug", [STEP_REMOVE] = "remove", [STEP_ADD] = "add",
+		[STEP_DESCRIBE] = "describe", [STEP_PLUG] = "plug", [STEP_ATTACH] = "attach",
+	};
+	const struct node *node = port->node;
+
+	printf("%s ", verbs[step]);
+	if (step == STEP_UNPLUG || step == STEP_PLUG) {
+		put_port(port);
+		fputs(" - ", stdout);
+		put_port(port->peer);
+		printf(": " RATE_FORMAT "\n", RATE_ARGS(port_best_rate(port)));
+		return;
+	}
+	printf("%s ", node_type_name(node->type));
+	put_node(node);
+	if (node->device[0] && (step == STEP_REMOVE || step == STEP_ATTACH)) {
+		fputs(step == STEP_REMOVE ? ", which is " : " as ", stdout);
+		put_plain(node->device);
+	}
+	putchar('\n');
 }
 
 static bool is_degraded(const struct port *port)
 {
-	const struct rate *best = &port->cable->best;
-
-	return port->rate.width != best->width || port->rate.speed != best->speed;
+	return !rates_equal(port->rate, port->cable->best);
 }
 
 static bool is_unusual(const struct port *port)
 {
 	const struct cable_status *cable = port->cable;
-	bool unusual = cable->link_down || cable->captured || cable->remote[0] || is_degraded(port);
 
-	for (enum fault fault = 0; fault < FAULT_SEED; fault++)
-		unusual |= cable->faults[fault];
-	return unusual;
+	return cable->link_down || cable->captured || cable->remote[0] || is_degraded(port) ||
+	       port_has_faults(port);
 }
 
 static void put_faults(const struct cable_status *cable)
@@ -112,6 +153,14 @@ static void put_faults(const struct cable_status *cable)
 		printf(", %s %s%s", fault_name(fault), text,
 		       fault == FAULT_DELAY ? " ms" : fault < FAULT_DELAY ? "%" : "");
 	}
+}
+
+static void put_ber(const struct port *port)
+{
+	if (!port || !port->ber)
+		return;
+	printf(", ber %g at ", port->ber / BER_CERTAIN);
+	put_port(port);
 }
 
 static void put_cable(const struct port *port)
@@ -130,6 +179,8 @@ static void put_cable(const struct port *port)
 		printf(" (could be %ux%s)", cable->best.width, speed_name(cable->best.speed));
 	printf(", %s", cable->link_down ? "link down" : port_state_name(cable->state));
 	put_faults(cable);
+	put_ber(port);
+	put_ber(port->peer);
 	puts(cable->captured ? ", being captured" : "");
 }
 
@@ -158,5 +209,11 @@ void view_summary(const struct topology *topo)
 {
 	view_counts(topo);
 	view_attached(topo);
+	for_each_node(node, topo) {
+		if (node->power == POWER_ON)
+			continue;
+		put_node(node);
+		puts(node->power == POWER_OFF ? " is off" : " hangs");
+	}
 	put_cables(topo);
 }

@@ -147,31 +147,78 @@ void softib_item_retire(struct softib_item *item)
 	item->node = NULL;
 }
 
+/* The name under which it is attached, or "". */
+const char *softib_item_device(const struct softib_item *item)
+{
+	return item->hca ? softib_hca_name(item->hca) : item->off_device ?: "";
+}
+
+static int item_register(struct softib_item *item, const char *name)
+{
+	struct softib_hca *hca = softib_hca_attach(item->node, name, item->strict_dma);
+
+	if (IS_ERR(hca))
+		return softib_errorf(PTR_ERR(hca), "cannot register %s as RDMA device %s: %pe",
+				     softib_item_name(item), name, hca);
+	item->hca = hca;
+	kfree(item->off_device);
+	item->off_device = NULL;
+	return 0;
+}
+
 int softib_item_attach(struct softib_item *item, const char *name)
 {
 	int err = softib_item_require_live(item);
-	struct softib_hca *hca;
 
 	if (err)
 		return err;
 	if (item->spec.type != SOFTIB_NODE_CA)
 		return softib_errorf(-EINVAL, "%s is not a CA", softib_item_name(item));
-	if (item->hca)
+	if (*softib_item_device(item))
 		return softib_errorf(-EBUSY, "%s is attached as %s", softib_item_name(item),
-				     softib_hca_name(item->hca));
-
-	hca = softib_hca_attach(item->node, name, item->strict_dma);
-	if (IS_ERR(hca))
-		return softib_errorf(PTR_ERR(hca), "cannot register %s as RDMA device %s: %pe",
-				     softib_item_name(item), name, hca);
-	item->hca = hca;
-	return 0;
+				     softib_item_device(item));
+	if (item->node->power == SOFTIB_POWER_OFF)
+		return softib_errorf(-ENODEV, "%s is off", softib_item_name(item));
+	return item_register(item, name);
 }
 
 void softib_item_detach(struct softib_item *item)
 {
 	lockdep_assert_held(&softib_config_lock);
+
 	if (item->hca)
 		softib_hca_detach(item->hca);
 	item->hca = NULL;
+	kfree(item->off_device);
+	item->off_device = NULL;
+}
+
+/* The links go first, so that the device's users cannot say their goodbyes. */
+static int item_power_off(struct softib_item *item)
+{
+	char *name = item->hca ? kstrdup(softib_hca_name(item->hca), GFP_KERNEL) : NULL;
+
+	if (item->hca && !name)
+		return softib_error_no_memory();
+	softib_topology_set_power(item->node, SOFTIB_POWER_OFF);
+	if (item->hca)
+		softib_hca_report_fatal(item->hca);
+	softib_item_detach(item);
+	item->off_device = name;
+	softib_topology_reset(item->node);
+	return 0;
+}
+
+int softib_item_set_power(struct softib_item *item, enum softib_power power)
+{
+	int err;
+
+	if (item->node->power == power)
+		return 0;
+	if (power == SOFTIB_POWER_OFF)
+		return item_power_off(item);
+	err = item->off_device ? item_register(item, item->off_device) : 0;
+	if (!err)
+		softib_topology_set_power(item->node, power);
+	return err;
 }

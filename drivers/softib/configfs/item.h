@@ -23,7 +23,8 @@ struct softib_address {
  * @addresses: by port number, or NULL if all are the defaults
  * @strict_dma: for the next attach
  * @node: NULL unless it is live
- * @hca: NULL unless it is attached
+ * @hca: NULL unless it is attached and has power
+ * @off_device: the name of its device while that has no power, or NULL
  * @live_link: in softib_live_items
  */
 struct softib_item {
@@ -34,6 +35,7 @@ struct softib_item {
 	bool strict_dma;
 	struct softib_node *node;
 	struct softib_hca *hca;
+	char *off_device;
 	struct list_head live_link;
 };
 
@@ -62,6 +64,14 @@ int softib_item_go_live(struct softib_item *item);
 void softib_item_retire(struct softib_item *item);
 int softib_item_attach(struct softib_item *item, const char *name);
 void softib_item_detach(struct softib_item *item);
+const char *softib_item_device(const struct softib_item *item);
+int softib_item_set_power(struct softib_item *item, enum softib_power power);
+
+/* incident.c */
+const char *softib_power_name(const struct softib_node *node);
+ssize_t softib_show_power(struct config_item *ci, char *page);
+int softib_store_power(struct config_item *ci, char *text);
+int softib_store_counter(struct config_item *ci, char *text);
 
 /* node.c */
 extern const struct config_item_type softib_node_item_type;

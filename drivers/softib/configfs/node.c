@@ -111,15 +111,16 @@ static ssize_t show_description(struct config_item *ci, char *page)
 static int store_description(struct config_item *ci, char *text)
 {
 	struct softib_item *item = to_softib_item(ci);
-	int err = check_not_live(item);
+	char *description = item->spec.identity.description;
 
-	if (err)
-		return err;
 	if (strlen(text) > SOFTIB_DESCRIPTION_BYTES)
 		return softib_errorf(-EINVAL, "a description has at most %u bytes",
 				     SOFTIB_DESCRIPTION_BYTES);
-	memcpy_and_pad(item->spec.identity.description, SOFTIB_DESCRIPTION_BYTES, text,
-		       strlen(text), 0);
+	memcpy_and_pad(description, SOFTIB_DESCRIPTION_BYTES, text, strlen(text), 0);
+	if (item->hca)
+		softib_hca_set_description(item->hca, description);
+	else if (item->node)
+		softib_node_set_description(item->node, description);
 	return 0;
 }
 
@@ -224,7 +225,7 @@ static ssize_t show_device(struct config_item *ci, char *page)
 {
 	struct softib_item *item = to_softib_item(ci);
 
-	return sprintf(page, "%s\n", item->hca ? softib_hca_name(item->hca) : "");
+	return sprintf(page, "%s\n", softib_item_device(item));
 }
 
 static int store_device(struct config_item *ci, char *text)
@@ -249,7 +250,7 @@ static int store_strict_dma(struct config_item *ci, char *text)
 	u64 strict;
 	int err;
 
-	if (item->hca)
+	if (*softib_item_device(item))
 		return softib_errorf(-EBUSY, "%s is attached", softib_item_name(item));
 	err = softib_parse_number(text, "strict_dma", 0, 1, &strict);
 	if (!err)
@@ -258,6 +259,25 @@ static int store_strict_dma(struct config_item *ci, char *text)
 }
 
 SOFTIB_ATTR_RW(strict_dma);
+
+static ssize_t power_show(struct config_item *ci, char *page)
+{
+	return softib_show(ci, page, softib_show_power);
+}
+
+static ssize_t power_store(struct config_item *ci, const char *page, size_t len)
+{
+	return softib_store(ci, page, len, softib_store_power);
+}
+
+CONFIGFS_ATTR(, power);
+
+static ssize_t counter_store(struct config_item *ci, const char *page, size_t len)
+{
+	return softib_store(ci, page, len, softib_store_counter);
+}
+
+CONFIGFS_ATTR_WO(, counter);
 
 static struct configfs_attribute *node_attrs[] = {
 	&attr_type,
@@ -271,12 +291,34 @@ static struct configfs_attribute *node_attrs[] = {
 	&attr_enhanced_port0,
 	&attr_address,
 	&attr_live,
+	&attr_power,
+	&attr_counter,
 	&attr_connect,
 	&attr_disconnect,
 	&attr_device,
 	&attr_strict_dma,
 	NULL
 };
+
+static ssize_t node_linear_table_read(struct config_item *ci, void *buf, size_t size)
+{
+	struct softib_item *item = to_softib_item(ci);
+	ssize_t ret;
+
+	mutex_lock(&softib_config_lock);
+	ret = softib_item_require_live(item);
+	if (!ret && softib_node_is_switch(item->node)) {
+		ret = buf ? size : READ_ONCE(item->node->linear_top) + 1;
+		if (buf)
+			softib_table_read(&item->node->linear, 0, buf, size);
+	}
+	mutex_unlock(&softib_config_lock);
+	return ret;
+}
+
+CONFIGFS_BIN_ATTR_RO(node_, linear_table, NULL, 0);
+
+static struct configfs_bin_attribute *node_bin_attrs[] = { &node_attr_linear_table, NULL };
 
 static struct configfs_item_operations node_item_ops = {
 	.release = softib_item_release,
@@ -291,4 +333,5 @@ const struct config_item_type softib_node_item_type = {
 	.ct_item_ops = &node_item_ops,
 	.ct_group_ops = &node_group_ops,
 	.ct_attrs = node_attrs,
+	.ct_bin_attrs = node_bin_attrs,
 };

@@ -8,6 +8,7 @@
 #include "fabric/cabling.h"
 #include "fabric/error.h"
 #include "fabric/link_state.h"
+#include "fabric/topology.h"
 
 static struct softib_cable *cable_of(struct config_item *ci)
 {
@@ -37,6 +38,66 @@ static int store_link(struct config_item *ci, char *text)
 }
 
 SOFTIB_ATTR_RW(link);
+
+static ssize_t show_rate(struct config_item *ci, char *page)
+{
+	struct softib_cable *cable = cable_of(ci);
+
+	if (IS_ERR(cable))
+		return PTR_ERR(cable);
+	return sprintf(page, "%s%s\n", softib_width_name(cable->limit),
+		       softib_speed_name(cable->limit));
+}
+
+static int store_rate(struct config_item *ci, char *text)
+{
+	struct softib_cable *cable = cable_of(ci);
+	struct softib_rate rate, supported;
+	int err;
+
+	err = PTR_ERR_OR_ZERO(cable) ?: softib_parse_rate(text, &rate);
+	if (err)
+		return err;
+	supported = softib_rates_up_to(cable->rate);
+	if (!(rate.width & supported.width) || !(rate.speed & supported.speed))
+		return softib_errorf(-EINVAL, "ports of %s%s do not support %s",
+				     softib_width_name(cable->rate), softib_speed_name(cable->rate),
+				     text);
+	softib_link_limit(cable, rate);
+	return 0;
+}
+
+SOFTIB_ATTR_RW(rate);
+
+/* Which of the cable's ends the directory stands for. */
+static unsigned int end_of(struct config_item *ci, const struct softib_cable *cable)
+{
+	struct softib_node *node = to_softib_item(ci->ci_parent)->node;
+
+	return cable->ends[0] != softib_topology_port(node, config_item_name(ci));
+}
+
+static ssize_t show_ber(struct config_item *ci, char *page)
+{
+	struct softib_cable *cable = cable_of(ci);
+
+	if (IS_ERR(cable))
+		return PTR_ERR(cable);
+	return sprintf(page, "%llu\n", softib_fault_ber(cable->fault, end_of(ci, cable)));
+}
+
+static int store_ber(struct config_item *ci, char *text)
+{
+	struct softib_cable *cable = cable_of(ci);
+	u64 ber;
+
+	if (IS_ERR(cable))
+		return PTR_ERR(cable);
+	return softib_parse_number(text, "ber", 0, SOFTIB_MAX_BER, &ber) ?:
+	       softib_cable_set_ber(cable, end_of(ci, cable), ber);
+}
+
+SOFTIB_ATTR_RW(ber);
 
 static ssize_t show_fault(struct config_item *ci, char *page, enum softib_fault_setting setting)
 {
@@ -101,6 +162,8 @@ SOFTIB_ATTR_RO(udp_dropped);
 
 static struct configfs_attribute *port_attrs[] = {
 	&attr_link,
+	&attr_rate,
+	&attr_ber,
 	&attr_drop,
 	&attr_corrupt,
 	&attr_duplicate,

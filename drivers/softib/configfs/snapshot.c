@@ -8,7 +8,6 @@
 #include "fabric/cabling.h"
 #include "link/udp.h"
 #include "mgmt/client.h"
-#include "verbs/device.h"
 
 /* How much a line can grow between being measured and written, as a manager works. */
 #define LINE_SLACK	32
@@ -88,8 +87,10 @@ static void put_node(struct text *text, const struct softib_item *item)
 	put(text, " vendor_id=0x%x device_id=0x%x revision=0x%x enhanced_port0=%d",
 	    identity.vendor_id, identity.device_id, identity.revision, node->spec.enhanced_port0);
 	put(text, " group=%s device=%s strict_dma=%d", item->folder,
-	    item->hca ? softib_hca_name(item->hca) : "", item->strict_dma);
+	    softib_item_device(item), item->strict_dma);
 	put_description(text, identity.description);
+	put(text, " power=%s port_state_change=%d", softib_power_name(node),
+	    READ_ONCE(node->port_state_changed));
 	end_line(text);
 
 	softib_for_each_port(port, node)
@@ -123,6 +124,8 @@ static void put_cable(struct text *text, const struct softib_cable *cable)
 	if (state != SOFTIB_LINK_DOWN)
 		put(text, " active_rate=%s%s", softib_width_name(a->active),
 		    softib_speed_name(a->active));
+	if (cable->noise[0] || cable->noise[1])
+		put(text, " ber=%llu,%llu", softib_fault_ber(fault, 0), softib_fault_ber(fault, 1));
 	end_line(text);
 }
 

@@ -101,6 +101,8 @@ void softib_cable_disconnect(struct softib_cable *cable)
 	struct softib_capture *capture;
 
 	softib_link_unplug(cable);
+	softib_noise_set(cable, 0, 0);
+	softib_noise_set(cable, 1, 0);
 	if (cable->fault)
 		softib_fault_stop(cable->fault);
 	if (cable->udp)
@@ -111,18 +113,43 @@ void softib_cable_disconnect(struct softib_cable *cable)
 	call_rcu(&cable->rcu, free_cable);
 }
 
+static int provide_fault(struct softib_cable *cable)
+{
+	lockdep_assert_held(&softib_config_lock);
+
+	if (!cable->fault)
+		cable->fault = softib_fault_create(cable, softib_forward_delayed);
+	return cable->fault ? 0 : softib_error_no_memory();
+}
+
+static void publish_fault(struct softib_cable *cable)
+{
+	/* Pairs with the acquire in softib_cable_fault(). */
+	smp_store_release(&cable->faulty, softib_fault_is_active(cable->fault));
+	softib_routes_changed();
+}
+
 int softib_cable_set_fault(struct softib_cable *cable, enum softib_fault_setting setting,
 			   u64 value)
 {
-	lockdep_assert_held(&softib_config_lock);
-	if (!cable->fault) {
-		cable->fault = softib_fault_create(cable, softib_forward_delayed);
-		if (!cable->fault)
-			return softib_error_no_memory();
-	}
-	/* Pairs with the acquire in softib_cable_fault(). */
-	smp_store_release(&cable->faulty, softib_fault_set(cable->fault, setting, value));
-	softib_routes_changed();
+	int err = provide_fault(cable);
+
+	if (err)
+		return err;
+	softib_fault_set(cable->fault, setting, value);
+	publish_fault(cable);
+	return 0;
+}
+
+/* Of what arrives at one @end. */
+int softib_cable_set_ber(struct softib_cable *cable, unsigned int end, u64 ber)
+{
+	int err = provide_fault(cable) ?: softib_noise_set(cable, end, ber);
+
+	if (err)
+		return err;
+	softib_fault_set_ber(cable->fault, end, ber);
+	publish_fault(cable);
 	return 0;
 }
 
@@ -153,4 +180,5 @@ int softib_cabling_init(void)
 void softib_cabling_exit(void)
 {
 	unregister_pernet_device(&namespace_ops);
+	softib_noise_exit();
 }

@@ -22,6 +22,11 @@ int softib_cable_connect_udp(struct softib_port *port, const struct softib_udp_c
 void softib_cable_disconnect(struct softib_cable *cable);
 int softib_cable_set_fault(struct softib_cable *cable, enum softib_fault_setting setting,
 			   u64 value);
+int softib_cable_set_ber(struct softib_cable *cable, unsigned int end, u64 ber);
+
+/* noise.c */
+int softib_noise_set(struct softib_cable *cable, unsigned int end, u64 ber);
+void softib_noise_exit(void);
 
 /* These two take the lock themselves, if they need it. */
 int softib_cabling_init(void);

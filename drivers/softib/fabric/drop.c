@@ -9,7 +9,7 @@
 #include "fabric/trace.h"
 
 static const struct {
-	enum softib_error_counter counter;
+	enum softib_counter counter;
 	const char *text;
 } reasons[] = {
 	[SOFTIB_DROP_PORT_NOT_ACTIVE] = { SOFTIB_XMIT_DISCARDS, "the output port is not Active" },
@@ -30,7 +30,7 @@ static const struct {
 };
 
 /* 0 where no attribute tells more than the counter itself */
-static const enum softib_error_counter details[ARRAY_SIZE(reasons)] = {
+static const enum softib_counter details[ARRAY_SIZE(reasons)] = {
 	[SOFTIB_DROP_PORT_NOT_ACTIVE]	= SOFTIB_INACTIVE_DISCARDS,
 	[SOFTIB_DROP_TOO_LONG]		= SOFTIB_MTU_DISCARDS,
 	[SOFTIB_DROP_DAMAGED]		= SOFTIB_PHYSICAL_ERRORS,
@@ -47,9 +47,9 @@ void softib_drop_report(struct softib_port *port, enum softib_drop reason,
 	u16 slid = hdr ? hdr->slid : 0, dlid = hdr ? hdr->dlid : 0;
 	u64 guid = port->node->spec.identity.node_guid;
 
-	softib_port_count_error(port, reasons[reason].counter);
+	softib_count_error(&port->counters, reasons[reason].counter);
 	if (details[reason])
-		softib_port_count_error(port, details[reason]);
+		softib_count_error(&port->counters, details[reason]);
 	trace_softib_drop(guid, port->number, slid, dlid, reasons[reason].text);
 	pr_debug_ratelimited("softib: node 0x%016llx port %u: LID %u to %u: dropped: %s\n", guid,
 			     port->number, slid, dlid, reasons[reason].text);

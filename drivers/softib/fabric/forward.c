@@ -69,10 +69,12 @@ static void forward_emerge(struct journey *journey, struct softib_cable *cable, 
 
 	err = softib_packet_decode(packet);
 	softib_capture_tap(cable, in, packet, err ? SOFTIB_TAP_DAMAGED : SOFTIB_TAP_RECEIVED);
-	if (err)
-		forward_discard(in, SOFTIB_DROP_DAMAGED, packet);
-	else
+	if (!err) {
 		forward_enqueue(journey, in, packet, false);
+		return;
+	}
+	atomic_inc(&cable->damaged[to]);
+	forward_discard(in, SOFTIB_DROP_DAMAGED, packet);
 }
 
 /* A packet in wire form enters a cable, towards end @to. */
@@ -128,7 +130,7 @@ static void forward_transmit(struct journey *journey, struct softib_port *in,
 
 	journey->budget--;
 	hdr->vl = vl;
-	forward_count(&out->xmit, hdr);
+	forward_count(&out->counters.xmit, hdr);
 	if (softib_cable_is_plain(cable)) {
 		forward_enqueue(journey, softib_cable_peer(cable, out), packet, false);
 		return;
@@ -203,7 +205,7 @@ static void forward_originate(struct journey *journey, struct softib_port *port,
 	struct softib_packet *copy;
 
 	if (softib_node_is_switch(port->node)) {
-		forward_count(&port->xmit, hdr);
+		forward_count(&port->counters.xmit, hdr);
 		forward_relay(journey, port, packet);
 		return;
 	}
@@ -282,7 +284,7 @@ static void forward_deliver(struct journey *journey, struct softib_port *in,
 	}
 
 	if (end != in && hdr->dlid != SOFTIB_LID_PERMISSIVE)
-		forward_count(&end->rcv, hdr);
+		forward_count(&end->counters.rcv, hdr);
 	if (is_mad(hdr))
 		forward_mad(journey, in, packet);
 	else
@@ -300,7 +302,7 @@ static void forward_receive(struct journey *journey, struct softib_port *in,
 		return;
 	}
 
-	forward_count(&in->rcv, hdr);
+	forward_count(&in->counters.rcv, hdr);
 	if (!softib_inbound_pkey_ok(in, hdr))
 		forward_discard(in, SOFTIB_DROP_INBOUND_PKEY, packet);
 	else if (softib_is_management(hdr) && hdr->dlid == SOFTIB_LID_PERMISSIVE)

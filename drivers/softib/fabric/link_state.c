@@ -16,10 +16,23 @@ static bool is_up(const struct softib_cable *cable)
 	return cable->ends[0]->state != SOFTIB_LINK_DOWN;
 }
 
+static bool is_awake(const struct softib_port *port)
+{
+	return !port->disabled && port->node->power != SOFTIB_POWER_OFF;
+}
+
 static bool may_train(const struct softib_cable *cable)
 {
-	return cable->enabled && !cable->ends[0]->disabled &&
-	       (cable->udp || !cable->ends[1]->disabled);
+	return cable->enabled && is_awake(cable->ends[0]) &&
+	       (cable->udp || is_awake(cable->ends[1]));
+}
+
+/* The rates that the cable's first port has enabled, and that the cable can carry. */
+static struct softib_rate offered_rates(const struct softib_cable *cable)
+{
+	struct softib_rate port = cable->ends[0]->enabled, wire = softib_rates_up_to(cable->limit);
+
+	return (struct softib_rate){ port.width & wire.width, port.speed & wire.speed };
 }
 
 static void move_ends(struct softib_cable *cable, enum softib_link_state state)
@@ -32,7 +45,7 @@ static void move_ends(struct softib_cable *cable, enum softib_link_state state)
 
 		softib_port_set_state(port, state);
 		if (state == SOFTIB_LINK_DOWN)
-			softib_port_count_error(port, SOFTIB_LINK_DOWNED);
+			softib_count_error(&port->counters, SOFTIB_LINK_DOWNED);
 		if (softib_node_is_switch(port->node)) {
 			port->node->port_state_changed = true;
 			softib_agents->link_changed(port->node);
@@ -53,7 +66,7 @@ static void go_up(struct softib_cable *cable, struct softib_rate far_end)
 	unsigned int i;
 
 	if (is_up(cable) || !may_train(cable) ||
-	    !softib_rate_agree(&rate, cable->ends[0]->enabled, far_end))
+	    !softib_rate_agree(&rate, offered_rates(cable), far_end))
 		return;
 	for (i = 0; i < end_count(cable); i++)
 		cable->ends[i]->active = rate;
@@ -90,6 +103,7 @@ void softib_link_plug(struct softib_cable *cable)
 		rcu_assign_pointer(cable->ends[i]->cable, cable);
 	}
 	cable->enabled = true;
+	cable->limit = cable->rate;
 	link_retrain(cable);
 	spin_unlock_irq(&softib_state_lock);
 }
@@ -114,6 +128,18 @@ void softib_link_enable(struct softib_cable *cable, bool enabled)
 	spin_lock_irq(&softib_state_lock);
 	if (cable->enabled != enabled) {
 		cable->enabled = enabled;
+		link_retrain(cable);
+	}
+	spin_unlock_irq(&softib_state_lock);
+	notify_ends(cable);
+}
+
+/* Retrains the link, to at most @limit. */
+void softib_link_limit(struct softib_cable *cable, struct softib_rate limit)
+{
+	spin_lock_irq(&softib_state_lock);
+	if (memcmp(&cable->limit, &limit, sizeof(limit))) {
+		cable->limit = limit;
 		link_retrain(cable);
 	}
 	spin_unlock_irq(&softib_state_lock);
@@ -182,8 +208,8 @@ void softib_link_speak(struct softib_cable *cable, struct softib_hello *hello)
 			go_down(cable);
 		hello->session = training->session;
 		hello->echo = training->peer;
-		hello->widths = cable->ends[0]->enabled.width;
-		hello->speeds = cable->ends[0]->enabled.speed;
+		hello->widths = offered_rates(cable).width;
+		hello->speeds = offered_rates(cable).speed;
 	}
 	spin_unlock_irq(&softib_state_lock);
 	notify_ends(cable);

@@ -10,6 +10,7 @@ void softib_link_plug(struct softib_cable *cable);
 void softib_link_unplug(struct softib_cable *cable);
 void softib_link_enable(struct softib_cable *cable, bool enabled);
 
+void softib_link_limit(struct softib_cable *cable, struct softib_rate limit);
 void softib_link_retrain(struct softib_port *port);
 void softib_link_notify(struct softib_port *port);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/slab.h>
+#include <linux/string.h>
 
 #include "fabric/node.h"
 #include "proto/mad.h"
@@ -39,6 +40,13 @@ static void init_end_port(struct softib_port *port)
 	port->state = spec->enhanced_port0 ? SOFTIB_LINK_INIT : SOFTIB_LINK_ACTIVE;
 }
 
+static void init_port(struct softib_port *port, struct softib_node *node)
+{
+	softib_port_init(port, node, port - node->ports + softib_node_first_port(node));
+	if (softib_port_is_end(port))
+		init_end_port(port);
+}
+
 /* Makes a node as it is at power-on, with no cables, or returns NULL. */
 struct softib_node *softib_node_alloc(const struct softib_node_spec *spec)
 {
@@ -52,12 +60,34 @@ struct softib_node *softib_node_alloc(const struct softib_node_spec *spec)
 
 	node->spec = *spec;
 	init_tables(node);
-	softib_for_each_port(port, node) {
-		softib_port_init(port, node, port - node->ports + softib_node_first_port(node));
-		if (softib_port_is_end(port))
-			init_end_port(port);
-	}
+	softib_for_each_port(port, node)
+		init_port(port, node);
 	return node;
+}
+
+/* Forgets all but who the node is and how it is cabled. No packet may be in it. */
+void softib_node_reset(struct softib_node *node)
+{
+	struct softib_port *port;
+
+	softib_table_clear(&node->linear);
+	softib_table_clear(&node->multicast);
+	softib_table_clear(&node->sl_to_vl);
+	softib_table_clear(&node->vl_arbitration);
+	softib_table_clear(&node->alias_guids);
+	node->linear_top = 0;
+	node->packet_lifetime = 0;
+	node->led = false;
+	softib_for_each_port(port, node) {
+		struct softib_rate supported = port->supported;
+		u64 guid = port->end.guid;
+
+		memset_startat(port, 0, counters);
+		init_port(port, node);
+		port->end.guid = guid;
+		port->supported = supported;
+		port->enabled = supported;
+	}
 }
 
 void softib_node_free(struct softib_node *node)

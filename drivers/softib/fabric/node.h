@@ -30,6 +30,12 @@ enum softib_node_type {
 	SOFTIB_NODE_ROUTER,
 };
 
+enum softib_power {
+	SOFTIB_POWER_ON,
+	SOFTIB_POWER_OFF,
+	SOFTIB_POWER_HUNG,	/* it forwards, but its management agents do nothing */
+};
+
 struct softib_node_identity {
 	u64 node_guid;
 	u64 system_guid;
@@ -60,6 +66,7 @@ struct softib_node {
 	bool port_state_changed;
 	bool led;
 	bool removed;
+	u8 power;
 
 	/* Under softib_config_lock */
 	const char *name;
@@ -148,6 +155,7 @@ static inline u32 softib_alias_guid_offset(const struct softib_port *port, u32 i
 }
 
 struct softib_node *softib_node_alloc(const struct softib_node_spec *spec);
+void softib_node_reset(struct softib_node *node);
 void softib_node_free(struct softib_node *node);
 u64 softib_port_guid(const struct softib_port *port, u32 index);
 

@@ -8,11 +8,11 @@
 #ifndef SOFTIB_FABRIC_PORT_H
 #define SOFTIB_FABRIC_PORT_H
 
-#include <linux/atomic.h>
 #include <linux/bits.h>
 #include <linux/rcupdate.h>
 #include <linux/types.h>
 
+#include "fabric/counters.h"
 #include "link/rate.h"
 #include "proto/header.h"
 
@@ -57,36 +57,6 @@ enum softib_port_event {
 	SOFTIB_PORT_ACTIVE,
 };
 
-enum softib_error_counter {
-	SOFTIB_LINK_DOWNED,
-	SOFTIB_RCV_ERRORS,
-	SOFTIB_RELAY_ERRORS,
-	SOFTIB_XMIT_DISCARDS,
-	SOFTIB_XMIT_CONSTRAINT_ERRORS,
-	SOFTIB_RCV_CONSTRAINT_ERRORS,
-	SOFTIB_VL15_DROPPED,
-	/* The details of the counters above */
-	SOFTIB_INACTIVE_DISCARDS,
-	SOFTIB_MTU_DISCARDS,
-	SOFTIB_PHYSICAL_ERRORS,
-	SOFTIB_MALFORMED_PACKETS,
-	SOFTIB_DLID_MAPPING_ERRORS,
-	SOFTIB_LOOPING_ERRORS,
-	SOFTIB_ERROR_COUNTERS,
-};
-
-#define SOFTIB_ERROR_COUNTER_MAX	0xffff
-
-/* The counters of PortCountersExtended. */
-#define SOFTIB_TRAFFIC_COUNTERS		8
-
-/* These only grow: a reset records their values, and so races with nothing. */
-struct softib_traffic {
-	atomic64_t bytes;
-	atomic64_t unicast;
-	atomic64_t multicast;
-};
-
 /* The part of PortInfo that only an end port has. */
 struct softib_end_info {
 	u64 guid;
@@ -110,7 +80,8 @@ struct softib_end_info {
 struct softib_port {
 	struct softib_node *node;
 	struct softib_cable __rcu *cable;
-	struct softib_traffic xmit, rcv;
+	/* All that follows is lost with the power. */
+	struct softib_port_counters counters;
 
 	u8 number;
 	u8 state;
@@ -120,12 +91,13 @@ struct softib_port {
 	bool enforce_outbound;
 	bool disabled;
 	struct softib_rate supported, enabled, active;
+	u8 phy_error_threshold;
 
 	/* Kept for the subnet manager to read back: packets never queue here. */
 	u8 link_down_default;
 	u8 vl_high_limit;
 	u8 queue_lifetimes;
-	u8 error_thresholds;
+	u8 overrun_threshold;
 
 	/* BIT(enum softib_port_event) for what the client has yet to hear */
 	u8 events;
@@ -136,8 +108,6 @@ struct softib_port {
 	struct softib_end_info end;
 	struct hlist_head traps;
 
-	atomic_t errors[SOFTIB_ERROR_COUNTERS];
-	u64 traffic_at_reset[SOFTIB_TRAFFIC_COUNTERS];
 };
 
 static inline u8 softib_port_number(const struct softib_port *port)
@@ -184,12 +154,6 @@ static inline u16 softib_port_mtu(const struct softib_port *port)
 static inline u16 softib_port_pkey(const struct softib_port *port, u16 index)
 {
 	return index < SOFTIB_PKEY_TABLE_LEN ? READ_ONCE(port->pkeys[index]) : 0;
-}
-
-static inline void softib_port_count_error(struct softib_port *port,
-					   enum softib_error_counter counter)
-{
-	atomic_add_unless(&port->errors[counter], 1, SOFTIB_ERROR_COUNTER_MAX);
 }
 
 static inline void softib_count_violation(u16 *counter)

@@ -88,8 +88,8 @@ void softib_route_charge(struct softib_route *route, struct softib_port *from, u
 		if (!cable || cable->udp)
 			break;
 		in = softib_cable_peer(cable, out);
-		softib_traffic_add(&out->xmit, route->dlid, packets, bytes);
-		softib_traffic_add(&in->rcv, route->dlid, packets, bytes);
+		softib_traffic_add(&out->counters.xmit, route->dlid, packets, bytes);
+		softib_traffic_add(&in->counters.rcv, route->dlid, packets, bytes);
 		if (!softib_node_is_switch(in->node))
 			break;
 		out = softib_linear_lookup(in->node, route->dlid);

@@ -40,14 +40,16 @@ struct softib_port_ops {
  * @receive: takes a MAD that no HCA does, and says where it goes next
  * @bad_pkey: counts and reports a packet that a port refused for its P_Key
  * @link_changed: a link of this switch has gone down or come up
+ * @link_integrity: the port has passed its threshold of physical errors
  * @cancel_traps: the port must send no more
  *
- * None may sleep. The last two run under softib_state_lock.
+ * None may sleep. The last three run under softib_state_lock.
  */
 struct softib_agent_ops {
 	struct softib_step (*receive)(struct softib_port *in, struct softib_packet *packet);
 	void (*bad_pkey)(struct softib_port *port, const struct softib_hdr *hdr);
 	void (*link_changed)(struct softib_node *node);
+	void (*link_integrity)(struct softib_port *port);
 	void (*cancel_traps)(struct softib_port *port);
 };
 

@@ -30,6 +30,16 @@ void softib_table_destroy(struct softib_table *table)
 	kfree(table->chunks);
 }
 
+/* Only while nothing reads it. */
+void softib_table_clear(struct softib_table *table)
+{
+	u32 i;
+
+	for (i = 0; table->chunks && i < chunk_count(table); i++)
+		if (table->chunks[i])
+			memset(table->chunks[i], table->blank, min(table->size, SOFTIB_TABLE_CHUNK));
+}
+
 void softib_table_read(const struct softib_table *table, u32 offset, u8 *out, u32 len)
 {
 	while (len--)

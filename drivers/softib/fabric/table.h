@@ -29,6 +29,7 @@ static inline u8 softib_table_byte(const struct softib_table *table, u32 offset)
 
 void softib_table_init(struct softib_table *table, u32 size, u8 blank);
 void softib_table_destroy(struct softib_table *table);
+void softib_table_clear(struct softib_table *table);
 void softib_table_read(const struct softib_table *table, u32 offset, u8 *out, u32 len);
 int softib_table_write(struct softib_table *table, u32 offset, const u8 *in, u32 len);
 

@@ -5,6 +5,7 @@
 
 #include "fabric/cabling.h"
 #include "fabric/error.h"
+#include "fabric/link_state.h"
 #include "fabric/topology.h"
 
 #define HASH_ORDER	13
@@ -62,6 +63,35 @@ int softib_topology_add(struct softib_node *node, const char *name)
 	node_total++;
 	WRITE_ONCE(softib_port_total, ports);
 	return 0;
+}
+
+/* Links go down as the power goes off, and train as it returns. */
+void softib_topology_set_power(struct softib_node *node, enum softib_power power)
+{
+	bool retrain = (node->power == SOFTIB_POWER_OFF) != (power == SOFTIB_POWER_OFF);
+	struct softib_port *port;
+
+	lockdep_assert_held(&softib_config_lock);
+	spin_lock_irq(&softib_state_lock);
+	WRITE_ONCE(node->power, power);
+	softib_for_each_port(port, node) {
+		if (power != SOFTIB_POWER_ON)
+			softib_agents->cancel_traps(port);
+		if (retrain)
+			softib_link_retrain(port);
+	}
+	spin_unlock_irq(&softib_state_lock);
+	softib_for_each_port(port, node)
+		softib_link_notify(port);
+}
+
+/* For a node that is off, and has no client. */
+void softib_topology_reset(struct softib_node *node)
+{
+	synchronize_rcu();
+	spin_lock_irq(&softib_state_lock);
+	softib_node_reset(node);
+	spin_unlock_irq(&softib_state_lock);
 }
 
 static void free_node(struct rcu_head *rcu)

@@ -13,6 +13,8 @@
 /* Under softib_config_lock. */
 int softib_topology_add(struct softib_node *node, const char *name);
 void softib_topology_remove(struct softib_node *node);
+void softib_topology_set_power(struct softib_node *node, enum softib_power power);
+void softib_topology_reset(struct softib_node *node);
 struct softib_port *softib_topology_port(struct softib_node *node, const char *number);
 struct softib_port *softib_topology_parse_port(char *text);
 

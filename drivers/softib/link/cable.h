@@ -22,9 +22,12 @@ extern struct workqueue_struct *softib_fabric_wq;
  * @fault: made when first needed, and then kept
  * @faulty: @fault exists and has work to do
  * @enabled: the administrator has not taken the link down
- * @rate: the most that it can carry
+ * @rate: the most that its ports support
+ * @limit: the most that it trains to, which is less if it is degraded
  * @training: a UDP cable's handshake, under softib_state_lock
  * @capture_dropped: packets that the current or last capture missed
+ * @noise: for each end with bit errors, what it counts of them; else NULL
+ * @damaged: packets that each end has found damaged, since that last looked
  * @rcu: for freeing
  */
 struct softib_cable {
@@ -34,9 +37,11 @@ struct softib_cable {
 	struct softib_fault *fault;
 	bool faulty;
 	bool enabled;
-	struct softib_rate rate;
+	struct softib_rate rate, limit;
 	struct softib_training training;
 	atomic_long_t capture_dropped;
+	struct softib_noise *noise[2];
+	atomic_t damaged[2];
 	struct rcu_head rcu;
 };
 
@@ -57,7 +62,7 @@ static inline struct softib_port *softib_cable_peer(const struct softib_cable *c
 /* NULL unless the cable has a fault now. */
 static inline struct softib_fault *softib_cable_fault(const struct softib_cable *cable)
 {
-	/* Pairs with the release in softib_cable_set_fault(). */
+	/* Pairs with the release in publish_fault(). */
 	return smp_load_acquire(&cable->faulty) ? cable->fault : NULL;
 }
 

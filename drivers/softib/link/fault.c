@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/hash.h>
+#include <linux/math64.h>
 #include <linux/prandom.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -22,12 +23,14 @@
  * @delayed: packets in flight, soonest first
  * @in_flight: their number
  * @overtaken: a packet that waits for the next one
+ * @ber: the share of its bits that are wrong
  */
 struct direction {
 	struct rnd_state random;
 	struct list_head delayed;
 	u32 in_flight;
 	struct softib_packet *overtaken;
+	u64 ber;
 };
 
 struct softib_fault {
@@ -66,6 +69,14 @@ static struct fate draw_fate(const struct softib_fault *fault, struct direction 
 	fate.reorder = fault_chance(dir, fault->settings[SOFTIB_FAULT_REORDER]);
 	fate.damage = prandom_u32_state(&dir->random);
 	return fate;
+}
+
+static bool has_bit_error(struct direction *dir, const struct softib_packet *packet)
+{
+	u64 bits = packet->wire_len * BITS_PER_BYTE;
+
+	return dir->ber && prandom_u32_state(&dir->random) <
+			   mul_u64_u64_div_u64(bits << 32, dir->ber, SOFTIB_BER_CERTAIN);
 }
 
 static void flip_bit(struct softib_packet *packet, u32 random)
@@ -119,7 +130,7 @@ static void meet_fate(struct softib_fault *fault, struct direction *dir,
 	}
 	if (fate.duplicate)
 		twin = softib_packet_from_wire(packet->wire, packet->wire_len, packet->hops);
-	if (fate.corrupt)
+	if (has_bit_error(dir, packet) || fate.corrupt)
 		flip_bit(packet, fate.damage);
 	if (twin)
 		fault_pass(fault, dir, twin, survivors);
@@ -278,10 +289,8 @@ static void restart_direction(struct direction *dir, u64 seed, bool hurry)
  *
  * Packets in flight arrive before this returns if the delay is shortened, so
  * that none is still held once the cable is free of faults.
- *
- * Return: whether the cable has any fault now.
  */
-bool softib_fault_set(struct softib_fault *fault, enum softib_fault_setting setting, u64 value)
+void softib_fault_set(struct softib_fault *fault, enum softib_fault_setting setting, u64 value)
 {
 	bool hurry = setting == SOFTIB_FAULT_DELAY && value < fault->settings[setting];
 	unsigned int to;
@@ -296,5 +305,24 @@ bool softib_fault_set(struct softib_fault *fault, enum softib_fault_setting sett
 
 	queue_work(softib_fabric_wq, &fault->work);
 	flush_work(&fault->work);
-	return memchr_inv(fault->settings, 0, SOFTIB_FAULT_SEED * sizeof(value));
+}
+
+/* Of what arrives at end @to. As for softib_fault_get(). */
+u64 softib_fault_ber(const struct softib_fault *fault, unsigned int to)
+{
+	return fault ? fault->directions[to].ber : 0;
+}
+
+void softib_fault_set_ber(struct softib_fault *fault, unsigned int to, u64 ber)
+{
+	spin_lock_irq(&fault->lock);
+	fault->directions[to].ber = ber;
+	spin_unlock_irq(&fault->lock);
+	softib_fault_set(fault, SOFTIB_FAULT_SEED, fault->settings[SOFTIB_FAULT_SEED]);
+}
+
+bool softib_fault_is_active(const struct softib_fault *fault)
+{
+	return memchr_inv(fault->settings, 0, SOFTIB_FAULT_SEED * sizeof(*fault->settings)) ||
+	       fault->directions[0].ber || fault->directions[1].ber;
 }

@@ -7,6 +7,9 @@
 #include <linux/types.h>
 
 #define SOFTIB_FAULT_CERTAIN	1000000
+/* A bit error ratio is in parts of this. */
+#define SOFTIB_BER_CERTAIN	1000000000000000000ULL
+#define SOFTIB_MAX_BER		(SOFTIB_BER_CERTAIN / 1000)
 #define SOFTIB_MAX_DELAY_US	(60 * USEC_PER_SEC)
 
 struct softib_cable;
@@ -31,7 +34,10 @@ struct softib_fault *softib_fault_create(struct softib_cable *cable,
 					 softib_fault_release_fn *release);
 void softib_fault_stop(struct softib_fault *fault);
 u64 softib_fault_get(const struct softib_fault *fault, enum softib_fault_setting setting);
-bool softib_fault_set(struct softib_fault *fault, enum softib_fault_setting setting, u64 value);
+void softib_fault_set(struct softib_fault *fault, enum softib_fault_setting setting, u64 value);
+u64 softib_fault_ber(const struct softib_fault *fault, unsigned int to);
+void softib_fault_set_ber(struct softib_fault *fault, unsigned int to, u64 ber);
+bool softib_fault_is_active(const struct softib_fault *fault);
 bool softib_fault_apply(struct softib_fault *fault, unsigned int to, struct softib_packet *packet,
 			struct list_head *survivors);
 

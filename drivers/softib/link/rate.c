@@ -6,24 +6,25 @@
 #include "link/rate.h"
 
 struct choice {
-	u8 value;
+	u16 value;
 	const char *name;
+	u16 amount;	/* lanes, or the Gbit/s of data in one */
 };
 
 /* Both lists have the best first. */
 static const struct choice widths[] = {
-	{ SOFTIB_12X, "12x" }, { SOFTIB_8X, "8x" }, { SOFTIB_4X, "4x" }, { SOFTIB_2X, "2x" },
-	{ SOFTIB_1X, "1x" }, {}
+	{ SOFTIB_12X, "12x", 12 }, { SOFTIB_8X, "8x", 8 }, { SOFTIB_4X, "4x", 4 },
+	{ SOFTIB_2X, "2x", 2 }, { SOFTIB_1X, "1x", 1 }, {}
 };
 
 static const struct choice speeds[] = {
-	{ SOFTIB_NDR, "NDR" }, { SOFTIB_HDR, "HDR" }, { SOFTIB_EDR, "EDR" }, { SOFTIB_FDR, "FDR" },
-	{ SOFTIB_FDR10, "FDR10" }, { SOFTIB_QDR, "QDR" }, { SOFTIB_DDR, "DDR" },
-	{ SOFTIB_SDR, "SDR" }, {}
+	{ SOFTIB_XDR, "XDR", 200 }, { SOFTIB_NDR, "NDR", 100 }, { SOFTIB_HDR, "HDR", 50 },
+	{ SOFTIB_EDR, "EDR", 25 }, { SOFTIB_FDR, "FDR", 14 }, { SOFTIB_FDR10, "FDR10", 10 },
+	{ SOFTIB_QDR, "QDR", 8 }, { SOFTIB_DDR, "DDR", 4 }, { SOFTIB_SDR, "SDR", 2 }, {}
 };
 
 /* The list's terminator if @set has none of its values. */
-static const struct choice *best_of(const struct choice *choice, u8 set)
+static const struct choice *best_of(const struct choice *choice, u16 set)
 {
 	while (choice->value && !(choice->value & set))
 		choice++;
@@ -55,6 +56,11 @@ const char *softib_speed_name(struct softib_rate rate)
 	return best_of(speeds, rate.speed)->name;
 }
 
+u32 softib_rate_gbps(struct softib_rate rate)
+{
+	return best_of(widths, rate.width)->amount * best_of(speeds, rate.speed)->amount;
+}
+
 /* What a port supports if @best is the most that it can do. */
 struct softib_rate softib_rates_up_to(struct softib_rate best)
 {
@@ -72,11 +78,14 @@ struct softib_rate softib_rates_up_to(struct softib_rate best)
 /* Picks the best width and speed that two sets share, if they share any. */
 bool softib_rate_agree(struct softib_rate *agreed, struct softib_rate a, struct softib_rate b)
 {
-	u8 speed = a.speed & b.speed;
+	u16 speed = a.speed & b.speed;
 
 	/* FDR10 is a vendor's variant of QDR, and those who turn QDR off do not know of it. */
 	if (!(speed & SOFTIB_QDR))
 		speed &= ~SOFTIB_FDR10;
+	/* Nor do those who turn NDR off know of XDR. */
+	if (!(speed & SOFTIB_NDR))
+		speed &= ~SOFTIB_XDR;
 	agreed->width = best_of(widths, a.width & b.width)->value;
 	agreed->speed = best_of(speeds, speed)->value;
 	return agreed->width && agreed->speed;

@@ -14,7 +14,7 @@ enum softib_width {
 	SOFTIB_2X	= 0x10,
 };
 
-/* The values of enum ib_port_speed. Management spreads them over three fields. */
+/* The values of enum ib_port_speed. Management spreads them over four fields. */
 enum softib_speed {
 	SOFTIB_SDR	= 0x01,
 	SOFTIB_DDR	= 0x02,
@@ -24,6 +24,7 @@ enum softib_speed {
 	SOFTIB_EDR	= 0x20,
 	SOFTIB_HDR	= 0x40,
 	SOFTIB_NDR	= 0x80,
+	SOFTIB_XDR	= 0x100,
 };
 
 #define SOFTIB_BASE_SPEEDS	(SOFTIB_SDR | SOFTIB_DDR | SOFTIB_QDR)
@@ -32,8 +33,8 @@ enum softib_speed {
 
 /* One width and one speed, or a set of each. */
 struct softib_rate {
-	u8 width;
-	u8 speed;
+	u16 width;
+	u16 speed;
 };
 
 #define SOFTIB_DEFAULT_RATE	((struct softib_rate){ SOFTIB_4X, SOFTIB_EDR })
@@ -41,6 +42,7 @@ struct softib_rate {
 bool softib_rate_parse(struct softib_rate *rate, const char *text);
 const char *softib_width_name(struct softib_rate rate);
 const char *softib_speed_name(struct softib_rate rate);
+u32 softib_rate_gbps(struct softib_rate rate);
 struct softib_rate softib_rates_up_to(struct softib_rate best);
 bool softib_rate_agree(struct softib_rate *agreed, struct softib_rate a, struct softib_rate b);
 

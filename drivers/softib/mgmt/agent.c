@@ -64,11 +64,13 @@ static enum softib_mad_result run_pma(struct softib_port *in, u8 *mad)
 enum softib_mad_result softib_agent_process(struct softib_port *in, u8 *mad, u16 slid,
 					    bool check_mkey)
 {
-	if (softib_mad_is_smp(mad))
-		return run_sma(in, mad, slid, check_mkey);
-	if (iba_get(mad, MADH_CLASS) == SOFTIB_CLASS_PERF)
-		return run_pma(in, mad);
-	return SOFTIB_MAD_IGNORED;
+	if (!softib_mad_is_smp(mad) && iba_get(mad, MADH_CLASS) != SOFTIB_CLASS_PERF)
+		return SOFTIB_MAD_IGNORED;
+	/* SMInfo is for a manager, which is a program and does not hang with its node. */
+	if (READ_ONCE(in->node->power) == SOFTIB_POWER_HUNG && softib_mad_is_get_or_set(mad) &&
+	    iba_get(mad, MADH_ATTRIBUTE) != SOFTIB_ATTR_SM_INFO)
+		return SOFTIB_MAD_CONSUMED;
+	return softib_mad_is_smp(mad) ? run_sma(in, mad, slid, check_mkey) : run_pma(in, mad);
 }
 
 /* Checks what QP1 would, and leaves the port's own P_Key in @hdr for the response. */
@@ -169,5 +171,6 @@ const struct softib_agent_ops softib_node_agents = {
 	.receive = agent_receive,
 	.bad_pkey = softib_port_bad_pkey,
 	.link_changed = softib_notice_link_changed,
+	.link_integrity = softib_notice_link_integrity,
 	.cancel_traps = softib_trap_cancel_all,
 };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fabric's state in the IB core's terms. */
 
+#include <softib/compat.h>
+
 #include "mgmt/client.h"
 #include "mgmt/notice.h"
 
@@ -87,7 +89,7 @@ void softib_port_query(const struct softib_port *port, struct ib_port_attr *attr
 	attr->phys_state = softib_port_phys_state(port);
 	attr->active_mtu = port->neighbor_mtu;
 	attr->active_width = port->active.width;
-	attr->active_speed = port->active.speed;
+	attr->active_speed = min_t(u16, port->active.speed, SOFTIB_CORE_MAX_SPEED);
 	attr->subnet_prefix = end->gid_prefix;
 	attr->port_cap_flags = end->capabilities;
 	attr->bad_pkey_cntr = end->pkey_violations;

@@ -9,6 +9,7 @@
 
 enum trap_number {
 	TRAP_LINK_STATE		= 128,
+	TRAP_LINK_INTEGRITY	= 129,
 	TRAP_LOCAL_CHANGE	= 144,
 	TRAP_BAD_MKEY		= 256,
 	TRAP_BAD_PKEY		= 257,
@@ -29,6 +30,9 @@ enum notice_type {
 #define NOTICE_ISSUER_LID	IBA_FIELD(48, 16)
 
 #define LINK_STATE_LID		IBA_FIELD(80, 16)
+
+#define INTEGRITY_LID		IBA_FIELD(96, 16)
+#define INTEGRITY_PORT		IBA_FIELD(112, 8)
 
 #define CHANGE_LID		IBA_FIELD(96, 16)
 #define CHANGE_OTHER		IBA_FIELD(127, 1)
@@ -89,6 +93,17 @@ void softib_notice_link_changed(struct softib_node *node)
 
 	init_notice(&notice, end, NOTICE_URGENT, TRAP_LINK_STATE);
 	iba_set(notice.data, LINK_STATE_LID, end->end.lid);
+	softib_trap_raise(end, &notice);
+}
+
+void softib_notice_link_integrity(struct softib_port *port)
+{
+	struct softib_port *end = softib_end_port(port);
+	struct softib_notice notice;
+
+	init_notice(&notice, end, NOTICE_URGENT, TRAP_LINK_INTEGRITY);
+	iba_set(notice.data, INTEGRITY_LID, end->end.lid);
+	iba_set(notice.data, INTEGRITY_PORT, port->number);
 	softib_trap_raise(end, &notice);
 }
 

@@ -6,6 +6,7 @@
 #include "fabric/node.h"
 
 void softib_notice_link_changed(struct softib_node *node);
+void softib_notice_link_integrity(struct softib_port *port);
 void softib_notice_local_change(struct softib_port *port, bool description);
 void softib_notice_bad_mkey(struct softib_port *in, const u8 *smp, u16 slid);
 void softib_notice_bad_pkey(struct softib_port *port, const struct softib_hdr *hdr);

@@ -24,118 +24,82 @@ enum pma_attribute {
 #define CLASS_CAP_ALL_PORTS	BIT(8)
 #define CLASS_CAP_EXTENDED	BIT(9)
 #define CLASS_CAP_XMIT_WAIT	BIT(12)
+#define CLASS_CAP_QP1_DROPPED	BIT(15)
 
 #define COUNTERS_PORT_SELECT	IBA_FIELD(8, 8)
 #define COUNTERS_SELECT		IBA_FIELD(16, 16)
+#define COUNTERS_SELECT2	IBA_FIELD(144, 8)
 #define COUNTERS_ALL_PORTS	0xff
-
-/* In the order of PortCountersExtended, and numbered on by the error counters. */
-enum traffic_counter {
-	XMIT_WORDS,
-	RCV_WORDS,
-	XMIT_PACKETS,
-	RCV_PACKETS,
-	XMIT_UNICAST,
-	RCV_UNICAST,
-	XMIT_MULTICAST,
-	RCV_MULTICAST,
-};
-
-#define ERROR_COUNTER(name)	(SOFTIB_TRAFFIC_COUNTERS + SOFTIB_##name)
 
 struct counter_field {
 	u32 field;
-	/* Its bit in CounterSelect */
+	/* Its bit in CounterSelect, which CounterSelect2 continues */
 	u8 select;
 	u8 counter;
 };
 
-/* The fields left out count what cannot happen here, and read as zero. */
 static const struct counter_field port_counters[] = {
-	{ IBA_FIELD(56, 8), 2, ERROR_COUNTER(LINK_DOWNED) },
-	{ IBA_FIELD(64, 16), 3, ERROR_COUNTER(RCV_ERRORS) },
-	{ IBA_FIELD(96, 16), 5, ERROR_COUNTER(RELAY_ERRORS) },
-	{ IBA_FIELD(112, 16), 6, ERROR_COUNTER(XMIT_DISCARDS) },
-	{ IBA_FIELD(128, 8), 7, ERROR_COUNTER(XMIT_CONSTRAINT_ERRORS) },
-	{ IBA_FIELD(136, 8), 8, ERROR_COUNTER(RCV_CONSTRAINT_ERRORS) },
-	{ IBA_FIELD(176, 16), 11, ERROR_COUNTER(VL15_DROPPED) },
-	{ IBA_FIELD(192, 32), 12, XMIT_WORDS },
-	{ IBA_FIELD(224, 32), 13, RCV_WORDS },
-	{ IBA_FIELD(256, 32), 14, XMIT_PACKETS },
-	{ IBA_FIELD(288, 32), 15, RCV_PACKETS },
+	{ IBA_FIELD(32, 16), 0, SOFTIB_SYMBOL_ERRORS },
+	{ IBA_FIELD(48, 8), 1, SOFTIB_LINK_RECOVERIES },
+	{ IBA_FIELD(56, 8), 2, SOFTIB_LINK_DOWNED },
+	{ IBA_FIELD(64, 16), 3, SOFTIB_RCV_ERRORS },
+	{ IBA_FIELD(80, 16), 4, SOFTIB_REMOTE_PHYSICAL_ERRORS },
+	{ IBA_FIELD(96, 16), 5, SOFTIB_RELAY_ERRORS },
+	{ IBA_FIELD(112, 16), 6, SOFTIB_XMIT_DISCARDS },
+	{ IBA_FIELD(128, 8), 7, SOFTIB_XMIT_CONSTRAINT_ERRORS },
+	{ IBA_FIELD(136, 8), 8, SOFTIB_RCV_CONSTRAINT_ERRORS },
+	{ IBA_FIELD(152, 4), 9, SOFTIB_INTEGRITY_ERRORS },
+	{ IBA_FIELD(156, 4), 10, SOFTIB_EXCESSIVE_OVERRUNS },
+	{ IBA_FIELD(160, 16), 17, SOFTIB_QP1_DROPPED },
+	{ IBA_FIELD(176, 16), 11, SOFTIB_VL15_DROPPED },
+	{ IBA_FIELD(192, 32), 12, SOFTIB_XMIT_WORDS },
+	{ IBA_FIELD(224, 32), 13, SOFTIB_RCV_WORDS },
+	{ IBA_FIELD(256, 32), 14, SOFTIB_XMIT_PACKETS },
+	{ IBA_FIELD(288, 32), 15, SOFTIB_RCV_PACKETS },
+	{ IBA_FIELD(320, 32), 16, SOFTIB_XMIT_WAIT },
 	{}
 };
 
 static const struct counter_field rcv_error_details[] = {
-	{ IBA_FIELD(32, 16), 0, ERROR_COUNTER(PHYSICAL_ERRORS) },
-	{ IBA_FIELD(48, 16), 1, ERROR_COUNTER(MALFORMED_PACKETS) },
-	{ IBA_FIELD(80, 16), 3, ERROR_COUNTER(DLID_MAPPING_ERRORS) },
-	{ IBA_FIELD(112, 16), 5, ERROR_COUNTER(LOOPING_ERRORS) },
+	{ IBA_FIELD(32, 16), 0, SOFTIB_PHYSICAL_ERRORS },
+	{ IBA_FIELD(48, 16), 1, SOFTIB_MALFORMED_PACKETS },
+	{ IBA_FIELD(64, 16), 2, SOFTIB_BUFFER_OVERRUNS },
+	{ IBA_FIELD(80, 16), 3, SOFTIB_DLID_MAPPING_ERRORS },
+	{ IBA_FIELD(96, 16), 4, SOFTIB_VL_MAPPING_ERRORS },
+	{ IBA_FIELD(112, 16), 5, SOFTIB_LOOPING_ERRORS },
 	{}
 };
 
 static const struct counter_field discard_details[] = {
-	{ IBA_FIELD(32, 16), 0, ERROR_COUNTER(INACTIVE_DISCARDS) },
-	{ IBA_FIELD(48, 16), 1, ERROR_COUNTER(MTU_DISCARDS) },
+	{ IBA_FIELD(32, 16), 0, SOFTIB_INACTIVE_DISCARDS },
+	{ IBA_FIELD(48, 16), 1, SOFTIB_MTU_DISCARDS },
+	{ IBA_FIELD(64, 16), 2, SOFTIB_LIFETIME_DISCARDS },
+	{ IBA_FIELD(80, 16), 3, SOFTIB_HOQ_DISCARDS },
 	{}
 };
 
 static const struct counter_field extended_counters[] = {
-	{ IBA_FIELD(64, 64), 0, XMIT_WORDS },
-	{ IBA_FIELD(128, 64), 1, RCV_WORDS },
-	{ IBA_FIELD(192, 64), 2, XMIT_PACKETS },
-	{ IBA_FIELD(256, 64), 3, RCV_PACKETS },
-	{ IBA_FIELD(320, 64), 4, XMIT_UNICAST },
-	{ IBA_FIELD(384, 64), 5, RCV_UNICAST },
-	{ IBA_FIELD(448, 64), 6, XMIT_MULTICAST },
-	{ IBA_FIELD(512, 64), 7, RCV_MULTICAST },
+	{ IBA_FIELD(64, 64), 0, SOFTIB_XMIT_WORDS },
+	{ IBA_FIELD(128, 64), 1, SOFTIB_RCV_WORDS },
+	{ IBA_FIELD(192, 64), 2, SOFTIB_XMIT_PACKETS },
+	{ IBA_FIELD(256, 64), 3, SOFTIB_RCV_PACKETS },
+	{ IBA_FIELD(320, 64), 4, SOFTIB_XMIT_UNICAST },
+	{ IBA_FIELD(384, 64), 5, SOFTIB_RCV_UNICAST },
+	{ IBA_FIELD(448, 64), 6, SOFTIB_XMIT_MULTICAST },
+	{ IBA_FIELD(512, 64), 7, SOFTIB_RCV_MULTICAST },
 	{}
 };
 
-static u64 traffic_since_power_on(const struct softib_port *port, enum traffic_counter counter)
-{
-	const struct softib_traffic *traffic = counter % 2 ? &port->rcv : &port->xmit;
-
-	switch (counter) {
-	case XMIT_WORDS:
-	case RCV_WORDS:
-		return (u64)atomic64_read(&traffic->bytes) / 4;
-	case XMIT_PACKETS:
-	case RCV_PACKETS:
-		return atomic64_read(&traffic->unicast) + atomic64_read(&traffic->multicast);
-	case XMIT_UNICAST:
-	case RCV_UNICAST:
-		return atomic64_read(&traffic->unicast);
-	default:
-		return atomic64_read(&traffic->multicast);
-	}
-}
-
-static u64 read_counter(const struct softib_port *port, u8 counter)
-{
-	if (counter >= SOFTIB_TRAFFIC_COUNTERS)
-		return atomic_read(&port->errors[counter - SOFTIB_TRAFFIC_COUNTERS]);
-	return traffic_since_power_on(port, counter) - port->traffic_at_reset[counter];
-}
-
-static void reset_counter(struct softib_port *port, u8 counter)
-{
-	if (counter >= SOFTIB_TRAFFIC_COUNTERS)
-		atomic_set(&port->errors[counter - SOFTIB_TRAFFIC_COUNTERS], 0);
-	else
-		port->traffic_at_reset[counter] = traffic_since_power_on(port, counter);
-}
-
 /* Adds a port to the sums in @data, which stop at their fields' limits. */
-static void add_port(struct softib_port *port, const struct counter_field *f, u16 reset, u8 *data)
+static void add_port(struct softib_port *port, const struct counter_field *f, u32 reset, u8 *data)
 {
 	for (; f->field; f++) {
-		u64 sum;
+		u64 sum = iba_get(data, f->field), room = iba_field_max(f->field) - sum, value;
 
 		if (reset & BIT(f->select))
-			reset_counter(port, f->counter);
-		sum = iba_get(data, f->field) + read_counter(port, f->counter);
-		iba_set(data, f->field, min(sum, iba_field_max(f->field)));
+			softib_counter_set(&port->counters, f->counter, 0);
+		value = softib_counter_read(&port->counters, f->counter);
+		iba_set(data, f->field, sum + min(value, room));
 	}
 }
 
@@ -143,7 +107,7 @@ static enum softib_mad_status pma_counters(struct softib_port *in,
 					   const struct counter_field *fields, bool set, u8 *data)
 {
 	u8 number = iba_get(data, COUNTERS_PORT_SELECT);
-	u16 select = iba_get(data, COUNTERS_SELECT);
+	u32 select = iba_get(data, COUNTERS_SELECT) | iba_get(data, COUNTERS_SELECT2) << 16;
 	struct softib_node *node = in->node;
 	struct softib_port *port, *last;
 
@@ -173,7 +137,8 @@ static enum softib_mad_status class_port_info(bool set, u8 *data)
 	iba_set(data, CLASS_BASE_VERSION, MADH_VERSION_1);
 	iba_set(data, CLASS_VERSION, MADH_VERSION_1);
 	iba_set(data, CLASS_CAPABILITIES,
-		CLASS_CAP_ALL_PORTS | CLASS_CAP_EXTENDED | CLASS_CAP_XMIT_WAIT);
+		CLASS_CAP_ALL_PORTS | CLASS_CAP_EXTENDED | CLASS_CAP_XMIT_WAIT |
+		CLASS_CAP_QP1_DROPPED);
 	iba_set(data, CLASS_RESPONSE_TIME, SOFTIB_RESPONSE_TIME);
 	return SOFTIB_STATUS_OK;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* PortInfo, and Mellanox's extension of it for FDR10. */
 
+#include <linux/minmax.h>
+
 #include "mgmt/sma.h"
 
 static bool is_base_port0(const struct softib_port *port)
@@ -37,9 +39,15 @@ static void get_rates(const struct softib_port *port, u8 *data)
 	iba_set(data, PI_SPEED_ENABLED, port->enabled.speed & SOFTIB_BASE_SPEEDS);
 	/* A faster link shows as QDR to those who know only this field. */
 	iba_set(data, PI_SPEED_ACTIVE, port->active.speed & SOFTIB_BASE_SPEEDS ?: SOFTIB_QDR);
-	iba_set(data, PI_EXT_SPEED_ACTIVE, port->active.speed >> SOFTIB_EXT_SPEED_SHIFT);
+	/* Likewise, XDR shows as NDR. */
+	iba_set(data, PI_EXT_SPEED_ACTIVE,
+		min_t(u16, port->active.speed, SOFTIB_NDR) >> SOFTIB_EXT_SPEED_SHIFT);
 	iba_set(data, PI_EXT_SPEED_SUPPORTED, port->supported.speed >> SOFTIB_EXT_SPEED_SHIFT);
-	iba_set(data, PI_EXT_SPEED_ENABLED, port->enabled.speed >> SOFTIB_EXT_SPEED_SHIFT);
+	iba_set(data, PI_EXT_SPEED_ENABLED,
+		(port->enabled.speed & SOFTIB_EXT_SPEEDS) >> SOFTIB_EXT_SPEED_SHIFT);
+	iba_set(data, PI_XDR_ACTIVE, port->active.speed == SOFTIB_XDR);
+	iba_set(data, PI_XDR_SUPPORTED, !!(port->supported.speed & SOFTIB_XDR));
+	iba_set(data, PI_XDR_ENABLED, !!(port->enabled.speed & SOFTIB_XDR));
 }
 
 static void get_link(const struct softib_port *port, u8 *data)
@@ -57,11 +65,12 @@ static void get_link(const struct softib_port *port, u8 *data)
 	iba_set(data, PI_OPERATIONAL_VLS, port->operational_vls);
 	iba_set(data, PI_ENFORCE_INBOUND, port->enforce_inbound);
 	iba_set(data, PI_ENFORCE_OUTBOUND, port->enforce_outbound);
-	iba_set(data, PI_ERROR_THRESHOLDS, port->error_thresholds);
+	iba_set(data, PI_PHY_ERRORS, port->phy_error_threshold);
+	iba_set(data, PI_OVERRUN_ERRORS, port->overrun_threshold);
 }
 
 /* Replaces the bits of @group in @enabled, unless nothing is @wanted. */
-static bool port_info_enable(u8 *enabled, u8 supported, u8 group, u8 wanted)
+static bool port_info_enable(u16 *enabled, u16 supported, u16 group, u16 wanted)
 {
 	if (!wanted)
 		return true;
@@ -161,7 +170,8 @@ static void set_link(struct softib_port *port, const u8 *data)
 	port->link_down_default = iba_get(data, PI_LINK_DOWN_DEFAULT) ?: port->link_down_default;
 	port->vl_high_limit = iba_get(data, PI_VL_HIGH_LIMIT);
 	port->queue_lifetimes = iba_get(data, PI_QUEUE_LIFETIMES);
-	port->error_thresholds = iba_get(data, PI_ERROR_THRESHOLDS);
+	port->phy_error_threshold = iba_get(data, PI_PHY_ERRORS);
+	port->overrun_threshold = iba_get(data, PI_OVERRUN_ERRORS);
 	WRITE_ONCE(port->neighbor_mtu, iba_get(data, PI_NEIGHBOR_MTU));
 	if (vls)
 		WRITE_ONCE(port->operational_vls, vls);

@@ -129,7 +129,8 @@ void softib_trap_raise(struct softib_port *port, const struct softib_notice *not
 	struct trap *trap = trap_find(port, notice->number);
 
 	lockdep_assert_held(&softib_state_lock);
-	if (!port->end.sm_lid || !port->end.lid || port->node->removed)
+	if (!port->end.sm_lid || !port->end.lid || port->node->removed ||
+	    port->node->power != SOFTIB_POWER_ON)
 		return;
 	if (trap && notice->throttled)
 		return;

@@ -189,6 +189,20 @@ void softib_hca_detach(struct softib_hca *hca)
 	ib_dealloc_device(&hca->ibdev);
 }
 
+void softib_hca_report_fatal(struct softib_hca *hca)
+{
+	struct ib_event event = { .device = &hca->ibdev, .event = IB_EVENT_DEVICE_FATAL };
+
+	ib_dispatch_event(&event);
+}
+
+/* Takes SOFTIB_DESCRIPTION_BYTES. */
+void softib_hca_set_description(struct softib_hca *hca, const char *description)
+{
+	memcpy(hca->ibdev.node_desc, description, sizeof(hca->ibdev.node_desc));
+	softib_node_set_description(hca->transport.node, description);
+}
+
 const char *softib_hca_name(const struct softib_hca *hca)
 {
 	return dev_name(&hca->ibdev.dev);

@@ -13,6 +13,8 @@ void softib_verbs_exit(void);
 
 struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name, bool strict_dma);
 void softib_hca_detach(struct softib_hca *hca);
+void softib_hca_report_fatal(struct softib_hca *hca);
+void softib_hca_set_description(struct softib_hca *hca, const char *description);
 const char *softib_hca_name(const struct softib_hca *hca);
 
 #endif /* SOFTIB_VERBS_DEVICE_H */

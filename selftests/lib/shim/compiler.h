@@ -38,4 +38,7 @@
 #define WARN_ON(condition)		({ if (condition) abort(); false; })
 #define WARN_ON_ONCE			WARN_ON
 
+#define memset_startat(object, byte, member) \
+	memset(&(object)->member, byte, sizeof(*(object)) - offsetof(typeof(*(object)), member))
+
 #endif

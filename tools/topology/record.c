@@ -2,17 +2,83 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cabling.h"
 #include "lid.h"
+#include "record.h"
+#include "text.h"
 
 #define QUOTED_RATE_MAX	16
+
+static void describe(struct node *node, struct span text, struct diag *diag)
+{
+	size_t len = 0;
+
+	while (len < text.len) {
+		size_t step = utf8_length(text.start + len) ?: 1;
+
+		if (len + step > NODE_DESCRIPTION_MAX) {
+			diag_warn(diag, node->line, "the description is cut to %d bytes",
+				  NODE_DESCRIPTION_MAX);
+			break;
+		}
+		len += step;
+	}
+	snprintf(node->description, sizeof(node->description), "%.*s", (int)len, text.start);
+}
+
+static int check_limits(const struct topology *topo, const struct node_line *line,
+			unsigned int number, struct diag *diag)
+{
+	if (!line->id.len || line->id.len > NODE_ID_MAX)
+		return diag_error(diag, number, "an id has 1 to %d bytes", NODE_ID_MAX);
+	if (!line->num_ports || line->num_ports > NODE_MAX_PORTS)
+		return diag_error(diag, number, "a node has 1 to %d ports", NODE_MAX_PORTS);
+	if (topo->num_nodes == TOPOLOGY_MAX_NODES)
+		return diag_error(diag, number, "more nodes than the limit of %d",
+				  TOPOLOGY_MAX_NODES);
+	if (topo->num_ports + line->num_ports > TOPOLOGY_MAX_PORTS)
+		return diag_error(diag, number, "more ports in all than the limit of %d",
+				  TOPOLOGY_MAX_PORTS);
+	return 0;
+}
+
+/* Takes line @number, a node. Returns NULL after an error. */
+struct node *record_add_node(struct topology *topo, const struct node_line *line,
+			     unsigned int number, struct diag *diag)
+{
+	char id[NODE_ID_MAX + 1];
+	struct node *node;
+
+	if (check_limits(topo, line, number, diag))
+		return NULL;
+	snprintf(id, sizeof(id), "%.*s", (int)line->id.len, line->id.start);
+	node = topology_find_id(topo, id);
+	if (node) {
+		diag_error(diag, number, "node \"%s\" is already defined on %s", id,
+			   diag_line(diag, node->line));
+		return NULL;
+	}
+	node = topology_add(topo, line->type, id, line->num_ports);
+	if (!node) {
+		diag_no_memory(diag);
+		return NULL;
+	}
+	node->line = number;
+	if (line->description.start)
+		describe(node, line->description, diag);
+	if (node->type == NODE_SWITCH) {
+		node->enhanced_port0 = line->enhanced_port0;
+		node->ports[0].line = number;
+		lid_offer(&node->ports[0], line->port0.lid, line->port0.lmc, diag);
+	}
+	return node;
+}
 
 static struct port *port_of(struct node *node, uint64_t port, unsigned int line, struct diag *diag)
 {
 	if (port && port <= node->num_ports)
 		return &node->ports[port];
-	diag_error(diag, line, "\"%s\" has no port %" PRIu64 "; line %u gives it ports 1 to %u",
-		   node->id, port, node->line, node->num_ports);
+	diag_error(diag, line, "\"%s\" has no port %" PRIu64 "; %s gives it ports 1 to %u",
+		   node->id, port, diag_line(diag, node->line), node->num_ports);
 	return NULL;
 }
 
@@ -37,8 +103,9 @@ static int check_free(const struct port *port, const struct port *peer, unsigned
 	if (!port->peer || port->peer == peer)
 		return 0;
 	return diag_error(diag, line,
-			  "port %u of \"%s\" is used twice: line %u cables it to \"%s\"[%u]",
-			  port->number, port->node->id, port->line ?: port->peer->line,
+			  "port %u of \"%s\" is used twice: %s cables it to \"%s\"[%u]",
+			  port->number, port->node->id,
+			  diag_line(diag, port->line ?: port->peer->line),
 			  port->peer->node->id, port->peer->number);
 }
 
@@ -46,8 +113,8 @@ static int check_cable(const struct port *port, const struct port *peer, unsigne
 		       struct diag *diag)
 {
 	if (port->line)
-		return diag_error(diag, line, "port %u of \"%s\" is used twice: also on line %u",
-				  port->number, port->node->id, port->line);
+		return diag_error(diag, line, "port %u of \"%s\" is used twice: also on %s",
+				  port->number, port->node->id, diag_line(diag, port->line));
 	if (port == peer)
 		return diag_error(diag, line, "port %u of \"%s\" is cabled to itself",
 				  port->number, port->node->id);
@@ -97,8 +164,8 @@ static bool lost_its_rate(const struct port *port, const struct port_line *line)
 }
 
 /* Takes line @number, a port of @node. @may_be_cut: it ends the file, with no line end. */
-int cabling_add(struct topology *topo, struct node *node, const struct port_line *line,
-		unsigned int number, bool may_be_cut, struct diag *diag)
+int record_add_cable(struct topology *topo, struct node *node, const struct port_line *line,
+		     unsigned int number, bool may_be_cut, struct diag *diag)
 {
 	struct port *port = port_of(node, line->number, number, diag);
 	struct port *peer = port ? find_peer(topo, line, number, diag) : NULL;
@@ -127,14 +194,14 @@ static int finish_port(struct port *port, struct diag *diag)
 {
 	if (!port->line && port->node->guid)
 		return diag_error(diag, port->node->line,
-				  "\"%s\" does not list port %u, as line %u does; is it cut off?",
-				  port->node->id, port->number, port->peer->line);
+				  "\"%s\" does not list port %u, as %s does; is it cut off?",
+				  port->node->id, port->number, diag_line(diag, port->peer->line));
 	port->rate.width = port->rate.width ?: WIDTH_DEFAULT;
 	port->rate.speed = port->rate.speed ?: SPEED_DEFAULT;
 	return 0;
 }
 
-int cabling_finish(struct topology *topo, struct diag *diag)
+int record_finish(struct topology *topo, struct diag *diag)
 {
 	const struct node *first = topo->nodes[0];
 

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A port's performance counters. Only counting needs no lock. Compiles in user space. */
+#ifndef SOFTIB_FABRIC_COUNTERS_H
+#define SOFTIB_FABRIC_COUNTERS_H
+
+#include <linux/atomic.h>
+#include <linux/types.h>
+#include <softib/counters.h>
+
+#define SOFTIB_TRAFFIC_COUNTERS		SOFTIB_SYMBOL_ERRORS
+#define SOFTIB_ERROR_COUNTER_MAX	0xffff
+
+/* These only grow: a reset records their values, and so races with nothing. */
+struct softib_traffic {
+	atomic64_t bytes;
+	atomic64_t unicast;
+	atomic64_t multicast;
+};
+
+/**
+ * struct softib_port_counters - all that a performance manager can read of a port
+ * @xmit: traffic sent since power-on
+ * @rcv: traffic received
+ * @offsets: what was added to each traffic counter when it was last set, modulo 2^64
+ * @errors: the other counters
+ * @raised: a bit for each offset that stands for a positive number
+ */
+struct softib_port_counters {
+	struct softib_traffic xmit, rcv;
+	u64 offsets[SOFTIB_TRAFFIC_COUNTERS];
+	atomic_t errors[SOFTIB_COUNTERS - SOFTIB_TRAFFIC_COUNTERS];
+	u8 raised;
+};
+
+static inline void softib_count_error(struct softib_port_counters *counters,
+				      enum softib_counter counter)
+{
+	atomic_add_unless(&counters->errors[counter - SOFTIB_TRAFFIC_COUNTERS], 1,
+			  SOFTIB_ERROR_COUNTER_MAX);
+}
+
+u64 softib_counter_read(const struct softib_port_counters *counters, enum softib_counter counter);
+void softib_counter_set(struct softib_port_counters *counters, enum softib_counter counter,
+			u64 value);
+void softib_counter_add(struct softib_port_counters *counters, enum softib_counter counter,
+			u64 amount);
+
+#endif /* SOFTIB_FABRIC_COUNTERS_H */

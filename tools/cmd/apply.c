@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "fabric/build.h"
+#include "fabric/configfs.h"
+#include "fabric/network.h"
+#include "load.h"
+#include "opensm/opensm.h"
+#include "os/file.h"
+#include "os/journal.h"
+#include "os/report.h"
+#include "os/wait.h"
+#include "topology/attach.h"
+#include "view/view.h"
+
+/*
+ * The devices that are to move to other adapters, as lines of "DEVICE STRICT-DMA NAME". Between
+ * the old adapter and the new, only this remembers them.
+ */
+#define PENDING	RUN_DIR "/pending"
+
+struct request {
+	const char *path;
+	bool dry_run;
+	struct topology live, wanted;
+	unsigned int steps;
+};
+
+static const struct option options[] = {
+	{ "dry-run", no_argument, NULL, 'n' },
+	{}
+};
+
+static struct node *find_name(const struct topology *topo, const char *name)
+{
+	for_each_node(node, topo) {
+		if (!strcmp(node->name, name))
+			return node;
+	}
+	return NULL;
+}
+
+static int for_each_pending(struct topology *wanted,
+			    int (*visit)(struct topology *wanted, struct node *node,
+					 const char *device, bool strict_dma))
+{
+	char *text = read_text(PENDING), *rest = text;
+	int err = 0;
+
+	while (rest && !err) {
+		char *name = strsep(&rest, "\n"), *device = strsep(&name, " ");
+		char *strict = strsep(&name, " ");
+		struct node *node = name ? find_name(wanted, name) : NULL;
+
+		if (node)
+			err = visit(wanted, node, device, *strict == '1');
+	}
+	free(text);
+	return err;
+}
+
+static int resume_device(struct topology *wanted, struct node *node, const char *device,
+			 bool strict_dma)
+{
+	for_each_node(other, wanted) {
+		if (!strcmp(other->device, device))
+			return 0;
+	}
+	if (!node->device[0] && node->type == NODE_CA)
+		node_take_device(wanted, node, device, strict_dma);
+	return 0;
+}
+
+static int finish_device(struct topology *wanted, struct node *node, const char *device,
+			 bool strict_dma)
+{
+	return node->device[0] ? network_place(node) ?: network_start(node) : 0;
+}
+
+static int check_step(enum step step, struct port *port, void *context)
+{
+	if (step == STEP_REMOVE && !fabric_is_our_group(port->node->group))
+		return fail("%s was made by hand, and is not in the file; add it there, or remove it",
+			    port->node->name);
+	return 0;
+}
+
+/* All that can refuse, before anything is changed. */
+static int plan(struct request *request)
+{
+	struct file_diag report = file_diag(request->path);
+	struct topology *live = &request->live, *wanted = &request->wanted;
+	uint64_t base;
+	int err;
+
+	err = source_parse(request->path, wanted, &report.diag) ?:
+	      (request->dry_run ? 0 : require_root() ?: journal_reopen()) ?:
+	      configfs_snapshot(live) ?: random_guid_base(&base) ?:
+	      diff_match(live, wanted, base, &report.diag) ?:
+	      for_each_pending(wanted, resume_device) ?:
+	      topology_place_managers(wanted, &report.diag) ?:
+	      diff_walk(live, wanted, check_step, NULL);
+	if (!err && wanted->num_actions)
+		diag_warn(&report.diag, 0, "only \"up\" obeys \"do\" lines");
+	diag_free(&report.diag);
+	return err;
+}
+
+static int note_pending(enum step step, struct port *port, void *context)
+{
+	const struct node *node = port->node;
+	int fd, err = 0;
+
+	if (step != STEP_ATTACH)
+		return 0;
+	fd = open(PENDING, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+	if (fd < 0 || dprintf(fd, "%s %d %s\n", node->device, node->strict_dma, node->name) < 0)
+		err = fail_errno("cannot write " PENDING);
+	close(fd);
+	return err;
+}
+
+static int carry_out(enum step step, struct port *port)
+{
+	struct node *node = port->node;
+
+	switch (step) {
+	case STEP_UNPLUG:
+		return configfs_set_node(node, "disconnect", "%u", port->number);
+	case STEP_REMOVE:
+		return (node->device[0] ? daemon_stop_on(node) : 0) ?: fabric_remove_node(node);
+	case STEP_ADD:
+		return fabric_add_node(node);
+	case STEP_DESCRIBE:
+		return configfs_set_node(node, "description", "%s", node->description);
+	case STEP_PLUG:
+		return fabric_plug(port);
+	default:
+		return fabric_attach(node);
+	}
+}
+
+static int take_step(enum step step, struct port *port, void *context)
+{
+	struct request *request = context;
+
+	request->steps++;
+	view_step(step, port);
+	if (request->dry_run)
+		return 0;
+	fflush(stdout);
+	return check_interrupt() ?: carry_out(step, port);
+}
+
+static int apply(struct request *request)
+{
+	struct topology *live = &request->live, *wanted = &request->wanted;
+	bool resumed = path_exists(PENDING);
+
+	catch_interrupts();
+	if (diff_walk(live, wanted, note_pending, NULL) ||
+	    diff_walk(live, wanted, take_step, request) || for_each_pending(wanted, finish_device) ||
+	    ((request->steps || resumed) && opensm_start_missing(NULL)))
+		return fail("the change is incomplete; run \"softib apply\" again to finish it");
+	unlink(PENDING);
+	return 0;
+}
+
+static enum status run(int argc, char **argv)
+{
+	struct request request = {};
+	int err;
+
+	while (next_option(argc, argv, "", options) != -1)
+		request.dry_run = true;
+	expect_operands(argc, argv, 1, 1);
+	request.path = argv[optind];
+	err = plan(&request);
+	if (!err && request.dry_run)
+		diff_walk(&request.live, &request.wanted, take_step, &request);
+	else if (!err)
+		err = apply(&request);
+	progress_end();
+	if (!err && !request.steps)
+		note("the fabric is already as %s describes it", request.path);
+	topology_free(&request.live);
+	topology_free(&request.wanted);
+	return status_of(err);
+}
+
+const struct command command_apply = {
+	.name = "apply",
+	.summary = "change the running fabric into that of a file",
+	.usage = "softib apply FILE [--dry-run]",
+	.help = "Adds, removes and moves only the nodes and cables that differ, and prints each\n"
+		"change. If it must refuse one, it makes none. Attached HCAs keep their numbers,\n"
+		"and pass them on to their replacements. FILE may be - for standard input.\n"
+		"\n"
+		"  --dry-run  only print the changes. Needs no root\n"
+		"\n"
+		"Example:\n"
+		"  softib generate fat-tree --radix 8 --hosts 24 | softib apply - && softib wait\n",
+	.run = run,
+};
