@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,9 +8,10 @@
 #include "os/report.h"
 
 static const struct command *const commands[] = {
-	&command_up, &command_down, &command_show, &command_check, &command_generate,
-	&command_save, &command_apply, &command_wait, &command_sm, &command_node, &command_link,
-	&command_fault, &command_counter, &command_capture, &command_cable,
+	&command_up, &command_down, &command_show, &command_check, &command_exec,
+	&command_generate, &command_save, &command_apply, &command_wait, &command_sm,
+	&command_node, &command_link, &command_fault, &command_counter, &command_capture,
+	&command_cable,
 };
 
 static void print_help(FILE *out)
@@ -60,6 +62,8 @@ int main(int argc, char **argv)
 {
 	enum status status;
 
+	if (!strcmp(program_invocation_short_name, "ssh"))
+		return ssh_main(argc, argv);
 	if (argc < 2) {
 		print_help(stderr);
 		return STATUS_USAGE;

@@ -63,6 +63,19 @@ static int read_limits(struct ipoib_port *port)
 	return 0;
 }
 
+/* softibN gets ibN where that is free, so also when it returns from another namespace. */
+static void prefer_name(struct net_device *dev, const struct ipoib_port *port)
+{
+	char name[IFNAMSIZ];
+	u16 number;
+
+	if (port->num != 1 || sscanf(dev_name(&port->ca->dev), "softib%hu", &number) != 1)
+		return;
+	snprintf(name, sizeof(name), "ib%u", number);
+	if (!netdev_name_in_use(dev_net(dev), name))
+		strscpy(dev->name, name, sizeof(dev->name));
+}
+
 static int add_parent(struct ipoib_port *port)
 {
 	struct net_device *dev;
@@ -77,6 +90,7 @@ static int add_parent(struct ipoib_port *port)
 	dev->sysfs_groups[0] = &ipoib_sysfs_group;
 
 	rtnl_lock();
+	prefer_name(dev, port);
 	err = ipoib_netdev_register(dev, port);
 	if (err)
 		free_netdev(dev);

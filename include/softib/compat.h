@@ -164,6 +164,25 @@ static int name(struct net *link_net, struct net_device *dev, struct nlattr *tb[
 #define rdma_dev_net(device) (&init_net)
 #endif
 
+#ifdef SOFTIB_HAVE_DEVICE_DRIVER_OVERRIDE
+#define softib_pci_override_driver(pdev, name) device_set_driver_override(&(pdev)->dev, name)
+#else
+#define softib_pci_override_driver(pdev, name) \
+	driver_set_override(&(pdev)->dev, &(pdev)->driver_override, name, strlen(name))
+#endif
+
+/* What an architecture expects behind a root bus's sysdata, and where it looks for the domain. */
+#ifdef CONFIG_X86
+#define softib_pci_sysdata pci_sysdata
+#define softib_pci_set_domain(bridge, data, number) \
+	((bridge)->sysdata = (data), (data)->domain = (number), (data)->node = NUMA_NO_NODE)
+#else
+#include <linux/pci-ecam.h>
+#define softib_pci_sysdata pci_config_window
+#define softib_pci_set_domain(bridge, data, number) \
+	((bridge)->sysdata = (data), (bridge)->domain_nr = (number))
+#endif
+
 /* An older core would print XDR as SDR. */
 #ifdef SOFTIB_HAVE_SPEED_XDR
 #define SOFTIB_CORE_MAX_SPEED IB_SPEED_XDR

@@ -31,6 +31,11 @@ HAS_TYPE(netif_napi_add, void (struct net_device *, struct napi_struct *,
 #include <net/page_pool/helpers.h>
 #endif
 
+#ifdef PROBE_DEVICE_DRIVER_OVERRIDE
+#include <linux/device.h>
+EXISTS(device_set_driver_override);
+#endif
+
 #ifdef PROBE_SPEED_XDR
 #include <rdma/ib_verbs.h>
 EXISTS(IB_SPEED_XDR);

@@ -8,6 +8,7 @@
 #include "command.h"
 #include "fabric/build.h"
 #include "fabric/configfs.h"
+#include "fabric/host.h"
 #include "fabric/network.h"
 #include "load.h"
 #include "opensm/opensm.h"
@@ -19,7 +20,7 @@
 #include "view/view.h"
 
 /*
- * The devices that are to move to other adapters, as lines of "DEVICE STRICT-DMA NAME". Between
+ * The devices that are to move to other adapters, as lines of "DEVICE STRICT-DMA PCI-ID NAME". Between
  * the old adapter and the new, only this remembers them.
  */
 #define PENDING	RUN_DIR "/pending"
@@ -31,7 +32,7 @@ struct request {
 	unsigned int steps;
 };
 
-static const struct option options[] = {
+static const struct option apply_options[] = {
 	{ "dry-run", no_argument, NULL, 'n' },
 	{}
 };
@@ -47,37 +48,38 @@ static struct node *find_name(const struct topology *topo, const char *name)
 
 static int for_each_pending(struct topology *wanted,
 			    int (*visit)(struct topology *wanted, struct node *node,
-					 const char *device, bool strict_dma))
+					 const char *device, struct hca_options options))
 {
 	char *text = read_text(PENDING), *rest = text;
 	int err = 0;
 
 	while (rest && !err) {
 		char *name = strsep(&rest, "\n"), *device = strsep(&name, " ");
-		char *strict = strsep(&name, " ");
+		char *strict = strsep(&name, " "), *pci = strsep(&name, " ");
 		struct node *node = name ? find_name(wanted, name) : NULL;
 
 		if (node)
-			err = visit(wanted, node, device, *strict == '1');
+			err = visit(wanted, node, device,
+				    (struct hca_options){ strtoul(pci, NULL, 0), *strict == '1' });
 	}
 	free(text);
 	return err;
 }
 
 static int resume_device(struct topology *wanted, struct node *node, const char *device,
-			 bool strict_dma)
+			 struct hca_options options)
 {
 	for_each_node(other, wanted) {
 		if (!strcmp(other->device, device))
 			return 0;
 	}
 	if (!node->device[0] && node->type == NODE_CA)
-		node_take_device(wanted, node, device, strict_dma);
+		node_take_device(wanted, node, device, options);
 	return 0;
 }
 
 static int finish_device(struct topology *wanted, struct node *node, const char *device,
-			 bool strict_dma)
+			 struct hca_options options)
 {
 	return node->device[0] ? network_place(node) ?: network_start(node) : 0;
 }
@@ -119,7 +121,8 @@ static int note_pending(enum step step, struct port *port, void *context)
 	if (step != STEP_ATTACH)
 		return 0;
 	fd = open(PENDING, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-	if (fd < 0 || dprintf(fd, "%s %d %s\n", node->device, node->strict_dma, node->name) < 0)
+	if (fd < 0 || dprintf(fd, "%s %d %#x %s\n", node->device, node->options.strict_dma,
+			      node->options.pci_id, node->name) < 0)
 		err = fail_errno("cannot write " PENDING);
 	close(fd);
 	return err;
@@ -133,7 +136,9 @@ static int carry_out(enum step step, struct port *port)
 	case STEP_UNPLUG:
 		return configfs_set_node(node, "disconnect", "%u", port->number);
 	case STEP_REMOVE:
-		return (node->device[0] ? daemon_stop_on(node) : 0) ?: fabric_remove_node(node);
+		if (!node->device[0])
+			return fabric_remove_node(node);
+		return daemon_stop_on(node) ?: fabric_remove_node(node) ?: host_show_devices(node);
 	case STEP_ADD:
 		return fabric_add_node(node);
 	case STEP_DESCRIBE:
@@ -164,7 +169,8 @@ static int apply(struct request *request)
 
 	catch_interrupts();
 	if (diff_walk(live, wanted, note_pending, NULL) ||
-	    diff_walk(live, wanted, take_step, request) || for_each_pending(wanted, finish_device) ||
+	    diff_walk(live, wanted, take_step,
+		      request) || for_each_pending(wanted, finish_device) ||
 	    ((request->steps || resumed) && opensm_start_missing(NULL)))
 		return fail("the change is incomplete; run \"softib apply\" again to finish it");
 	unlink(PENDING);
@@ -176,7 +182,7 @@ static enum status run(int argc, char **argv)
 	struct request request = {};
 	int err;
 
-	while (next_option(argc, argv, "", options) != -1)
+	while (next_option(argc, argv, "", apply_options) != -1)
 		request.dry_run = true;
 	expect_operands(argc, argv, 1, 1);
 	request.path = argv[optind];

@@ -17,8 +17,10 @@ static const struct command *current;
 
 enum status command_run(const struct command *command, int argc, char **argv)
 {
+	int own = command->takes_command && argc > 2 ? 2 : argc;
+
 	current = command;
-	for (int i = 1; i < argc && strcmp(argv[i], "--"); i++) {
+	for (int i = 1; i < own && strcmp(argv[i], "--"); i++) {
 		if (strcmp(argv[i], "--help") && strcmp(argv[i], "-h"))
 			continue;
 		printf("Usage: %s\n\n%s", command->usage, command->help);

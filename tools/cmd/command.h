@@ -21,13 +21,14 @@ struct command {
 	const char *summary;
 	const char *usage;
 	const char *help;
+	bool takes_command;	/* all after its first operand is another program's */
 	enum status (*run)(int argc, char **argv);	/* argv[0] is the command's name */
 };
 
 extern const struct command command_up, command_down, command_show, command_check;
 extern const struct command command_generate, command_save, command_apply, command_wait;
 extern const struct command command_sm, command_node, command_link, command_fault;
-extern const struct command command_counter, command_capture, command_cable;
+extern const struct command command_counter, command_capture, command_cable, command_exec;
 
 enum status command_run(const struct command *command, int argc, char **argv);
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
@@ -36,6 +37,7 @@ __printf(1, 2) _Noreturn void usage_error(const char *format, ...);
 uint64_t option_number(const char *option, int base, uint64_t least, uint64_t most);
 struct rate option_rate(void);
 void take_sm_option(struct sm_options *options, enum sm_option option);
+int ssh_main(int argc, char **argv);
 int require_root(void);
 
 static inline enum status status_of(int err)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -61,6 +62,8 @@ static int attach(const struct source *source, struct topology *topo, struct dia
 {
 	if (source->attach)
 		return topology_attach_list(topo, source->attach, diag);
+	if (source->hosts && !source->hcas)
+		return topology_attach_hosts(topo, ATTACH_DEFAULT_HCAS, diag);
 	topology_attach_first(topo, source->hcas ?: ATTACH_DEFAULT_HCAS);
 	if (topo->num_attached < source->hcas)
 		return diag_error(diag, 0, "--hcas asks for %u cabled CAs, but there are only %u",
@@ -77,6 +80,10 @@ int source_load(const struct source *source, struct topology *topo, struct diag 
 		err = source_parse(source->path, topo, diag) ?: attach(source, topo, diag);
 	else
 		err = topology_make_default(topo, source->hcas ?: ATTACH_DEFAULT_HCAS, diag);
+	for_each_node(node, topo) {
+		if (source->hosts && !source->path && node->device[0])
+			sprintf(node->description, "host%d HCA-1", node->attached);
+	}
 	return err ?: topology_place_managers(topo, diag);
 }
 

@@ -11,6 +11,7 @@ struct source {
 	const char *path;
 	const char *attach;
 	unsigned int hcas;
+	bool hosts;
 };
 
 void source_check_usage(const struct source *source);

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "fabric/configfs.h"
+#include "fabric/host.h"
 #include "fabric/network.h"
 #include "opensm/opensm.h"
 #include "os/journal.h"
@@ -19,8 +20,10 @@ static int set_power(struct node *node, enum power power)
 		return -1;
 	if (configfs_set_node(node, "power", "%s", power_name(power)))
 		return -1;
-	if (!cycles || power == POWER_OFF)
+	if (!cycles)
 		return 0;
+	if (power == POWER_OFF)
+		return host_show_devices(node);
 	return network_place(node) ?: network_start(node) ?: opensm_start_missing(node);
 }
 

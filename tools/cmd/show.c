@@ -26,6 +26,7 @@ static enum status run(int argc, char **argv)
 		return STATUS_FAILED;
 	if (format == 'j') {
 		puts("{");
+		view_json_hosts();
 		view_json_members(&topo);
 		puts("}");
 	} else if (format == 'd') {

@@ -4,6 +4,7 @@
 #include "command.h"
 #include "opensm/opensm.h"
 #include "os/journal.h"
+#include "os/process.h"
 #include "os/report.h"
 
 static const struct option options[] = {
@@ -18,7 +19,7 @@ static int stop(void)
 	if (require_root() || journal_reopen())
 		return -1;
 	sm_forget_wanted();
-	return journal_for_each(CHANGE_OPENSM, daemon_stop);
+	return journal_for_each(CHANGE_OPENSM, process_kill);
 }
 
 static int restart(struct sm_options *sm)

@@ -5,10 +5,11 @@
 
 #include "command.h"
 #include "fabric/build.h"
-#include "opensm/daemon.h"
+#include "fabric/host.h"
 #include "os/journal.h"
 #include "os/module.h"
 #include "os/netns.h"
+#include "os/process.h"
 #include "os/report.h"
 #include "os/wait.h"
 
@@ -61,14 +62,16 @@ int undo_all(void)
 
 	fabric_unplug_if_unmanaged();
 	err = journal_for_each(CHANGE_MODULE, unload_ipoib);
-	err |= journal_for_each(CHANGE_OPENSM, daemon_stop);
+	err |= journal_for_each(CHANGE_OPENSM, process_kill);
 	err |= journal_for_each(CHANGE_GROUP, fabric_remove_group);
+	err |= hosts_stop();
 	err |= journal_for_each(CHANGE_NETNS, netns_delete);
 	err |= journal_for_each(CHANGE_MODULE, unload);
 	if (err)
 		return fail("end what is named above, then run \"softib down\" again");
 	/* Dependencies twice: an "up" that was killed had not yet recorded their order. */
 	return journal_for_each(CHANGE_DISPLACED, module_restore) ?:
+	       journal_for_each(CHANGE_EXCLUSIVE, hosts_restore_mode) ?:
 	       journal_for_each(CHANGE_MOUNT, unmount_if_idle) ?:
 	       journal_for_each(CHANGE_DEPENDENCY, unload_if_idle) ?:
 	       journal_for_each(CHANGE_DEPENDENCY, unload_if_idle) ?: journal_remove();

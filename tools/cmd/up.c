@@ -5,6 +5,7 @@
 #include "command.h"
 #include "fabric/build.h"
 #include "fabric/configfs.h"
+#include "fabric/host.h"
 #include "fabric/network.h"
 #include "load.h"
 #include "opensm/opensm.h"
@@ -15,17 +16,23 @@
 #include "os/wait.h"
 #include "topology/attach.h"
 #include "topology/guid.h"
+#include "topology/scan.h"
 #include "view/view.h"
 
 /* Leaves room for a GUID on every node and port. */
 #define GUID_BASE_MAX		0xffffffffff000000ULL
 
+#define UMAD_LISTED_HCAS	32
+
 struct request {
 	struct source source;
 	enum ulp ulp;
-	bool strict_dma, netns, no_sm;
+	struct hca_options hca;
+	bool netns, no_sm;
 	uint64_t guid_base;
 	struct sm_options sm;
+	struct member members[ATTACH_MAX_HCAS];
+	unsigned int num_members;
 };
 
 static const struct option options[] = {
@@ -34,6 +41,8 @@ static const struct option options[] = {
 	{ "ulp", required_argument, NULL, 'u' },
 	{ "strict-dma", no_argument, NULL, 'd' },
 	{ "netns", no_argument, NULL, 'N' },
+	{ "hosts", no_argument, NULL, 'H' },
+	{ "pci", required_argument, NULL, 'p' },
 	{ "no-sm", no_argument, NULL, 'S' },
 	{ "guid-base", required_argument, NULL, 'g' },
 	{ "sm-config", required_argument, NULL, SM_OPTION_CONFIG },
@@ -41,6 +50,17 @@ static const struct option options[] = {
 	{ "routing-engine", required_argument, NULL, SM_OPTION_ENGINE },
 	{}
 };
+
+static uint32_t option_pci_id(void)
+{
+	const char *at = optarg;
+	uint64_t vendor, device;
+
+	if (!scan_hex(&at, &vendor) || !scan_literal(&at, ":") || !scan_hex(&at, &device) || *at ||
+	    !vendor || vendor >= UINT16_MAX || device > UINT16_MAX)
+		usage_error("--pci takes two hexadecimal ids, such as 15b3:101b, not \"%s\"", optarg);
+	return vendor << 16 | device;
+}
 
 static void take_option(struct request *request, int option)
 {
@@ -57,7 +77,13 @@ static void take_option(struct request *request, int option)
 		request->ulp = strcmp(optarg, "stock") ? ULP_SOFTIB : ULP_STOCK;
 		break;
 	case 'd':
-		request->strict_dma = true;
+		request->hca.strict_dma = true;
+		break;
+	case 'p':
+		request->hca.pci_id = option_pci_id();
+		break;
+	case 'H':
+		request->source.hosts = true;
 		break;
 	case 'N':
 		request->netns = true;
@@ -82,6 +108,8 @@ static void read_request(struct request *request, int argc, char **argv)
 	expect_operands(argc, argv, 0, 1);
 	request->source.path = argv[optind];
 	source_check_usage(&request->source);
+	if (request->netns && request->source.hosts)
+		usage_error("give either --netns or --hosts");
 	if (request->no_sm && request->sm.given)
 		usage_error("with --no-sm there is no OpenSM to configure");
 }
@@ -94,6 +122,8 @@ static int prepare(struct request *request, struct topology *topo)
 		  (request->guid_base ? 0 : random_guid_base(&request->guid_base)) ?:
 		  topology_generate_guids(topo, request->guid_base, &report.diag);
 
+	if (!err && request->source.hosts)
+		request->num_members = topology_group_hosts(topo, request->members, &report.diag);
 	diag_free(&report.diag);
 	if (err || sm_options_read(&request->sm) || require_root())
 		return -1;
@@ -119,13 +149,9 @@ static int load_modules(const struct request *request)
 static int attach_devices(const struct request *request, const struct topology *topo)
 {
 	for_each_attached(node, topo) {
-		node->strict_dma = request->strict_dma;
-		if (check_interrupt() || fabric_attach(node))
-			return -1;
-	}
-	for_each_attached(node, topo) {
+		node->options = request->hca;
 		if (check_interrupt() || (request->netns && netns_create(node->device)) ||
-		    network_place(node))
+		    fabric_attach(node) || network_place(node))
 			return -1;
 	}
 	return 0;
@@ -147,13 +173,15 @@ static int start_interfaces(const struct topology *topo)
 
 static int bring_up(struct request *request, struct topology *topo)
 {
-	if (load_modules(request) || fabric_build(topo) || attach_devices(request, topo))
+	if (load_modules(request) ||
+	    (request->source.hosts && hosts_start(request->members, request->num_members)) ||
+	    fabric_build(topo) || attach_devices(request, topo))
 		return -1;
 	if (!request->no_sm &&
 	    (sm_options_keep(&request->sm) || opensm_start(topo) || opensm_await_active()))
 		return -1;
 	/* Only now, or the first multicast joins would fail and back off. */
-	if (request->netns && start_interfaces(topo))
+	if ((request->netns || request->source.hosts) && start_interfaces(topo))
 		return -1;
 	return fabric_take_actions(topo) ?: check_interrupt();
 }
@@ -181,6 +209,10 @@ static int show_result(void)
 		return -1;
 	view_counts(&live);
 	view_attached(&live);
+	/* Beyond that, it fails to choose one by itself. */
+	if (live.num_attached > UMAD_LISTED_HCAS && !host_of(topology_find_attached(&live, 0)))
+		note("libibumad lists only %d HCAs, so name one to each tool: sminfo -C softib0",
+		     UMAD_LISTED_HCAS);
 	topology_free(&live);
 	return 0;
 }
@@ -202,7 +234,8 @@ const struct command command_up = {
 	.name = "up",
 	.summary = "load the modules, build a fabric and start OpenSM",
 	.usage = "softib up [FILE] [--hcas N] [--attach NODE,...] [--ulp softib|stock]\n"
-		 "         [--strict-dma] [--netns] [--no-sm] [--guid-base HEX]\n"
+		 "         [--strict-dma] [--netns | --hosts] [--pci VENDOR:DEVICE]\n"
+		 "         [--no-sm] [--guid-base HEX]\n"
 		 "         [--sm-config FILE] [--partitions FILE] [--routing-engine NAME]",
 	.help = "Builds the fabric of FILE, which is the output of ibnetdiscover, iblinkinfo or\n"
 		"\"softib generate\", or an ibsim file; or else one switch with two HCAs. FILE\n"
@@ -210,11 +243,14 @@ const struct command command_up = {
 		"every ibN exists. A failure leaves nothing behind.\n"
 		"\n"
 		"  --hcas N               attach N HCAs: new ones, or the first N of FILE\n"
-		"  --attach NODE,...      make these CAs of FILE softib0, softib1, ...\n"
+		"  --attach NODE,...      make these CAs or hosts of FILE softib0, softib1, ...\n"
 		"  --ulp softib|stock     our umad and IPoIB modules (default), or the kernel's\n"
 		"  --strict-dma           make kernel users' DMA mapping mistakes show\n"
 		"  --netns                put ibN in network namespace softibN, up, with the\n"
 		"                         address 10.0.0.(N+1)/24\n"
+		"  --hosts                give each host its own HCAs, network and name, for\n"
+		"                         \"softib exec\"\n"
+		"  --pci VENDOR:DEVICE    put each HCA on a virtual PCI function with these ids\n"
 		"  --no-sm                start no OpenSM; return once the devices exist\n"
 		"  --guid-base HEX        count generated GUIDs up from HEX, to make them repeat\n"
 		"  --sm-config FILE       options for OpenSM, in the form of opensm.conf\n"

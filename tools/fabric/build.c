@@ -117,7 +117,10 @@ int fabric_build(struct topology *topo)
 
 int fabric_attach(const struct node *node)
 {
-	if (node->strict_dma && configfs_set_node(node, "strict_dma", "1"))
+	const struct hca_options *options = &node->options;
+
+	if ((options->strict_dma && configfs_set_node(node, "strict_dma", "1")) ||
+	    (options->pci_id && configfs_set_node(node, "pci_id", "%u", options->pci_id)))
 		return -1;
 	return configfs_set_node(node, "device", "%s", node->device);
 }

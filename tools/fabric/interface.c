@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "host.h"
 #include "interface.h"
 #include "os/netns.h"
 
@@ -69,14 +70,20 @@ struct interface interface_here(const struct port *port)
 	return found;
 }
 
-/* Looks first where "up --netns" puts it, which only root can do. */
+/* The network namespace of @node's host, or else the one that "up --netns" names after it. */
+int interface_open_home(const struct node *node)
+{
+	return host_of(node) ? host_open_netns(host_of(node)) : netns_open(node->device);
+}
+
+/* Looks there first, which only root can do. */
 struct interface interface_anywhere(const struct port *port)
 {
 	struct interface found = {};
 
-	if (!netns_enter(port->node->device)) {
+	if (!netns_enter(interface_open_home(port->node))) {
 		found = interface_here(port);
-		found.in_netns = found.index;
+		found.in_netns = found.index && !host_of(port->node);
 		netns_leave();
 	}
 	return found.index ? found : interface_here(port);

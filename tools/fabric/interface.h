@@ -16,6 +16,7 @@ struct interface {
 	bool in_netns;				/* the namespace that is named as its device */
 };
 
+int interface_open_home(const struct node *node);
 struct interface interface_here(const struct port *port);
 struct interface interface_anywhere(const struct port *port);
 

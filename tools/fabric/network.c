@@ -4,8 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host.h"
 #include "interface.h"
 #include "network.h"
+#include "os/file.h"
 #include "os/journal.h"
 #include "os/netlink.h"
 #include "os/netns.h"
@@ -14,7 +16,7 @@
 #include "topology/attach.h"
 
 /* softibN has the address 10.0.0.(N + 1)/24. */
-#define FIRST_ADDRESS		0x0a000001
+#define FIRST_ADDRESS		0x0a000001U
 #define PREFIX_LEN		24
 #define LOOPBACK_INDEX		1
 #define INTERFACE_SECONDS	60
@@ -27,7 +29,8 @@ static struct port *main_port(struct node *node)
 
 static void name_for(struct port *port, char name[IFNAMSIZ])
 {
-	uint8_t number = port->node->attached;
+	const struct member *member = host_of(port->node);
+	uint8_t number = member ? (int)member->slot : port->node->attached;
 
 	if (port == main_port(port->node))
 		snprintf(name, IFNAMSIZ, "ib%u", number);
@@ -80,7 +83,8 @@ static int give_names(struct node *node)
 	return give_name(main_port(node));
 }
 
-static int isolate(struct node *node, int netns)
+/* Where the device itself has moved, the kernel may have taken its interfaces along. */
+static int move_interfaces(struct node *node, int netns)
 {
 	char name[IFNAMSIZ];
 
@@ -89,56 +93,76 @@ static int isolate(struct node *node, int netns)
 
 		name_for(port, name);
 		if (index && link_rename(index, name, netns))
-			return fail_errno("cannot move %s to network namespace %s", name,
-					  node->device);
+			return -1;
 	}
 	return 0;
 }
 
 static bool is_isolated(const struct node *node)
 {
-	return journal_has(CHANGE_NETNS, node->device);
+	return host_of(node) || journal_has(CHANGE_NETNS, node->device);
 }
 
-/*
- * Gives a new device's interfaces their names, and moves them to its namespace if "up" made one.
- *
- * The kernel numbers interfaces by port, not by adapter. Each wanted number is at most the present
- * one, so if devices come in order, every name is free by the time that it is needed.
- */
+static int in_home(struct node *node, int (*work)(struct node *node))
+{
+	int err;
+
+	if (netns_enter(interface_open_home(node)))
+		return fail_errno("cannot enter the network namespace of %s", node->device);
+	err = work(node);
+	return netns_leave() ?: err;
+}
+
+static int isolate(struct node *node)
+{
+	int netns = interface_open_home(node), err = 0;
+
+	if (netns < 0 || (rdma_is_exclusive() && rdma_move(node->device, netns)))
+		err = fail_errno("cannot move %s to its network namespace", node->device);
+	err = err ?: await_interfaces(node);
+	if (!err && move_interfaces(node, netns))
+		err = fail_errno("cannot move the interfaces of %s", node->device);
+	close(netns);
+	return err ?: in_home(node, give_names);
+}
+
+/* Gives a new device's interfaces their names, in its host or namespace if "up" made one. */
 int network_place(struct node *node)
 {
-	int netns, err;
-
 	if (node->attached == NOT_ATTACHED)
 		return 0;
-	if (await_interfaces(node))
-		return -1;
 	if (!is_isolated(node))
-		return give_names(node);
-	netns = netns_open(node->device);
-	if (netns < 0)
-		return fail_errno("cannot open network namespace %s", node->device);
-	err = isolate(node, netns);
-	close(netns);
-	return err;
+		return await_interfaces(node) ?: give_names(node);
+	return host_note_parent(node) ?: isolate(node) ?: host_show_devices(node);
 }
 
-/* Follows network_place(). Only an interface in a namespace gets an address. */
+static int start_interface(struct node *node)
+{
+	const struct member *member = host_of(node);
+	uint32_t number = member ? host_ipoib_address(member) : FIRST_ADDRESS + node->attached;
+	int index = interface_here(main_port(node)).index;
+
+	if (link_set_up(LOOPBACK_INDEX) ||
+	    link_add_address(index, (struct in_addr){ htonl(number) }, PREFIX_LEN) ||
+	    link_set_up(index))
+		return fail_errno("cannot bring up the interface of %s", node->device);
+	return 0;
+}
+
+/* Follows network_place(). Only an interface in a host or namespace gets an address. */
 int network_start(struct node *node)
 {
-	struct in_addr address = { htonl(FIRST_ADDRESS + node->attached) };
-	int index, err = 0;
+	return is_isolated(node) ? in_home(node, start_interface) : 0;
+}
 
-	if (!is_isolated(node))
+/* Takes this process to where it can use @node's device. Prints nothing. */
+int network_join(const struct node *node)
+{
+	if (host_of(node))
+		return host_enter(host_of(node), HOST_NAMESPACES);
+	if (path_exists("/sys/class/infiniband/%s", node->device))
 		return 0;
-	if (netns_enter(node->device))
-		return fail_errno("cannot enter network namespace %s", node->device);
-	index = interface_here(main_port(node)).index;
-	if (link_set_up(LOOPBACK_INDEX) || link_add_address(index, address, PREFIX_LEN) ||
-	    link_set_up(index))
-		err = fail_errno("cannot bring up ib%d", node->attached);
-	return netns_leave() ?: err;
+	return netns_enter(netns_open(node->device)) ?: netns_remount_sys();
 }
 
 /* A wait that resumes at the node for which it last had to pause. */

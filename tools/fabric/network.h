@@ -9,6 +9,7 @@
 
 int network_place(struct node *node);
 int network_start(struct node *node);
+int network_join(const struct node *node);
 int network_await_carrier(const struct topology *live, unsigned int seconds);
 
 #endif

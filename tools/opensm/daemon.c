@@ -1,27 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "config.h"
 #include "daemon.h"
+#include "fabric/network.h"
 #include "os/file.h"
 #include "os/journal.h"
+#include "os/process.h"
 #include "os/report.h"
-#include "os/wait.h"
 
-#define STAT_COMM_FIELD		2
-#define STAT_START_FIELD	22
-#define EXIT_SECONDS		60
 #define EXIT_CANNOT_EXEC	127
 
 /* "su" without a dash leaves these out of PATH. */
@@ -49,19 +42,6 @@ int daemon_find(void)
 	return fail("opensm is not installed; install the opensm package, or use --no-sm");
 }
 
-/* With the process id, this names one process for as long as the machine runs. 0: it is gone. */
-static unsigned long long start_time(pid_t pid)
-{
-	char *stat = read_text("/proc/%d/stat", pid), *at = stat ? strrchr(stat, ')') : NULL;
-	unsigned long long ticks;
-
-	for (int field = STAT_COMM_FIELD; at && field < STAT_START_FIELD; field++)
-		at = strchr(at + 1, ' ');
-	ticks = at ? strtoull(at, NULL, 10) : 0;
-	free(stat);
-	return ticks;
-}
-
 static int create_in(const char *dir, const char *name)
 {
 	char path[PATH_MAX];
@@ -76,21 +56,16 @@ static int create_in(const char *dir, const char *name)
  */
 static void become_opensm(const char *dir, const struct port *port)
 {
-	int input = open("/dev/null", O_RDONLY), output = create_in(dir, SM_OUTPUT);
-	char config[PATH_MAX];
+	char config[PATH_MAX], identity[IDENTITY_MAX];
 
-	if (journal_add(CHANGE_OPENSM, "%d %llu %#" PRIx64, getpid(), start_time(getpid()),
-			port->node->guid))
+	process_identify(getpid(), identity);
+	if (journal_add(CHANGE_OPENSM, "%s %#" PRIx64, identity, port->node->guid))
 		return;
-	if (dprintf(create_in(dir, SM_PID), "%d\n", getpid()) < 0 || setsid() < 0 ||
-	    dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
-	    dup2(output, STDERR_FILENO) < 0 || chdir(dir)) {
+	if (dprintf(create_in(dir, SM_PID), "%d\n", getpid()) < 0 || network_join(port->node) ||
+	    chdir(dir) || process_detach(create_in(dir, SM_OUTPUT))) {
 		fail_errno("cannot prepare for %s", program);
 		return;
 	}
-	/* Drops that lock, and any pipe that would keep a reader of our output waiting. */
-	syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-	signal(SIGPIPE, SIG_DFL);
 	setenv("OSM_CACHE_DIR", dir, 1);
 	snprintf(config, sizeof(config), "%s/" SM_CONFIG, dir);
 	execl(program, "opensm", "--config", config, NULL);
@@ -112,42 +87,12 @@ pid_t daemon_start(const char *dir, const struct port *port)
 	_exit(EXIT_CANNOT_EXEC);
 }
 
-/* SIGKILL, as an orderly exit takes long and saves only what is about to be deleted. */
-static int kill_and_wait(int pidfd, pid_t pid)
-{
-	struct pollfd exited = { .fd = pidfd, .events = POLLIN };
-
-	if (syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0) && errno != ESRCH)
-		return fail_errno("cannot stop OpenSM, process %d", pid);
-	if (TEMP_FAILURE_RETRY(poll(&exited, 1, EXIT_SECONDS * MSEC_PER_SEC)) != 1)
-		return fail("OpenSM, process %d, does not exit", pid);
-	waitpid(pid, NULL, WNOHANG);
-	return 0;
-}
-
-/* @identity is the journal's entry. */
-int daemon_stop(const char *identity)
-{
-	char *rest;
-	pid_t pid = strtol(identity, &rest, 10);
-	int pidfd = syscall(SYS_pidfd_open, pid, 0), err = 0;
-
-	/* EINVAL and ENOENT: the id has passed to a thread. */
-	if (pidfd < 0 && (errno == ESRCH || errno == EINVAL || errno == ENOENT))
-		return 0;
-	if (pidfd < 0)
-		return fail_errno("cannot stop OpenSM, process %d", pid);
-	if (start_time(pid) == strtoull(rest, NULL, 10))
-		err = kill_and_wait(pidfd, pid);
-	close(pidfd);
-	return err;
-}
-
 static uint64_t node_to_stop;
 
 static int stop_if_on_node(const char *identity)
 {
-	return strtoull(strrchr(identity, ' '), NULL, 0) == node_to_stop ? daemon_stop(identity) : 0;
+	return strtoull(strrchr(identity, ' '), NULL,
+			0) == node_to_stop ? process_kill(identity) : 0;
 }
 
 /* Stops those that we started on the ports of @node. */

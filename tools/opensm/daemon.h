@@ -12,7 +12,6 @@
 
 int daemon_find(void);
 pid_t daemon_start(const char *dir, const struct port *port);
-int daemon_stop(const char *identity);
 int daemon_stop_on(const struct node *node);
 bool daemon_runs_in(const char *dir);
 

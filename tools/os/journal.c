@@ -14,8 +14,6 @@
 #include "journal.h"
 #include "report.h"
 
-#define JOURNAL	RUN_DIR "/journal"
-
 /* A later release must be able to take down what this one brought up: never rename these. */
 static const char *const change_names[CHANGE_COUNT] = {
 	[CHANGE_DISPLACED] = "displaced",
@@ -25,6 +23,8 @@ static const char *const change_names[CHANGE_COUNT] = {
 	[CHANGE_GROUP] = "group",
 	[CHANGE_NETNS] = "netns",
 	[CHANGE_OPENSM] = "opensm",
+	[CHANGE_HOST] = "host",
+	[CHANGE_EXCLUSIVE] = "exclusive",
 };
 
 static int journal = -1;
@@ -48,6 +48,8 @@ int journal_open(void)
 		journal = open(JOURNAL, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 		if (journal < 0 && errno == ENOENT)
 			continue;
+		if (journal < 0 && errno == EROFS && path_exists(JOURNAL))
+			return fail("this cannot be done from inside a host");
 		if (journal < 0 || lock() || fstat(journal, &status))
 			return fail_errno("cannot open " JOURNAL);
 		if (status.st_nlink)

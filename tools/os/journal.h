@@ -12,6 +12,7 @@
 #include "topology/diag.h"
 
 #define RUN_DIR	"/run/softib"
+#define JOURNAL	RUN_DIR "/journal"
 
 enum change {
 	CHANGE_DISPLACED,	/* unloaded an idle module to make way for its counterpart */
@@ -21,6 +22,8 @@ enum change {
 	CHANGE_GROUP,
 	CHANGE_NETNS,
 	CHANGE_OPENSM,
+	CHANGE_HOST,		/* started the process that keeps a host's namespaces */
+	CHANGE_EXCLUSIVE,	/* set that mode of "rdma system" */
 	CHANGE_COUNT,
 };
 

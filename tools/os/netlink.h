@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Changes to an interface of the current network namespace. A failure leaves errno. */
+/* Changes to the interfaces and RDMA devices of the current network namespace. A failure leaves errno. */
 #ifndef SOFTIB_OS_NETLINK_H
 #define SOFTIB_OS_NETLINK_H
 
 #include <netinet/in.h>
+#include <stdbool.h>
 
 int link_rename(int index, const char *name, int netns);
 int link_set_up(int index);
 int link_add_address(int index, struct in_addr address, unsigned int prefix_len);
+int link_add_bridge(const char *name);
+int link_add_veth(const char *name, int bridge, const char *peer, int netns);
+int rdma_set_shared(bool shared);
+int rdma_move(const char *name, int netns);
 
 #endif

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,14 +36,14 @@ int netns_open(const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-/* Prints nothing. */
-int netns_enter(const char *name)
+/* Takes a descriptor, or the -1 of a failure to get one, and closes it. Prints nothing. */
+int netns_enter(int fd)
 {
-	int fd = remember_home() ?: netns_open(name), err;
+	int err;
 
 	if (fd < 0)
 		return -1;
-	err = setns(fd, CLONE_NEWNET);
+	err = remember_home() ?: setns(fd, CLONE_NEWNET);
 	close_keeping_errno(fd);
 	return err;
 }
@@ -92,4 +93,41 @@ int netns_delete(const char *name)
 	snprintf(path, sizeof(path), NETNS_DIR "/%s", name);
 	umount2(path, MNT_DETACH);
 	return unlink(path) && errno != ENOENT ? fail_errno("cannot remove %s", path) : 0;
+}
+
+/*
+ * Gives the process mounts of its own, which follow the machine's, and a /sys that shows its
+ * present network namespace. Prints nothing.
+ */
+int netns_remount_sys(void)
+{
+	static const char *const kept[] = {
+		"/sys/fs/cgroup", "/sys/kernel/config", "/sys/kernel/debug", "/sys/kernel/tracing",
+	};
+	int trees[ARRAY_SIZE(kept)];
+
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL))
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+		trees[i] = open_tree(AT_FDCWD, kept[i],
+				     OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+	if (umount2("/sys", MNT_DETACH) ||
+	    mount("sysfs", "/sys", "sysfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
+		if (trees[i] >= 0 &&
+		    move_mount(trees[i], "", AT_FDCWD, kept[i], MOVE_MOUNT_F_EMPTY_PATH))
+			return -1;
+	}
+	return 0;
+}
+
+/* Whether each RDMA device is in one namespace, and not in all. */
+bool rdma_is_exclusive(void)
+{
+	char *shared = read_text("/sys/module/ib_core/parameters/netns_mode");
+	bool exclusive = shared && *shared == 'N';
+
+	free(shared);
+	return exclusive;
 }

@@ -3,10 +3,14 @@
 #ifndef SOFTIB_OS_NETNS_H
 #define SOFTIB_OS_NETNS_H
 
+#include <stdbool.h>
+
 int netns_create(const char *name);
 int netns_delete(const char *name);
 int netns_open(const char *name);
-int netns_enter(const char *name);
+int netns_enter(int fd);
 int netns_leave(void);
+int netns_remount_sys(void);
+bool rdma_is_exclusive(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "attach.h"
+#include "host.h"
 #include "name.h"
 
 #define DEFAULT_SWITCH		"sw0"
@@ -38,21 +39,24 @@ int topology_make_default(struct topology *topo, unsigned int hcas, struct diag 
 	return 0;
 }
 
-/* Attaches the first cabled hosts: @count of them, or all if there are fewer. */
+static bool is_attachable(struct node *node)
+{
+	return node->type == NODE_CA && !node->device[0] && node->num_ports <= ATTACH_MAX_PORTS &&
+	       node_first_cabled_port(node) && !node_is_aggregation(node);
+}
+
+/* Attaches the first cabled CAs: @count of them, or all if there are fewer. */
 void topology_attach_first(struct topology *topo, unsigned int count)
 {
 	for_each_node(node, topo) {
-		if (topo->num_attached < count && node->type == NODE_CA &&
-		    node->num_ports <= ATTACH_MAX_PORTS && node_first_cabled_port(node) &&
-		    !node_is_aggregation(node))
+		if (topo->num_attached < count && is_attachable(node))
 			attach(topo, node);
 	}
 }
 
-static int attach_named(struct topology *topo, const char *name, struct diag *diag)
+static int attach_checked(struct topology *topo, struct node *node, const char *name,
+			  struct diag *diag)
 {
-	struct node *node = topology_lookup(topo, name, diag);
-
 	if (!node)
 		return -1;
 	if (node->type != NODE_CA)
@@ -66,6 +70,50 @@ static int attach_named(struct topology *topo, const char *name, struct diag *di
 	if (topo->num_attached == ATTACH_MAX_HCAS)
 		return diag_error(diag, 0, "at most %d CAs can be attached", ATTACH_MAX_HCAS);
 	attach(topo, node);
+	return 0;
+}
+
+/* A name that is also a node's id or whole description means that node. */
+static bool names_host(const struct topology *topo, const char *name)
+{
+	bool found = false;
+
+	if (topology_find_id(topo, name) || !*name || strpbrk(name, " \t"))
+		return false;
+	for_each_node(node, topo) {
+		if (!strcmp(node->description, name))
+			return false;
+		found |= node_is_of_host(node, name);
+	}
+	return found;
+}
+
+static int attach_host(struct topology *topo, const char *name, struct diag *diag)
+{
+	for_each_node(node, topo) {
+		if (node_is_of_host(node, name) && attach_checked(topo, node, node->id, diag))
+			return -1;
+	}
+	return 0;
+}
+
+static int attach_named(struct topology *topo, const char *name, struct diag *diag)
+{
+	if (names_host(topo, name))
+		return attach_host(topo, name, diag);
+	return attach_checked(topo, topology_lookup(topo, name, diag), name, diag);
+}
+
+/* Attaches all CAs of the first @count hosts that have a cable. */
+int topology_attach_hosts(struct topology *topo, unsigned int count, struct diag *diag)
+{
+	for_each_node(node, topo) {
+		if (!count || !is_attachable(node))
+			continue;
+		if (attach_host(topo, node->description, diag))
+			return -1;
+		count--;
+	}
 	return 0;
 }
 

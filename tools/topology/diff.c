@@ -31,11 +31,11 @@ static bool is_same_hardware(struct node *wanted, const struct node *live)
 }
 
 void node_take_device(struct topology *topo, struct node *node, const char *device,
-		      bool strict_dma)
+		      struct hca_options options)
 {
 	snprintf(node->device, sizeof(node->device), "%s", device);
 	node->attached = device_number(device);
-	node->strict_dma = strict_dma;
+	node->options = options;
 	topo->num_attached += !!*device;
 }
 
@@ -51,7 +51,7 @@ static void pair(struct topology *topo, struct node *wanted, struct node *live)
 		port->guid = live->ports[port->number].guid;
 	strcpy(wanted->name, live->name);
 	strcpy(wanted->group, live->group);
-	node_take_device(topo, wanted, live->device, live->strict_dma);
+	node_take_device(topo, wanted, live->device, live->options);
 }
 
 /* A node is known by its GUID, or by its id where the file gives none. */
@@ -171,7 +171,7 @@ int diff_match(struct topology *live, struct topology *wanted, uint64_t guid_bas
 		if (node->device[0] && !node->twin)
 			replacement = find_replacement(wanted, node);
 		if (replacement)
-			node_take_device(wanted, replacement, node->device, node->strict_dma);
+			node_take_device(wanted, replacement, node->device, node->options);
 	}
 	return topology_generate_guids(wanted, guid_base, diag) ?:
 	       name_new_nodes(live, wanted, diag) ?: drop_taken_lids(wanted, diag);

@@ -24,6 +24,6 @@ int diff_match(struct topology *live, struct topology *wanted, uint64_t guid_bas
 int diff_walk(const struct topology *live, const struct topology *wanted, step_fn *take,
 	      void *context);
 void node_take_device(struct topology *topo, struct node *node, const char *device,
-		      bool strict_dma);
+		      struct hca_options options);
 
 #endif

@@ -89,6 +89,12 @@ struct port {
 	bool has_sm;		/* one has configured this port */
 };
 
+/* How an attached CA appears on this machine. */
+struct hca_options {
+	uint32_t pci_id;	/* the vendor above the device, or 0 */
+	bool strict_dma;
+};
+
 struct node {
 	char id[NODE_ID_MAX + 1];		/* first, so that it can stand for the node */
 	char name[NODE_ID_MAX + 1];		/* this and group: its directory in configfs */
@@ -100,7 +106,7 @@ struct node {
 	uint32_t vendor_id;
 	uint16_t device_id;
 	bool enhanced_port0;
-	bool strict_dma;
+	struct hca_options options;
 	bool state_changed;	/* a switch has news of its links for the subnet manager */
 	enum power power;
 	unsigned int subnet;	/* a switch's, once they have been numbered from 1; else 0 */

@@ -135,7 +135,8 @@ static bool take_node(struct topology *topo, const struct record *record)
 	node->vendor_id = number_of(record, "vendor_id");
 	node->device_id = number_of(record, "device_id");
 	node->enhanced_port0 = number_of(record, "enhanced_port0");
-	node->strict_dma = number_of(record, "strict_dma");
+	node->options.strict_dma = number_of(record, "strict_dma");
+	node->options.pci_id = number_of(record, "pci_id");
 	node->state_changed = number_of(record, "port_state_change");
 	node->power = POWER_COUNT - 1;
 	while (node->power && strcmp(text_of(record, "power"), power_name(node->power)))

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "fabric/host.h"
 #include "fabric/interface.h"
 #include "quote.h"
 #include "topology/text.h"
@@ -172,6 +173,27 @@ void view_json_message(bool first, enum severity severity, struct place place, c
 		add_text(object, "file", place.path);
 	add_text(object, "message", message);
 	put_element(first, object);
+}
+
+/* One more member for the top object of a running fabric. */
+void view_json_hosts(void)
+{
+	fputs("  \"hosts\": [", stdout);
+	for (const struct member *first = host_members(); first->device[0]; first++) {
+		struct json_object *object, *devices;
+
+		if (first->slot)
+			continue;
+		object = json_object_new_object();
+		add_text(object, "name", first->host);
+		devices = add_array(object, "devices");
+		for (const struct member *member = first; member->device[0]; member++) {
+			if (member->host_number == first->host_number)
+				json_object_array_add(devices, json_object_new_string(member->device));
+		}
+		put_element(!first->host_number, object);
+	}
+	fputs("\n  ],\n", stdout);
 }
 
 /* The members of the top object, without its braces. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fabric/host.h"
 #include "fabric/interface.h"
 #include "quote.h"
 #include "topology/attach.h"
@@ -62,6 +63,8 @@ static void put_attached(struct node *node)
 		fputs(" is ", stdout);
 		put_node(node);
 	}
+	if (node->ports[1].state && host_of(node))
+		printf(", in host %s", host_of(node)->host);
 	putchar('\n');
 	for_each_port(port, node) {
 		if (port->state)

@@ -9,6 +9,7 @@ void view_counts(const struct topology *topo);
 void view_attached(const struct topology *topo);
 void view_summary(const struct topology *topo);
 void view_json_message(bool first, enum severity severity, struct place place, const char *message);
+void view_json_hosts(void);
 void view_json_members(const struct topology *topo);
 void view_subnets(const struct topology *topo, unsigned int count);
 void view_step(enum step step, const struct port *port);

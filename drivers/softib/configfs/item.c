@@ -155,7 +155,7 @@ const char *softib_item_device(const struct softib_item *item)
 
 static int item_register(struct softib_item *item, const char *name)
 {
-	struct softib_hca *hca = softib_hca_attach(item->node, name, item->strict_dma);
+	struct softib_hca *hca = softib_hca_attach(item->node, name, &item->options);
 
 	if (IS_ERR(hca))
 		return softib_errorf(PTR_ERR(hca), "cannot register %s as RDMA device %s: %pe",

@@ -6,8 +6,7 @@
 #include <linux/configfs.h>
 
 #include "fabric/node.h"
-
-struct softib_hca;
+#include "verbs/device.h"
 
 struct softib_address {
 	u64 guid;
@@ -21,7 +20,7 @@ struct softib_address {
  * @folder: the name of the group that holds it
  * @spec: its identity, where a system GUID of 0 stands for the node GUID
  * @addresses: by port number, or NULL if all are the defaults
- * @strict_dma: for the next attach
+ * @options: for the next attach
  * @node: NULL unless it is live
  * @hca: NULL unless it is attached and has power
  * @off_device: the name of its device while that has no power, or NULL
@@ -32,7 +31,7 @@ struct softib_item {
 	const char *folder;
 	struct softib_node_spec spec;
 	struct softib_address *addresses;
-	bool strict_dma;
+	struct softib_hca_options options;
 	struct softib_node *node;
 	struct softib_hca *hca;
 	char *off_device;

@@ -239,9 +239,36 @@ static int store_device(struct config_item *ci, char *text)
 
 SOFTIB_ATTR_RW(device);
 
+static int check_not_attached(const struct softib_item *item)
+{
+	if (*softib_item_device(item))
+		return softib_errorf(-EBUSY, "%s is attached", softib_item_name(item));
+	return 0;
+}
+
+static ssize_t show_pci_id(struct config_item *ci, char *page)
+{
+	return sprintf(page, "0x%08x\n", to_softib_item(ci)->options.pci_id);
+}
+
+static int store_pci_id(struct config_item *ci, char *text)
+{
+	struct softib_item *item = to_softib_item(ci);
+	u64 id;
+	int err;
+
+	/* A vendor of 0xffff is how an empty slot reads. */
+	err = check_not_attached(item) ?: softib_parse_number(text, "pci_id", 0, 0xfffeffff, &id);
+	if (!err)
+		item->options.pci_id = id;
+	return err;
+}
+
+SOFTIB_ATTR_RW(pci_id);
+
 static ssize_t show_strict_dma(struct config_item *ci, char *page)
 {
-	return sprintf(page, "%d\n", to_softib_item(ci)->strict_dma);
+	return sprintf(page, "%d\n", to_softib_item(ci)->options.strict_dma);
 }
 
 static int store_strict_dma(struct config_item *ci, char *text)
@@ -250,11 +277,9 @@ static int store_strict_dma(struct config_item *ci, char *text)
 	u64 strict;
 	int err;
 
-	if (*softib_item_device(item))
-		return softib_errorf(-EBUSY, "%s is attached", softib_item_name(item));
-	err = softib_parse_number(text, "strict_dma", 0, 1, &strict);
+	err = check_not_attached(item) ?: softib_parse_number(text, "strict_dma", 0, 1, &strict);
 	if (!err)
-		item->strict_dma = strict;
+		item->options.strict_dma = strict;
 	return err;
 }
 
@@ -297,6 +322,7 @@ static struct configfs_attribute *node_attrs[] = {
 	&attr_disconnect,
 	&attr_device,
 	&attr_strict_dma,
+	&attr_pci_id,
 	NULL
 };
 

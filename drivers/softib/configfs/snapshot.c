@@ -87,7 +87,9 @@ static void put_node(struct text *text, const struct softib_item *item)
 	put(text, " vendor_id=0x%x device_id=0x%x revision=0x%x enhanced_port0=%d",
 	    identity.vendor_id, identity.device_id, identity.revision, node->spec.enhanced_port0);
 	put(text, " group=%s device=%s strict_dma=%d", item->folder,
-	    softib_item_device(item), item->strict_dma);
+	    softib_item_device(item), item->options.strict_dma);
+	if (item->options.pci_id)
+		put(text, " pci_id=0x%08x", item->options.pci_id);
 	put_description(text, identity.description);
 	put(text, " power=%s port_state_change=%d", softib_power_name(node),
 	    READ_ONCE(node->port_state_changed));

@@ -322,7 +322,7 @@ static void hand_back(struct device *parent)
 
 /**
  * softib_strict_dma_enable - serve a device's DMA API from bounce buffers
- * @parent: a registered platform device without a driver, for ib_register_device()
+ * @parent: a registered device whose driver data is free, for ib_register_device()
  *
  * Return: the HCA's view of the mappings, or an ERR_PTR().
  */

@@ -10,6 +10,7 @@
 #include "transport/packet_path.h"
 #include "verbs/device.h"
 #include "verbs/hca.h"
+#include "verbs/pci.h"
 #include "verbs/rxe_guard.h"
 
 /* The version of <rdma/rdma_user_rxe.h> with the same layout for 32 and 64 bits */
@@ -88,6 +89,32 @@ static void catch_up(struct softib_hca *hca)
 	}
 }
 
+/* The core adds and removes its clients when a device changes its network namespace, too. */
+static int device_enable(struct ib_device *ibdev)
+{
+	if (ibdev->ops.owner != THIS_MODULE)
+		return -EOPNOTSUPP;
+	set_registered(to_softib_hca(ibdev), true);
+	catch_up(to_softib_hca(ibdev));
+	return 0;
+}
+
+static void device_disable(struct ib_device *ibdev, void *unused)
+{
+	struct softib_hca *hca = to_softib_hca(ibdev);
+
+	set_registered(hca, false);
+	softib_transport_await_mad_handlers(&hca->transport);
+	softib_transport_fail_user_qps(&hca->transport);
+}
+
+/* Younger than the core's MAD layer, so it is added after that and removed before. */
+static struct ib_client watcher = {
+	.name = "softib",
+	.add = device_enable,
+	.remove = device_disable,
+};
+
 static void device_describe(struct softib_hca *hca, struct softib_node *node)
 {
 	struct softib_node_identity identity;
@@ -100,7 +127,7 @@ static void device_describe(struct softib_hca *hca, struct softib_node *node)
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = softib_node_port_count(node);
 	ibdev->num_comp_vectors = num_online_cpus();
-	ibdev->dev.parent = &hca->parent->dev;
+	ibdev->dev.parent = hca->function ?: &hca->parent->dev;
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 				  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	for (i = 0; i < ARRAY_SIZE(verbs); i++)
@@ -113,16 +140,16 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 	struct device *dma_device = NULL;
 	int err;
 
+	device_describe(hca, transport->node);
 	if (strict_dma) {
-		struct softib_bounce *bounce = softib_strict_dma_enable(&hca->parent->dev);
+		struct softib_bounce *bounce = softib_strict_dma_enable(hca->ibdev.dev.parent);
 
 		if (IS_ERR(bounce))
 			return PTR_ERR(bounce);
 		transport->keys.bounce = bounce;
-		dma_device = &hca->parent->dev;
+		dma_device = hca->ibdev.dev.parent;
 	}
 
-	device_describe(hca, transport->node);
 	transport->client.ops = &port_ops;
 	softib_node_set_client(transport->node, &transport->client);
 	softib_rxe_guard_get();
@@ -132,15 +159,13 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 		softib_rxe_guard_put();
 		softib_node_set_client(transport->node, NULL);
 		softib_strict_dma_disable(transport->keys.bounce);
-		return err;
 	}
-	set_registered(hca, true);
-	catch_up(hca);
-	return 0;
+	return err;
 }
 
 /* @name may hold a %d. The node must outlive the HCA. */
-struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name, bool strict_dma)
+struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
+				     const struct softib_hca_options *options)
 {
 	struct softib_hca *hca;
 	int err;
@@ -158,15 +183,23 @@ struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
 	hca->parent = platform_device_register_simple("softib_hca", PLATFORM_DEVID_AUTO, NULL, 0);
 	if (IS_ERR(hca->parent)) {
 		err = PTR_ERR(hca->parent);
-		goto free_engine;
+		goto free_transport;
 	}
 
-	err = register_hca(hca, name, strict_dma);
+	if (options->pci_id)
+		hca->function = softib_pci_add(&hca->parent->dev, options->pci_id);
+	if (IS_ERR(hca->function)) {
+		err = PTR_ERR(hca->function);
+		goto free_parent;
+	}
+	err = register_hca(hca, name, options->strict_dma);
 	if (!err)
 		return hca;
 
+	softib_pci_remove(hca->function);
+free_parent:
 	platform_device_unregister(hca->parent);
-free_engine:
+free_transport:
 	softib_transport_cleanup(&hca->transport);
 free_device:
 	ib_dealloc_device(&hca->ibdev);
@@ -176,14 +209,13 @@ free_device:
 /* Waits for kernel consumers to let go, but never for a process. */
 void softib_hca_detach(struct softib_hca *hca)
 {
-	set_registered(hca, false);
-	softib_transport_await_mad_handlers(&hca->transport);
-	softib_transport_fail_user_qps(&hca->transport);
+	device_disable(&hca->ibdev, NULL);
 	ib_unregister_device(&hca->ibdev);
 
 	softib_rxe_guard_put();
 	softib_node_set_client(hca->transport.node, NULL);
 	softib_strict_dma_disable(hca->transport.keys.bounce);
+	softib_pci_remove(hca->function);
 	platform_device_unregister(hca->parent);
 	softib_transport_cleanup(&hca->transport);
 	ib_dealloc_device(&hca->ibdev);
@@ -221,12 +253,26 @@ int softib_verbs_init(void)
 
 	err = softib_rxe_guard_init();
 	if (err)
-		destroy_workqueue(transport_wq);
+		goto destroy_wq;
+	err = softib_pci_init();
+	if (err)
+		goto exit_guard;
+	err = ib_register_client(&watcher);
+	if (!err)
+		return 0;
+
+	softib_pci_exit();
+exit_guard:
+	softib_rxe_guard_exit();
+destroy_wq:
+	destroy_workqueue(transport_wq);
 	return err;
 }
 
 void softib_verbs_exit(void)
 {
+	ib_unregister_client(&watcher);
+	softib_pci_exit();
 	softib_user_rings_exit();
 	softib_rxe_guard_exit();
 	destroy_workqueue(transport_wq);

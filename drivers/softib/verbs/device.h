@@ -8,10 +8,21 @@
 struct softib_hca;
 struct softib_node;
 
+/**
+ * struct softib_hca_options - how a CA appears on this machine
+ * @pci_id: the vendor id above the device id of its PCI function, or 0 for none
+ * @strict_dma: kernel users go through bounce buffers
+ */
+struct softib_hca_options {
+	u32 pci_id;
+	bool strict_dma;
+};
+
 int softib_verbs_init(void);
 void softib_verbs_exit(void);
 
-struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name, bool strict_dma);
+struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
+				     const struct softib_hca_options *options);
 void softib_hca_detach(struct softib_hca *hca);
 void softib_hca_report_fatal(struct softib_hca *hca);
 void softib_hca_set_description(struct softib_hca *hca, const char *description);

@@ -26,6 +26,7 @@ struct softib_hca {
 	struct ib_device ibdev;
 	struct softib_transport transport;
 	struct platform_device *parent;
+	struct device *function;	/* a PCI function between that and the HCA, or NULL */
 	atomic_t objects[SOFTIB_OBJECT_KINDS];
 	atomic64_t sg_offset_maps;
 
