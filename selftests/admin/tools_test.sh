@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What an administrator's tools, and ours, say of a fabric is what is so.
-# options: timeout=300
+# options: timeout=300 cpus=1
 . "$SOFTIB_TOP/selftests/cli/lib.sh"
 
 # The attached CAs are softib0 on port 1 and softib1 on port 2.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each command on a running fabric, and the manual's first page as it is printed.
-# options: timeout=300
+# options: timeout=300 cpus=1
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 

@@ -21,6 +21,12 @@ class Run:
             return self.kernel or "local"
         return f"{self.kernel}+{self.userspace}"
 
+    @property
+    def cpus(self) -> int:
+        """A second CPU shows races, but can double an emulated guest's time."""
+        races = self.test.kind == "stress" or self.kernel in (kernel.DEFAULT, kernel.DEBUG)
+        return int(self.test.job.get("cpus", 2 if races else 1))
+
 
 def _can_run(test: Test, name: str) -> bool:
     return ("stock" if name == kernel.DEBUG else "debug") not in test.needs

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An HCA comes and goes while the core's MAD layer is answering queries for it.
-# options: timeout=300
+# options: timeout=300 cpus=2
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 

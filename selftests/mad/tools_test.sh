@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=240
+# options: timeout=240 cpus=1
 # OpenSM, osmtest and infiniband-diags on softib_umad.
 
 # shellcheck source=selftests/mad/lib.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # OpenSM routes each generated design with the engine that was made for it.
-# options: timeout=240
+# options: timeout=240 cpus=1
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 . "$SELFTESTS/cli/lib.sh"
