@@ -20,8 +20,8 @@
 #include "view/view.h"
 
 /*
- * The devices that are to move to other adapters, as lines of "DEVICE STRICT-DMA PCI-ID NAME". Between
- * the old adapter and the new, only this remembers them.
+ * The devices that are to move to other adapters, as lines of "DEVICE STRICT-DMA PCI-ID NAME".
+ * Between the old adapter and the new, only this remembers them.
  */
 #define PENDING	RUN_DIR "/pending"
 
@@ -46,9 +46,9 @@ static struct node *find_name(const struct topology *topo, const char *name)
 	return NULL;
 }
 
-static int for_each_pending(struct topology *wanted,
-			    int (*visit)(struct topology *wanted, struct node *node,
-					 const char *device, struct hca_options options))
+static int visit_pending(struct topology *wanted,
+			 int (*visit)(struct topology *wanted, struct node *node,
+				      const char *device, struct hca_options options))
 {
 	char *text = read_text(PENDING), *rest = text;
 	int err = 0;
@@ -87,7 +87,7 @@ static int finish_device(struct topology *wanted, struct node *node, const char 
 static int check_step(enum step step, struct port *port, void *context)
 {
 	if (step == STEP_REMOVE && !fabric_is_our_group(port->node->group))
-		return fail("%s was made by hand, and is not in the file; add it there, or remove it",
+		return fail("%s was made by hand; add it to the file, or remove it",
 			    port->node->name);
 	return 0;
 }
@@ -104,7 +104,7 @@ static int plan(struct request *request)
 	      (request->dry_run ? 0 : require_root() ?: journal_reopen()) ?:
 	      configfs_snapshot(live) ?: random_guid_base(&base) ?:
 	      diff_match(live, wanted, base, &report.diag) ?:
-	      for_each_pending(wanted, resume_device) ?:
+	      visit_pending(wanted, resume_device) ?:
 	      topology_place_managers(wanted, &report.diag) ?:
 	      diff_walk(live, wanted, check_step, NULL);
 	if (!err && wanted->num_actions)
@@ -162,7 +162,7 @@ static int take_step(enum step step, struct port *port, void *context)
 	return check_interrupt() ?: carry_out(step, port);
 }
 
-static int apply(struct request *request)
+static int run_request(struct request *request)
 {
 	struct topology *live = &request->live, *wanted = &request->wanted;
 	bool resumed = path_exists(PENDING);
@@ -170,7 +170,7 @@ static int apply(struct request *request)
 	catch_interrupts();
 	if (diff_walk(live, wanted, note_pending, NULL) ||
 	    diff_walk(live, wanted, take_step,
-		      request) || for_each_pending(wanted, finish_device) ||
+		      request) || visit_pending(wanted, finish_device) ||
 	    ((request->steps || resumed) && opensm_start_missing(NULL)))
 		return fail("the change is incomplete; run \"softib apply\" again to finish it");
 	unlink(PENDING);
@@ -190,7 +190,7 @@ static enum status run(int argc, char **argv)
 	if (!err && request.dry_run)
 		diff_walk(&request.live, &request.wanted, take_step, &request);
 	else if (!err)
-		err = apply(&request);
+		err = run_request(&request);
 	progress_end();
 	if (!err && !request.steps)
 		note("the fabric is already as %s describes it", request.path);

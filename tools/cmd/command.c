@@ -91,8 +91,9 @@ struct rate option_rate(void)
 	struct rate rate = rate_from_name(optarg);
 
 	if (!rate.speed)
-		usage_error("--rate takes a width (1x, 2x, 4x, 8x, 12x) and a speed (SDR, DDR, QDR,\n"
-			    "FDR10, FDR, EDR, HDR, NDR, XDR), as in 4xEDR, not \"%s\"", optarg);
+		usage_error("--rate takes a width (1x, 2x, 4x, 8x, 12x) and a speed (SDR, DDR,\n"
+			    "QDR, FDR10, FDR, EDR, HDR, NDR, XDR), as in 4xEDR, not \"%s\"",
+			    optarg);
 	return rate;
 }
 

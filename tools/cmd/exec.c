@@ -16,14 +16,14 @@
 #define STATUS_CANNOT_RUN	126
 #define STATUS_NOT_FOUND	127
 #define STATUS_SSH_FAILED	255
-#define SSH_OPTIONS	"+46AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
+#define SSH_OPTIONS	"+246AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:P:p:Q:R:S:W:w:"
 
 static char *user_shell(void)
 {
 	return getenv("SHELL") ?: "/bin/sh";
 }
 
-static int enter(const char *name)
+static int enter_named(const char *name)
 {
 	const struct member *member = host_find(name);
 	char *folder, *path;
@@ -45,7 +45,7 @@ static int enter(const char *name)
 	/* Open MPI prefers UCX only on the adapters that are named here. */
 	setenv("OMPI_MCA_opal_common_ucx_devices", "mlx*,softib*", 0);
 	if (!strstr(getenv("PATH") ?: "", HOSTS_BIN) &&
-	    asprintf(&path, HOSTS_BIN ":%s", getenv("PATH") ?: "/usr/bin:/bin") > 0)
+	    asprintf(&path, "PATH=" HOSTS_BIN ":%s", getenv("PATH") ?: "/usr/bin:/bin") > 0)
 		putenv(path);
 	return err;
 }
@@ -68,7 +68,7 @@ static enum status run(int argc, char **argv)
 		usage_error("the host is missing");
 	if (*command && !strcmp(*command, "--"))
 		command++;
-	if (require_root() || enter(argv[1]))
+	if (require_root() || enter_named(argv[1]))
 		return STATUS_FAILED;
 	become(*command ? command : (char *[]){ user_shell(), NULL });
 }
@@ -141,7 +141,8 @@ int ssh_main(int argc, char **argv)
 		fail("between hosts, ssh works only from root to root");
 		return STATUS_SSH_FAILED;
 	}
-	if ((strcmp(host, "localhost") && enter(host)) || (background && daemon(1, 1)))
+	if ((strcmp(host, "localhost") && enter_named(host)) || (background && daemon(1, 1)))
 		return STATUS_SSH_FAILED;
-	become((char *[]){ user_shell(), optind < argc ? "-c" : NULL, join_words(argv + optind), NULL });
+	become((char *[]){ user_shell(), optind < argc ? "-c" : NULL, join_words(argv + optind),
+			   NULL });
 }

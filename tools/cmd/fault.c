@@ -9,7 +9,7 @@
 
 #define PERCENT_MAX	100
 #define DELAY_MAX_MS	60000
-#define BER_MAX		1e-3
+#define BER_MAX		0.001
 #define OPTION_CLEAR	FAULT_COUNT
 #define OPTION_BER	(FAULT_COUNT + 1)
 

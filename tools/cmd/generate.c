@@ -70,7 +70,8 @@ static void read_design(struct design *design, int argc, char **argv)
 			design->shape = shapes[i];
 	}
 	if (!design->shape)
-		usage_error("expected fat-tree, rail, dragonfly or torus, not \"%s\"", argv[optind]);
+		usage_error("expected fat-tree, rail, dragonfly or torus, not \"%s\"",
+			    argv[optind]);
 	for (enum design_number i = 0; i < DESIGN_NUMBERS; i++) {
 		if (!design->numbers[i] && design->shape->needs & 1 << i)
 			usage_error("%s needs --%s", argv[optind], option_name(i));
@@ -151,7 +152,7 @@ static enum status run(int argc, char **argv)
 	if (!err) {
 		fputs("# ", stdout);
 		put_arguments(stdout, &design);
-		printf(" --rate " RATE_FORMAT "\n", RATE_ARGS(design.rate));
+		printf(" --rate %s\n", rate_name(design.rate).text);
 		view_ibnetdiscover(&topo);
 	}
 	topology_free(&topo);

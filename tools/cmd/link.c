@@ -19,7 +19,7 @@ static int change_link(struct port *port, const void *context)
 	const struct link_change *change = context;
 
 	if (change->rate.speed &&
-	    configfs_set_port(port, "rate", RATE_FORMAT, RATE_ARGS(change->rate)))
+	    configfs_set_port(port, "rate", "%s", rate_name(change->rate).text))
 		return -1;
 	return change->state ? configfs_set_port(port, "link", "%s", change->state) : 0;
 }

@@ -53,7 +53,8 @@ static enum status run(int argc, char **argv)
 const struct command command_sm = {
 	.name = "sm",
 	.summary = "restart or stop the OpenSM that \"up\" started",
-	.usage = "softib sm restart [--sm-config FILE] [--partitions FILE] [--routing-engine NAME]\n"
+	.usage = "softib sm restart [--sm-config FILE] [--partitions FILE]\n"
+		 "                         [--routing-engine NAME]\n"
 		 "       softib sm stop",
 	.help = "The fabric and its traffic stay. restart returns after OpenSM's first sweep. An\n"
 		"option that is not given keeps its last value; /dev/null empties a file.\n"

@@ -58,7 +58,8 @@ static uint32_t option_pci_id(void)
 
 	if (!scan_hex(&at, &vendor) || !scan_literal(&at, ":") || !scan_hex(&at, &device) || *at ||
 	    !vendor || vendor >= UINT16_MAX || device > UINT16_MAX)
-		usage_error("--pci takes two hexadecimal ids, such as 15b3:101b, not \"%s\"", optarg);
+		usage_error("--pci takes two hexadecimal ids, such as 15b3:101b, not \"%s\"",
+			    optarg);
 	return vendor << 16 | device;
 }
 

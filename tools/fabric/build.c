@@ -85,8 +85,9 @@ int fabric_add_node(struct node *node)
 
 int fabric_plug(const struct port *port)
 {
-	return configfs_set_node(port->node, "connect", "%u %s:%u " RATE_FORMAT, port->number,
-				 port->peer->node->name, port->peer->number, RATE_ARGS(port->rate));
+	return configfs_set_node(port->node, "connect", "%u %s:%u %s", port->number,
+				 port->peer->node->name, port->peer->number,
+				 rate_name(port->rate).text);
 }
 
 /* A cable is plugged from its later end, when both nodes are live. */

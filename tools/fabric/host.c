@@ -47,8 +47,10 @@ const struct member *host_find(const char *name)
 	for (const struct member *member = host_members(); member->device[0]; member++) {
 		const char *rest = name;
 
-		if ((scan_literal(&rest, member->host) && (!*rest || !strcmp(rest, HOST_IB_SUFFIX))) ||
-		    address == host_ethernet_address(member) || address == host_ipoib_address(member))
+		if (scan_literal(&rest, member->host) && (!*rest || !strcmp(rest, HOST_IB_SUFFIX)))
+			return member;
+		if (address == host_ethernet_address(member) ||
+		    address == host_ipoib_address(member))
 			return member;
 	}
 	return NULL;

@@ -58,7 +58,7 @@ static enum wait_result probe_shared(void *unused)
 int hosts_restore_mode(const char *unused)
 {
 	if (wait_until(probe_shared, NULL, MODE_SECONDS) != WAIT_DONE)
-		note("warning: other network namespaces exist now, so RDMA devices stay exclusive.\n"
+		note("warning: with other network namespaces, RDMA devices stay exclusive.\n"
 		     "When those are gone, run \"rdma system set netns shared\".");
 	return 0;
 }
@@ -100,7 +100,7 @@ static int make_folder(const struct member *members, unsigned int count)
 }
 
 /* Each IPv6 address that came up would be announced to every other host. */
-static void disable_ipv6(const char *interface)
+static void turn_ipv6_off(const char *interface)
 {
 	char path[PATH_MAX];
 
@@ -116,7 +116,7 @@ static int make_switch(void)
 		return -1;
 	if (netns_enter(netns_open(SWITCH_NETNS)))
 		return fail_errno("cannot enter network namespace " SWITCH_NETNS);
-	disable_ipv6("default");
+	turn_ipv6_off("default");
 	if (link_add_bridge(BRIDGE) || link_set_up(if_nametoindex(BRIDGE)))
 		err = fail_errno("cannot make the hosts' Ethernet bridge");
 	return netns_leave() ?: err;
@@ -134,7 +134,7 @@ static int plug_ethernet(const struct member *member)
 	    link_add_veth(port, if_nametoindex(BRIDGE), "eth0", own) ||
 	    link_set_up(if_nametoindex(port)) || setns(own, CLONE_NEWNET))
 		return -1;
-	disable_ipv6("eth0");
+	turn_ipv6_off("eth0");
 	return link_set_up(if_nametoindex("lo")) ?:
 	       link_add_address(if_nametoindex("eth0"), address, HOST_PREFIX_LEN) ?:
 	       link_set_up(if_nametoindex("eth0"));

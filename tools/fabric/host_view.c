@@ -83,7 +83,8 @@ int host_prepare_view(const char *host)
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		err = err ?: mkdirat(dir, folders[i].own, 0755);
 	if (err || fchmodat(dir, "shm", 01777, 0) || copy_version(dir, "infiniband_verbs") ||
-	    copy_version(dir, "infiniband_mad") || add_node(dir, "rdma_cm", "/sys/class/misc/rdma_cm"))
+	    copy_version(dir, "infiniband_mad") ||
+	    add_node(dir, "rdma_cm", "/sys/class/misc/rdma_cm"))
 		err = fail_errno("cannot prepare the files of host %s", host);
 	close(dir);
 	return err;

@@ -179,7 +179,8 @@ static enum wait_result probe_carrier(void *context)
 		for_each_port(port, cursor->node) {
 			struct interface interface = interface_anywhere(port);
 
-			if (port->state == STATE_ACTIVE && interface.is_up && !interface.has_carrier)
+			if (port->state == STATE_ACTIVE && interface.is_up &&
+			    !interface.has_carrier)
 				return WAIT_PENDING;
 		}
 		cursor->node = topology_find_attached(cursor->topo, cursor->node->attached + 1);

@@ -83,7 +83,7 @@ static int explain(const struct kmod_module *module, int cause)
 	if (!path)
 		return explain_missing(name, system.release);
 	if (cause == EKEYREJECTED || cause == ENOKEY)
-		return fail("the kernel refused %s for its signature, as it does under Secure Boot.\n"
+		return fail("the kernel refused %s for its signature, as under Secure Boot.\n"
 			    "Sign the modules and enrol the key: dkms signs them, and \"mokutil\n"
 			    "--import /var/lib/dkms/mok.pub\" enrols its key at the next boot.",
 			    name);

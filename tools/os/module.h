@@ -19,7 +19,7 @@ int module_unload(const char *name);
 /* holders.c: says who keeps a module from being unloaded. */
 void report_holders(const char *module);
 
-/* ulp.c: chooses between our umad and IPoIB modules and the stock ones, which exclude each other. */
+/* ulp.c: chooses our umad and IPoIB modules or the stock ones, which exclude each other. */
 enum ulp {
 	ULP_SOFTIB,
 	ULP_STOCK,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Changes to the interfaces and RDMA devices of the current network namespace. A failure leaves errno. */
+/* Changes to the current network namespace's interfaces and RDMA devices. Failures leave errno. */
 #ifndef SOFTIB_OS_NETLINK_H
 #define SOFTIB_OS_NETLINK_H
 

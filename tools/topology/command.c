@@ -100,7 +100,8 @@ static bool is_obeyed(struct span verb)
 int record_add_command(struct topology *topo, const char *text, unsigned int number,
 		       struct diag *diag)
 {
-	const char *at = text, *problem = "only PerformanceSet, Error, Unlink and ReLink are obeyed";
+	const char *problem = "only PerformanceSet, Error, Unlink and ReLink are obeyed";
+	const char *at = text;
 	unsigned int before = topo->num_actions;
 	struct action action = {};
 	struct node *node = NULL;

@@ -78,7 +78,7 @@ static struct bill measure_torus(struct design *design)
 	return bill;
 }
 
-/* Ports 1, 3 and 5 lead up the three dimensions, and 2, 4 and 6 down. A ring of two is one cable. */
+/* Ports 1, 3 and 5 lead up the dimensions, and 2, 4 and 6 down. A ring of two is one cable. */
 static void build_torus(struct design *design)
 {
 	struct bill bill = measure_torus(design);

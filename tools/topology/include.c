@@ -65,8 +65,8 @@ static char *read_included(struct expansion *expansion, char *path)
 	}
 	expansion->bytes += size;
 	if (expansion->bytes > TOPOLOGY_MAX_BYTES) {
-		diag_error(diag, expansion->lines, "with this file, larger than the limit of %d MiB",
-			   TOPOLOGY_MAX_MIB);
+		diag_error(diag, expansion->lines,
+			   "with this file, larger than the limit of %d MiB", TOPOLOGY_MAX_MIB);
 	} else {
 		/* The decoder counts that file's own lines. */
 		diag->origins = &(struct origin){ 1, 1, path };
@@ -82,8 +82,8 @@ static char *read_included(struct expansion *expansion, char *path)
 static int expand(struct expansion *expansion, char *text, const char *path, unsigned int depth);
 
 /* A relative name starts at the folder of the file that gives it. */
-static int include(struct expansion *expansion, const char *from, struct span name,
-		   unsigned int depth)
+static int insert(struct expansion *expansion, const char *from, struct span name,
+		  unsigned int depth)
 {
 	const char *slash = *name.start == '/' ? NULL : strrchr(from, '/');
 	char path[PATH_MAX], *text;
@@ -119,7 +119,7 @@ static int expand(struct expansion *expansion, char *text, const char *path, uns
 		expansion->lines++;
 		number++;
 		if (includes &&
-		    (include(expansion, path ?: expansion->includer->path, name, depth + 1) ||
+		    (insert(expansion, path ?: expansion->includer->path, name, depth + 1) ||
 		     note_origin(expansion, path, number + 1)))
 			return -1;
 	}

@@ -35,6 +35,18 @@ static bool scan_report_end(const char **at, struct link_end *end)
 	       scan_decimal(at, &end->port) && scan_guid(at, end);
 }
 
+/* The quote that ends the first of two descriptions, which may hold quotes themselves. */
+static const char *find_separator(const char *at)
+{
+	for (; (at = strchr(at, '\'')); at++) {
+		const char *rest = at + 1;
+
+		if (scan_literal(&rest, "-") && scan_literal(&rest, "'"))
+			break;
+	}
+	return at;
+}
+
 /* After the first end: 4x HDR - CA 1 1 0xaa00000000000200 ( 'leaf' - 'host' ), or 4x ??? 'leaf' */
 static bool scan_report_rest(const char *at, struct link_line *line)
 {
@@ -47,7 +59,7 @@ static bool scan_report_rest(const char *at, struct link_line *line)
 		return false;
 	if (!scan_literal(&at, "'"))
 		return false;
-	close = cabled ? strstr(at, "' - '") : last;
+	close = cabled ? find_separator(at) : last;
 	if (!close || close < at)
 		return false;
 	line->own.description = (struct span){ at, close - at };
@@ -142,7 +154,7 @@ static void parse_link(const char *at, struct link_line *line)
 {
 	bool has_guid = scan_guid(&at, &line->own);
 	bool described = has_guid && *skip_blanks(at) == '"';
-	const char *tail = strstr(at, "] " ARROW_TAIL) ?: strchr(at, '\0');
+	const char *tail = strstr(at, ARROW_TAIL) ?: strchr(at, '\0');
 
 	if ((!described || scan_padded_description(&at, tail, &line->own)) &&
 	    scan_lid_and_port(&at, &line->own))

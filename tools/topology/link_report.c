@@ -77,7 +77,7 @@ static int collect(struct report *report, const struct lines *lines)
 			return diag_error(report->diag, row.number, "%s",
 					  text_may_be_cut(lines, text) ?
 					  "the file is cut off in this line" :
-					  "this port's line is incomplete; was it wrapped?");
+					  "this port's line is damaged; was it wrapped, or were its quotes changed?");
 		if (row.line.kind == LINK_FOREIGN) {
 			foreign = report->count && *skip_blanks(text) ? row.number : foreign;
 			continue;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -46,4 +47,12 @@ struct rate rate_from_name(const char *name)
 	if (!scan_decimal(&name, &width) || !width_is_valid(width) || !scan_literal(&name, "x"))
 		return (struct rate){};
 	return (struct rate){ width, speed_from_name(name, strlen(name)) };
+}
+
+struct rate_name rate_name(struct rate rate)
+{
+	struct rate_name name;
+
+	snprintf(name.text, sizeof(name.text), "%ux%s", rate.width, speed_name(rate.speed));
+	return name;
 }

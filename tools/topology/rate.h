@@ -32,14 +32,16 @@ struct rate {
 	uint8_t speed;		/* enum speed */
 };
 
-#define RATE_FORMAT	"%ux%s"
-#define RATE_ARGS(rate)	(rate).width, speed_name((rate).speed)
+struct rate_name {
+	char text[sizeof("255xFDR10")];
+};
 
 static inline bool rates_equal(struct rate a, struct rate b)
 {
 	return a.width == b.width && a.speed == b.speed;
 }
 
+struct rate_name rate_name(struct rate rate);
 struct rate rate_from_name(const char *name);
 bool width_is_valid(uint64_t lanes);
 const char *speed_name(enum speed speed);

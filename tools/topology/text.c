@@ -50,7 +50,7 @@ static size_t to_utf8(char *out, const void *data, size_t size, const char *enco
 	return end - out;
 }
 
-/* Copies @text to @out, which has room for twice as much. What is not UTF-8 is taken for Latin-1. */
+/* Copies @text to @out, which has room for twice as much. What is not UTF-8 is Latin-1. */
 void text_make_utf8(char *out, const char *text)
 {
 	for (size_t len; *text; text += len ?: 1) {

@@ -29,26 +29,26 @@ static void put_id(const struct node *node)
 		put_quoted(node->id);
 }
 
-static void put_port_number(const struct port *port)
+static void put_port_number(const struct port *port, const char *gap)
 {
 	printf("[%u]", port->number);
 	if (port->node->type != NODE_SWITCH)
-		printf("(%" PRIx64 ") ", port->guid);
+		printf("%s(%" PRIx64 ") ", gap, port->guid);
 }
 
 static void put_port(struct port *port)
 {
 	struct port *peer = port->peer;
 
-	put_port_number(port);
+	put_port_number(port, "");
 	putchar('\t');
 	put_id(peer->node);
-	put_port_number(peer);
+	put_port_number(peer, port->node->type == NODE_SWITCH ? "" : " ");
 	fputs("\t\t# ", stdout);
 	if (port->node->type != NODE_SWITCH)
 		printf("lid %u lmc %u ", port->lid, port->lmc);
 	put_quoted(peer->node->description);
-	printf(" lid %u " RATE_FORMAT "\n", port_end(peer)->lid, RATE_ARGS(port_best_rate(port)));
+	printf(" lid %u %s\n", port_end(peer)->lid, rate_name(port_best_rate(port)).text);
 }
 
 static void put_node(struct node *node)
@@ -57,8 +57,8 @@ static void put_node(struct node *node)
 	static const char *const fields[NODE_TYPE_COUNT] = { "switchguid", "caguid", "rtguid" };
 	const struct port *own = &node->ports[0];
 
-	printf("\nvendid=0x%x\ndevid=0x%x\nsysimgguid=0x%" PRIx64 "\n%s=0x%" PRIx64, node->vendor_id,
-	       node->device_id, node->system_guid, fields[node->type], node->guid);
+	printf("\nvendid=0x%x\ndevid=0x%x\nsysimgguid=0x%" PRIx64 "\n%s=0x%" PRIx64,
+	       node->vendor_id, node->device_id, node->system_guid, fields[node->type], node->guid);
 	if (node->type == NODE_SWITCH)
 		printf("(%" PRIx64 ")", own->guid);
 	printf("\n%s\t%u ", types[node->type], node->num_ports);

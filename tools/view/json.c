@@ -189,7 +189,8 @@ void view_json_hosts(void)
 		devices = add_array(object, "devices");
 		for (const struct member *member = first; member->device[0]; member++) {
 			if (member->host_number == first->host_number)
-				json_object_array_add(devices, json_object_new_string(member->device));
+				json_object_array_add(devices,
+						      json_object_new_string(member->device));
 		}
 		put_element(!first->host_number, object);
 	}

@@ -120,7 +120,7 @@ void view_step(enum step step, const struct port *port)
 		put_port(port);
 		fputs(" - ", stdout);
 		put_port(port->peer);
-		printf(": " RATE_FORMAT "\n", RATE_ARGS(port_best_rate(port)));
+		printf(": %s\n", rate_name(port_best_rate(port)).text);
 		return;
 	}
 	printf("%s ", node_type_name(node->type));

@@ -37,7 +37,8 @@ void softib_table_clear(struct softib_table *table)
 
 	for (i = 0; table->chunks && i < chunk_count(table); i++)
 		if (table->chunks[i])
-			memset(table->chunks[i], table->blank, min(table->size, SOFTIB_TABLE_CHUNK));
+			memset(table->chunks[i], table->blank,
+			       min(table->size, SOFTIB_TABLE_CHUNK));
 }
 
 void softib_table_read(const struct softib_table *table, u32 offset, u8 *out, u32 len)

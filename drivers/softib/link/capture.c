@@ -129,7 +129,6 @@ struct softib_capture *softib_capture_start(struct softib_cable *cable,
 	};
 	struct softib_capture *capture = vzalloc(sizeof(*capture) + RING_BYTES);
 
-
 	if (!capture)
 		return NULL;
 	spin_lock_init(&capture->lock);

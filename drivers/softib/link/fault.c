@@ -294,12 +294,13 @@ void softib_fault_set(struct softib_fault *fault, enum softib_fault_setting sett
 {
 	bool hurry = setting == SOFTIB_FAULT_DELAY && value < fault->settings[setting];
 	unsigned int to;
+	u64 seed;
 
 	spin_lock_irq(&fault->lock);
 	fault->settings[setting] = value;
+	seed = fault->settings[SOFTIB_FAULT_SEED];
 	for (to = 0; to < ARRAY_SIZE(fault->directions); to++)
-		restart_direction(&fault->directions[to],
-				  (fault->settings[SOFTIB_FAULT_SEED] * 2 + to + 1) * GOLDEN_RATIO_64,
+		restart_direction(&fault->directions[to], (seed * 2 + to + 1) * GOLDEN_RATIO_64,
 				  hurry);
 	spin_unlock_irq(&fault->lock);
 
