@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # ibdiagnet, OpenSM's performance manager and each command of infiniband-diags, on a generated tree.
-# options: timeout=200 needs=debian once
+# options: timeout=200 cpus=1 needs=debian once
 # shellcheck disable=SC2317
 . "$(dirname "$0")/../cli/lib.sh"
 
@@ -26,11 +26,13 @@ performance_manager_collects() {
 			/run/softib/opensm.log
 		softib counter "$node:$port" SymbolErrorCounter=0
 	done <"$TMPDIR/ports"
-	softib sm restart --sm-config /dev/null
+	# ibdiagnet advises a broadcast group as fast as its members: 40 Gb/s, for all it knows.
+	echo 'Default=0x7fff, ipoib, rate=7 : ALL=full;' >"$TMPDIR/partitions"
+	softib sm restart --sm-config /dev/null --partitions "$TMPDIR/partitions"
 }
 
 diagnose() {
-	ibdiagnet -o "$TMPDIR" -lw 4x -P all=1 2>&1 | tee "$TMPDIR/report"
+	ibdiagnet -i 1 -p 1 -o "$TMPDIR" -lw 4x -P all=1 2>&1 | tee "$TMPDIR/report"
 	grep -q 'Done. Run time' "$TMPDIR/report"
 }
 
@@ -74,12 +76,13 @@ every_command_works() {
 	prints 'valid lids dumped' dump_fts
 	prints 'valid lids dumped' dump_lfts
 	prints 'Multicast mlids' dump_mfts
-	prints 'Switch Port Usage: leaf01' check_lft_balance -v
 	prints "LID start 0x$(printf %x "$far")" ibaddr "$far"
 	ibnetdiscover --cache "$TMPDIR/cache" >/dev/null
+	dump_lfts >"$TMPDIR/lfts"
+	prints 'Switch Port Usage: leaf01' check_lft_balance -v -l "$TMPDIR/lfts" -i "$TMPDIR/cache"
 	prints '^$' ibcacheedit "$TMPDIR"/cache{,2} --switchguid 0x600020000000100:0x1234
 	prints 'S-0000000000001234' ibnetdiscover --load-cache "$TMPDIR/cache2"
-	prints 'node002' ibfindnodesusing "$leaf" 2
+	prints 'node002' ibfindnodesusing 0x0600020000000100 2
 	prints 'node004 HCA-1' ibhosts
 	prints '^$' ibidsverify
 	prints 'Active/  LinkUp' iblinkinfo

@@ -5,7 +5,7 @@
 # shellcheck disable=SC2317
 . "$(dirname "$0")/../lib/lib.sh"
 
-commands=(up down show check link fault capture cable)
+commands=(up down show check exec generate save apply wait sm node link fault counter capture cable)
 dist=$SOFTIB_TOP/packaging
 # Were a wrong "up" ever accepted, it would find no module to load.
 export SOFTIB_MODULE_DIR=/nonexistent
@@ -43,6 +43,9 @@ wrong_up() {
 	wrong hexadecimal up --guid-base 0x10000000000000000
 	wrong 'of a FILE' up --attach a
 	wrong 'either --attach or --hcas' up file --attach a --hcas 1
+	wrong 'either --netns or --hosts' up --netns --hosts
+	wrong 'two hexadecimal ids' up --pci 15b3
+	wrong 'two hexadecimal ids' up --pci ffff:0001
 	wrong 'no OpenSM' up --no-sm --routing-engine ftree
 	wrong 'unexpected argument' up one two
 }
@@ -55,6 +58,35 @@ wrong_ports() {
 	done
 	wrong 'up or down' link sw0:1 sideways
 	wrong 'where to write' capture sw0:1
+}
+
+wrong_designs() {
+	local size
+
+	wrong 'fat-tree, rail, dragonfly or torus' generate ring
+	wrong 'rail needs --rails' generate rail --hosts 4
+	wrong 'torus takes no --radix' generate torus --size 2x2 --hosts 4 --radix 8
+	wrong 'as in 4xEDR' generate fat-tree --radix 4 --rate 3xEDR
+	for size in 4 4x 4x0 4x4x 4x4x0 4x4x4x4 x4 99999999999x2; do
+		wrong XxY generate torus --hosts 1 --size $size
+	done
+}
+
+wrong_incidents() {
+	local ratio
+
+	wrong 'off, on or hang' node sw0 reboot
+	wrong 'as in 4xEDR' link sw0:1 --rate EDR
+	wrong 'NAME=VALUE' counter sw0:1 SymbolErrorCounter
+	wrong 'VL15Dropped.*no counter is named "Symbols"' counter sw0:1 PortXmitWait=1 Symbols=1
+	wrong 'takes a number' counter sw0:1 PortXmitWait+=-1
+	for ratio in 1 1e-19 -1e-9 nan 1e-9x ''; do
+		wrong 'a ratio from' fault sw0:1 --ber "$ratio"
+	done
+	wrong 'restart or stop' sm start
+	wrong 'only restart' sm stop --routing-engine ftree
+	wrong 'takes a number' wait --timeout soon
+	wrong 'host is missing' exec -- true
 }
 
 wrong_faults() {
@@ -110,7 +142,7 @@ every_option_is_described() {
 }
 
 completes() {
-	assert_eq "$(completions 'softib c')" "cable capture check"
+	assert_eq "$(completions 'softib c')" "cable capture check counter"
 	assert_eq "$(completions 'softib up --ulp st')" stock
 	assert_eq "$(completions 'softib link sw0:1 ')" "down up"
 	assert_eq "$(completions 'softib check COPY')" COPYING
@@ -127,6 +159,8 @@ lost_output_is_a_failure() {
 check "wrong commands" wrong_commands
 check "wrong arguments of up" wrong_up
 check "wrong ports" wrong_ports
+check "wrong designs" wrong_designs
+check "wrong incidents" wrong_incidents
 check "wrong faults" wrong_faults
 check "wrong cables" wrong_cables
 check "help, man page, manual and completion have every option" every_option_is_described

@@ -56,7 +56,8 @@ pingpong_completes() {
 
 down_and_up() {
 	printed "lsmod | grep softib" 1 '^no softib module is loaded'
-	assert_eq "$(grep -c '^# softib up' "$transcript")" 2
+	printed "ssh node003" 2 '^(node003|softib2)$'
+	printed "node003-ib" 1 ' 1 received'
 	assert_fails grep softib /proc/modules
 	assert_fails pgrep -x opensm
 }
@@ -73,5 +74,5 @@ check "ibv_ud_pingpong" pingpong_completes ibv_ud_pingpong
 check "ib_write_bw" printed "-d softib0 localhost" 1 '^ 1048576 +500 '
 check "the SG-offset read returns the right bytes" printed offset_read 2 \
 	'iova = entry \+ 6144, length 2048, bytes match|^PASS'
-check "down unloads everything, and up works again" down_and_up
+check "down unloads everything, and hosts then outlive a pulled cable" down_and_up
 finish

@@ -94,7 +94,7 @@ bad_cables() {
 	refused lab/leaf/connect "3 leaf:3" Invalid itself
 	refused lab/leaf/connect "3 bob:1" busy "bob:1 already"
 	refused lab/leaf/connect "1 full:1" busy "leaf:1 already"
-	refused lab/leaf/connect "3 leaf:4 4xXDR" Invalid rate
+	refused lab/leaf/connect "3 leaf:4 4xGDR" Invalid rate
 	refused lab/leaf/connect "3 leaf:4 4xEDR more" Invalid expected
 	refused lab/leaf/connect "3 udp 127.0.0.1:1" Invalid expected
 	refused lab/leaf/connect "3 udp 127.0.0.1:0 127.0.0.1:1" Invalid "an address is"

@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Debian's cluster software on four hosts.
-# options: timeout=300 memory=2048 needs=stock,debian once prepare=selftests/hosts/mpich.sh
+# options: timeout=300 cpus=2 memory=2048 needs=stock,debian once prepare=selftests/hosts/mpich.sh
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
 job=$(command -v mpich_exchange)
 
 pdsh_reaches_all() {
-	assert_eq "$(on node001 pdsh.bin -R ssh -w 'node00[1-4]' ibstat -l | sort | xargs)" \
+	assert_eq "$(on node001 pdsh -R ssh -w 'node00[1-4]' ibstat -l | sort | xargs)" \
 		"node001: softib0 node002: softib1 node003: softib2 node004: softib3"
 }
 
@@ -30,10 +30,15 @@ all_are_idle() {
 }
 
 starts_slurm() {
-	local host
+	local host daemon
 
-	mkdir -p /etc/slurm /run/munge "$TMPDIR/slurm"
-	echo CgroupPlugin=disabled >/etc/slurm/cgroup.conf
+	# As the packages' own scripts would.
+	for daemon in /usr/sbin/slurm*-wlm; do
+		ln -sf "$daemon" "${daemon%-wlm}"
+	done
+	mkdir -p /etc/slurm /run/munge "$TMPDIR"/slurm/node00{1..4}
+	# The plugin that needs no systemd. Nothing below uses it.
+	echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
 	cat >/etc/slurm/slurm.conf <<-EOF
 		ClusterName=softib
 		SlurmctldHost=node001

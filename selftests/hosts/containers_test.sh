@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What container runtimes and Kubernetes' device plugins need: exclusive mode, and PCI.
-# options: timeout=240 needs=stock append="ib_core.netns_mode=0"
+# options: timeout=240 cpus=2 needs=stock append="ib_core.netns_mode=0"
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
@@ -49,9 +49,9 @@ moves_under_traffic() {
 	softib down
 }
 
-# A ConnectX-4 Lx, for which the kernel has both a driver and a quirk.
+# A ConnectX-4 Lx, for which the kernel has a quirk, and pci-stub as the vendor's driver.
 appears_on_pci() {
-	modprobe mlx5_core
+	modprobe pci-stub ids=15b3:1015
 	softib up --pci 15b3:1015 --strict-dma
 	assert_eq "$(lspci -Dn -d 15b3: | xargs)" \
 		"5100:00:00.0 0207: 15b3:1015 5101:00:00.0 0207: 15b3:1015"
@@ -77,7 +77,7 @@ plugin_finds_all() {
 }
 
 stays_ours() {
-	assert_fails tee /sys/bus/pci/drivers/mlx5_core/bind <<<5101:00:00.0
+	assert_fails tee /sys/bus/pci/drivers/pci-stub/bind <<<5101:00:00.0
 	assert_fails test -e $function/remove
 	echo 1 >/sys/bus/pci/rescan
 	softib node softib1 off

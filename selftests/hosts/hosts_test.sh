@@ -33,7 +33,7 @@ sees_its_own() {
 
 manages() {
 	assert_eq "$(on host2 saquery -N | grep -c NodeRecord)" "$(shown '.nodes | length')"
-	assert_match "$(on host2 ibnetdiscover)" 'Initiated from node 0600010000030100'
+	assert_match "$(on host2 ibnetdiscover)" 'Initiated from node 0600010000030[12]00'
 }
 
 talks() {
@@ -63,6 +63,14 @@ cycles_power() {
 	on node002 ping -q -c 1 -w 30 node001-ib
 }
 
+replaces_an_adapter() {
+	softib save | sed s/6000100000202/6000100009902/g | softib apply -
+	softib wait
+	assert_match "$(on node002 ibstat softib3)" 'Port GUID: 0x0600010000990201'
+	on node001 ip neighbour flush all
+	on node001 ping -q -c 1 -w 30 10.0.1.2
+}
+
 goes_down() {
 	local inside outside
 
@@ -86,6 +94,7 @@ in_mode() {
 	check "$1: management tools work in a host" manages
 	check "$1: names, IPoIB, rdma_cm and verbs between hosts" talks
 	check "$1: adapters come back to their hosts after a power cycle" cycles_power
+	check "$1: a replaced adapter joins its host" replaces_an_adapter
 }
 
 exec_changes_nothing() {
@@ -121,6 +130,7 @@ has_ssh() {
 		"node002 a  b"
 	assert_eq "$(echo in | on node001 ssh host2-ib 'ssh 10.255.0.2 "hostname; cat"' | xargs)" \
 		"node002 in"
+	assert_match "$(on node001 sh -c 'command -v ssh')" ^/run/softib/
 	on node001 ssh elsewhere true || status=$?
 	assert_eq $status 255
 	assert_fails on node001 ssh nobody@node002 true
@@ -136,11 +146,12 @@ standby_takes_over() {
 		"log_file $TMPDIR/standby.log" "dump_files_dir $TMPDIR" >"$TMPDIR/standby.conf"
 	OSM_CACHE_DIR=$TMPDIR on node002 opensm -d2 -F "$TMPDIR/standby.conf" >/dev/null 7>&- &
 	wait_for 30 grep -qs 'Entering STANDBY' "$TMPDIR/standby.log"
-	on host2 ping -q -c 25 -i 0.2 node001-ib >"$TMPDIR/ping" &
+	on host2 ping -q -c 1 -w 30 node001-ib
+	on host2 ping -c 25 -i 0.2 node001-ib >"$TMPDIR/ping" &
 	softib sm stop
 	wait_for 60 is_master 0x600010000020101
 	wait $!
-	grep ' 0% packet loss' "$TMPDIR/ping"
+	assert_match "$(<"$TMPDIR/ping")" ' 0% packet loss'
 	softib link softib4:1 down
 	softib link softib4:1 up
 	softib wait

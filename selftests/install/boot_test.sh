@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The unit, the udev rule and the modprobe opt-in, under systemd with rdma-core's own rules.
 # systemd is process 1 of a PID namespace, as the guest's first process is the test runner's.
-# options: timeout=400 needs=stock,debian
+# options: timeout=400 cpus=1 needs=stock,debian
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
@@ -49,7 +49,7 @@ boots() {
 
 udev_leaves_it_alone() {
 	inside udevadm settle
-	assert_silent inside systemctl --failed --no-legend 'rdma*' 'opensm*'
+	assert_silent inside systemctl list-units --failed --no-legend 'rdma*' 'opensm*'
 	assert_fails module_loaded ib_umad
 	assert_eq "$(</sys/class/infiniband/softib1/node_desc)" softib1
 	assert_eq "$(pgrep -c opensm)" 1

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # What a shell test sources. See Documentation/testing.md.
 
+export SELFTESTS
 SELFTESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 
 . "${BASH_SOURCE[0]%/*}/ktap.sh"

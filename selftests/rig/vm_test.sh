@@ -52,10 +52,10 @@ gives_a_shell() {
 	: >"$screen"
 	{
 		wait_for 200 grep -q 'softib:.*# ' "$screen"
-		echo 'test -t 0 && ibstat -l; exit 3'
-	} | script -qefc softib-vm "$screen" || status=$?
+		echo 'test -t 0 && softib exec host1 ssh host0 "hostname; ibstat -l"; exit 3'
+	} | script -qefc "softib-vm --up --hosts" "$screen" || status=$?
 	assert_eq $status 3
-	assert_match "$(tr -d '\r' <"$screen")" $'softib0\nsoftib1\nexit'
+	assert_match "$(tr -d '\r' <"$screen")" $'host0\nsoftib0\nexit'
 }
 
 reports_a_failed_guest() {
@@ -122,7 +122,7 @@ make_shell_works() {
 require "make install" make -C "$SOFTIB_TOP" install PREFIX="$work/prefix"
 require "a command gets its arguments, environment and folder, and gives its status" runs_a_command
 check "the options reach the guest" takes_its_options
-check "without a command there is a shell" gives_a_shell
+check "without a command there is a shell, here with hosts" gives_a_shell
 check "a warning, a hang, no fabric and no boot each give 125 and the cause" reports_a_failed_guest
 check "wrong usage gives 2" refuses_wrong_usage
 check "--kernel host boots an installed kernel, or says what it lacks" boots_the_machines_kernel

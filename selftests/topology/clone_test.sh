@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What goes in through "softib up FILE" comes out of ibnetdiscover.
-# options: timeout=400
+# options: timeout=400 cpus=1
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
@@ -20,8 +20,9 @@ same_cables() {
 
 # What "show" reads back from the kernel is what "check" read from the file.
 show_agrees_with_check() {
-	local shape='[.counts, (.nodes[] | del(.ports), (.ports[] | select(.lid > 0) |
-		[.port, .guid, .lid, .lmc])), (.cables[] | [.ends, .width, .speed])]'
+	local shape='[.counts, (.nodes[] | del(.ports, .power, .subnet),
+		(.ports[] | select(.lid > 0) | [.port, .guid, .lid, .lmc])),
+		(.cables[] | [.ends, .width, .speed])]'
 
 	softib check "$file" --json >"$TMPDIR/checked"
 	softib show --json >"$TMPDIR/shown"
@@ -47,8 +48,8 @@ obeys_commands() {
 	assert_eq "$(softib show --json | jq -c '[.cables[] | .link, .faults.drop]')" \
 		'["up",0,"up",5,"down",0]'
 	switch=$(softib show --json | jq '.nodes[0].ports[0].lid')
-	perfquery "$switch" 1 | grep -x 'SymbolErrorCounter:\.*7'
-	perfquery -x "$switch" 4 | grep -x 'PortXmitData:\.*4294967296'
+	perfquery -C softib0 "$switch" 1 | grep -x 'SymbolErrorCounter:\.*7'
+	perfquery -C softib0 -x "$switch" 4 | grep -x 'PortXmitData:\.*4294967296'
 }
 
 mixed_fabric() {
@@ -59,7 +60,7 @@ mixed_fabric() {
 	softib show --dot | grep -F 'label="edge \"B\" #2 \\n [3] lid 9 1xSDR"'
 	softib show --dot | gc -n -e | grep -E '^ *10 +12 '
 	softib link 'old <switch> & 100%:2' down
-	assert_match "$(softib show)" 'H-0200aa0000003000:2: 1xSDR, link down'
+	assert_match "$(softib show)" 'H-0200aa0000003000 "twin":2: 1xSDR, link down'
 }
 
 two_subnets() {
@@ -71,11 +72,27 @@ two_subnets() {
 	assert_match "$(softib show)" 'rail/B:2:3 - three:2: 4xEDR, active, delay 1 ms'
 }
 
+discovered() {
+	reads_back ibnetdiscover -o 32 -t 5000
+}
+
+# A kernel from before XDR shows the fastest speed that it knows.
+xdr_link() {
+	local rate='400 Gb/sec (4X NDR)'
+
+	! grep -aq ' XDR' <(xzcat -f "$(modinfo -n ib_core)") || rate='800 Gb/sec (4X XDR)'
+	assert_eq "$(</sys/class/infiniband/softib0/ports/1/rate)" "$rate"
+	assert_eq "$(softib show --json | jq -c '[.cables[].speed] | unique')" '["XDR"]'
+	ping_between 0 1
+}
+
+softib generate fat-tree --radix 4 --hosts 2 --rate 4xXDR >"$TMPDIR/xdr"
 softib generate rail --hosts 16 --rails 8 --rate 4xNDR >"$TMPDIR/rails"
 # They stay loaded between the fabrics.
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel
 check "every kind of node, cable and rate" round_trip mixed_fabric "$samples/mixed.topo" --netns
-check "NDR rails" round_trip same_text "$TMPDIR/rails" --no-sm
+check "NDR rails" round_trip discovered "$TMPDIR/rails" --no-sm
+check "XDR" with_fabric xdr_link "$TMPDIR/xdr" --netns
 check "two CAs back to back" round_trip same_text_and_traffic "$samples/back-to-back.topo" --netns
 check "the reports of a real fabric, read back" round_trip reads_reports "$example"
 check "ibsim's commands" with_fabric obeys_commands "$samples/commands.net"

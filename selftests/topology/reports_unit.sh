@@ -26,6 +26,7 @@ reads_damaged() {
 	reads "$1" 'tr -s " " | sed G'
 	reads "$1" 'echo "head# iblinkinfo"; cat; printf "head# "'
 	reads "$1" 'head -c -1'
+	reads "$1" 'sed -E "s/ ([-(0-9=]) /\xc2\xa0\1\xc2\xa0/g; s/  /\xc2\xa0 /g"'
 }
 
 notices_every_cut() {

@@ -137,6 +137,7 @@ counts_are() {
 }
 
 # run_cases LABEL COMMAND...: reports each case of a kselftest_harness.h program as one of ours.
+# shellcheck disable=SC2154
 run_cases() {
 	local line log='' cases=0 planned=-1 status=0 failures=$ktap_failures
 
