@@ -31,11 +31,17 @@ _softib_ports() {
 
 _softib_options() {
 	case $1 in
-	up) echo --hcas --attach --ulp --strict-dma --netns --no-sm --guid-base --sm-config \
-		--partitions --routing-engine ;;
+	up) echo --hcas --attach --ulp --strict-dma --netns --hosts --pci --no-sm --guid-base \
+		--sm-config --partitions --routing-engine ;;
 	show) echo --json --dot ;;
 	check) echo --json --hcas --attach ;;
-	fault) echo --drop --corrupt --duplicate --reorder --delay --seed --clear ;;
+	fault) echo --drop --corrupt --duplicate --reorder --delay --ber --seed --clear ;;
+	generate) echo --hosts --radix --levels --oversubscribe --rails --groups --switches --size \
+		--rate ;;
+	apply) echo --dry-run ;;
+	wait) echo --timeout ;;
+	sm) echo --sm-config --partitions --routing-engine ;;
+	link) echo --rate ;;
 	capture) echo -w ;;
 	cable) echo --local --remote --clear ;;
 	esac
@@ -51,15 +57,18 @@ _softib() {
 	COMPREPLY=()
 
 	if [ ${#words[@]} -eq 2 ]; then
-		_softib_offer -W "up down show check link fault capture cable --help --version"
+		_softib_offer -W "up down show check exec generate save apply wait sm node link \
+			fault counter capture cable --help --version"
 		return
 	fi
 	case $prev in
 	--ulp) _softib_offer -W "softib stock" ;;
-	--routing-engine) _softib_offer -W "minhop updn dnup ftree lash dor dfsssp sssp nue" ;;
+	--routing-engine) _softib_offer -W "minhop updn dnup ftree lash dor dfsssp sssp nue \
+		torus-2QoS" ;;
 	--sm-config | --partitions | -w) _softib_files ;;
 	--hcas | --attach | --guid-base | --drop | --corrupt | --duplicate | --reorder | --delay | \
-		--seed | --local | --remote) ;;
+		--seed | --local | --remote | --pci | --ber | --rate | --timeout | --radix | --levels | \
+		--oversubscribe | --rails | --groups | --switches | --size) ;;
 	*) _softib_operand "${words[1]}" $((${#words[@]} - 2)) ;;
 	esac
 }
@@ -68,8 +77,12 @@ _softib() {
 _softib_operand() {
 	case $1:$2:$cur in
 	*:-*) _softib_offer -W "$(_softib_options "$1") --help" ;;
-	up:* | check:*) _softib_files ;;
-	link:1:* | fault:1:* | capture:1:* | cable:1:*) _softib_ports ;;
+	up:* | check:* | apply:*) _softib_files ;;
+	link:1:* | fault:1:* | capture:1:* | cable:1:* | counter:1:*) _softib_ports ;;
+	exec:1:*) _softib_offer -W "$(cut -d' ' -f2 /run/softib/hosts/table 2>/dev/null)" ;;
+	generate:1:*) _softib_offer -W "fat-tree rail dragonfly torus" ;;
+	sm:1:*) _softib_offer -W "restart stop" ;;
+	node:2:*) _softib_offer -W "off on hang" ;;
 	link:2:*) _softib_offer -W "up down" ;;
 	*) _softib_offer -W "$(_softib_options "$1")" ;;
 	esac
