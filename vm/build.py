@@ -34,8 +34,9 @@ def _kbuild(kernel: Kernel, tree: Path, *arguments: str) -> None:
         env["OBJCOPY"] = f"{kernel.arch.triplet}-objcopy"
     if shutil.which("ccache"):
         env |= {"DEBIAN_KERNEL_USE_CCACHE": "1", "CCACHE_DEPEND": "1"}
-    machine.run(TOP / "scripts/build-modules.sh", kernel.headers, "W=1", *arguments, "modules",
-                env=env)
+    # BTF is made from the debug information that -g0 leaves out.
+    machine.run(TOP / "scripts/build-modules.sh", kernel.headers, "W=1",
+                "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules", env=env)
 
 
 def _source_digest() -> str:
