@@ -67,8 +67,9 @@ def _execute(run: Run, place: Place | None, settings: Settings) -> guest.Outcome
         if prepared.status:
             return replace(prepared, fault=f"'{run.test.prepare}' failed")
     job = Job(shlex.join(run.test.command(place.userspace.programs)), merge_stderr=True,
-              directory=TOP, env=env, **run.test.job | {"cpus": run.cpus})
-    return guests.run(place.kernel, place.userspace, job, LOGS / run.place / run.test.name)
+              directory=TOP, env=env, **run.test.job)
+    return guests.run(place.kernel, place.userspace, replace(job, cpus=run.cpus),
+                      LOGS / run.place / run.test.name)
 
 
 def _repeat_command(run: Run, settings: Settings) -> str:

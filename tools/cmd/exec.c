@@ -121,7 +121,7 @@ int ssh_main(int argc, char **argv)
 	const struct passwd *account;
 	const char *user = NULL;
 	bool background = false;
-	char *host, *at;
+	char *host, *at, *command;
 
 	take_ssh_options(argc, argv, &user, &background);
 	if (optind == argc) {
@@ -143,6 +143,6 @@ int ssh_main(int argc, char **argv)
 	}
 	if ((strcmp(host, "localhost") && enter_named(host)) || (background && daemon(1, 1)))
 		return STATUS_SSH_FAILED;
-	become((char *[]){ user_shell(), optind < argc ? "-c" : NULL, join_words(argv + optind),
-			   NULL });
+	command = optind < argc ? join_words(argv + optind) : NULL;
+	become((char *[]){ user_shell(), command ? "-c" : NULL, command, NULL });
 }
