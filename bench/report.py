@@ -56,7 +56,7 @@ def _target(result: Result) -> str:
         return ""
     bounds = [f"{sign} {result[key]:g}" for sign, key in (("≥", "least"), ("≤", "most"))
               if result[key]]
-    return f"{', '.join(bounds)}: {'met' if result['met'] else 'missed'}"
+    return ", ".join(bounds)
 
 
 def table(rows: list[Result]) -> str:
