@@ -65,7 +65,7 @@ show "lsmod | grep softib || echo 'no softib module is loaded'"
 
 section "Four hosts of a fat tree, and a pulled cable"
 show "softib generate fat-tree --radix 4 --hosts 4 | softib up - --hosts --hcas 4"
-show "softib exec node001 -- ssh node003 'hostname; ibstat -l'"
+show "softib exec node001 -- ssh node003 'uname -n; ibstat -l'"
 show "softib link leaf01:3 down && softib wait"
 show "softib exec node001 -- ping -c 1 -w 30 node003-ib"
 show "softib down"

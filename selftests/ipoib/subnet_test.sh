@@ -131,8 +131,7 @@ peer_reboots() {
 	cable 2 link down
 	reattach 2
 	cable 2 link up
-	# The other interfaces have left this namespace, so the new one is ib0.
-	ip link set ib0 name ib2 type ipoib mode connected
+	ip link set ib2 type ipoib mode connected
 	move_to_host ib2 2
 	reaches 2 1 $max_connected
 	reaches 1 2 $max_connected
