@@ -96,10 +96,16 @@ run_mpi() {
 
 # rdma-core's suite, which Debian ships partly compressed.
 run_pyverbs() {
-	local log=$OUT/pyverbs.log passes
+	local log=$OUT/pyverbs.log flags passes
 
 	cp -r /usr/share/doc/rdma-core/tests "$TMPDIR"
 	gunzip "$TMPDIR"/tests/*.gz
+	# This test does not ask whether the device offers ATOMIC_WRITE, which is bit 40.
+	flags=$(ibv_devinfo -d softib0 -v | awk '/device_cap_flags_ex:/ { print $2 }')
+	if ((!(flags >> 40 & 1))); then
+		note "pyverbs: ATOMIC_WRITE is not offered on this kernel, and its test is left out"
+		sed -i 's/def test_qp_ex_rc_atomic_write/def left_out/' "$TMPDIR/tests/test_qpex.py"
+	fi
 	# Many of its tests pick their parameters at random. Python's cycle collector can close a
 	# context before its objects, which crashes pyverbs 56, so it must not run, even at the end.
 	PYTHONPATH=$TMPDIR/tests /usr/bin/python3 -uc "import gc, os, random
