@@ -111,7 +111,8 @@ lists_are_like_stock() {
 	local ours
 
 	ours=$(known)
-	ip -n host1 link set ib1 down name renamed
+	ip -n host1 link set ib1 down
+	ip -n host1 link set ib1 name renamed
 	assert_eq "$(cd $lists && echo ib1* renamed*)" "ib1* renamed_mcg renamed_path"
 	ipoib_down
 	assert_fails test -e $lists
