@@ -17,13 +17,14 @@ shift
 release=$(cut -d'"' -f2 "$kdir/include/generated/utsrelease.h")
 tree=${TREE:-$top/build/$release}
 
+# Links are made anew, since those of a copied checkout lead to the original.
 link_sources() {
 	local dir
 
 	find "$tree" -xtype l -delete
 	for dir in Kbuild drivers include selftests/*/module; do
 		[ ! -e "$dir" ] || mkdir -p "$tree/$(dirname "$dir")"
-		[ ! -e "$dir" ] || cp -rsn "$top/$dir" "$tree/$(dirname "$dir")"
+		[ ! -e "$dir" ] || cp -rs --remove-destination "$top/$dir" "$tree/$(dirname "$dir")"
 	done
 }
 

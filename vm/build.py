@@ -10,6 +10,7 @@ from .kernel import HOST, Kernel
 from .machine import TOP
 
 BUILD = TOP / "build"
+QUICKLY = "SOFTIB_UNITY=y"
 IN_CHECKOUT = (TOP / "tools/Makefile").exists()
 
 
@@ -49,10 +50,10 @@ def _source_digest() -> str:
 
 
 def modules(kernel: Kernel, *arguments: str) -> Path:
-    """Returns the folder that has them. The arguments are for kbuild, in a checkout."""
+    """Returns the folder that has them. The arguments are for kbuild."""
     def fill(tree: Path) -> None:
         machine.announce("BUILD", f"softib for Linux {kernel.release} (once)")
-        _kbuild(kernel, tree)
+        _kbuild(kernel, tree, *arguments)
 
     if not IN_CHECKOUT:
         return cache.entry(f"modules/{kernel.release}", fill,

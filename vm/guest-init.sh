@@ -117,6 +117,8 @@ run_peer() {
 
 export OUT=/run/out TMPDIR=/run/tmp HOME=/root LANG=C.UTF-8 PYTHONDONTWRITEBYTECODE=1
 export PATH=$PATH:/run/bin
+# The guest reads the machine's files with the rights of whoever started it.
+busybox ls "$HOME" &>/dev/null || { HOME=/run/home && busybox mkdir "$HOME"; }
 : >"$OUT/$role.booted"
 [ -n "$measuring" ] || hold_timestamps
 [ "$guests" = 1 ] || link_guests

@@ -17,6 +17,7 @@ class Job:
     memory: int = 1024                  # MiB
     append: str = ""                    # for the kernel's command line
     poison: bool = True
+    slab_traces: bool = True            # a report names who allocated, at a quarter of the time
     measuring: bool = False             # nothing else in the guest may cost time
     interactive: bool = False
     merge_stderr: bool = False
@@ -41,7 +42,7 @@ def _kernel_arguments(kernel: Kernel, job: Job, role: str) -> str:
         words += ["norandmaps"]
         words += kernel.arch.emulated_clock() if kernel.arch.native else []
     if job.poison and not kernel.debug:
-        words += ["slub_debug=FZPU", "page_poison=1"]
+        words += ["slub_debug=FZP" + "U" * job.slab_traces, "page_poison=1"]
     return " ".join([*words, job.append])
 
 

@@ -6,7 +6,18 @@
 
 transcript=$TMPDIR/transcript
 
+# Debian 13's perftest is linked to a provider that conda-forge lacks, so it cannot use that library.
+keep_perftest_on_its_own_library() {
+	mkdir "$TMPDIR/bin"
+	printf '#!/bin/sh\nLD_LIBRARY_PATH= exec /usr/bin/ib_write_bw "$@"\n' >"$TMPDIR/bin/ib_write_bw"
+	chmod +x "$TMPDIR/bin/ib_write_bw"
+	PATH=$TMPDIR/bin:$PATH
+	note "perftest runs on this machine's libibverbs"
+}
+
 run_demo() {
+	[[ $SOFTIB_USERSPACE != conda || $(ldd /usr/bin/ib_write_bw 2>&1) != *libhns* ]] ||
+		keep_perftest_on_its_own_library
 	bash "$SOFTIB_TOP/demo/demo.sh" 2>&1 | tee "$transcript"
 }
 

@@ -23,17 +23,19 @@ def install(lists: Iterable[Path]) -> None:
 
 
 def kernel_scripts() -> Path:
-    """checkpatch and kselftest's headers."""
-    return cache.entry("kernel-scripts", lambda folder: fetch.extract_source(
-        folder, "scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
-        f"{KSELFTEST}/kselftest.h", f"{KSELFTEST}/kselftest_harness.h"))
+    """checkpatch, and kselftest's framework."""
+    paths = ["scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
+             *(f"{KSELFTEST}/{name}" for name in (
+                 "kselftest.h", "kselftest_harness.h", "kselftest", "lib.mk", "run_kselftest.sh"))]
+    return cache.entry("kernel-scripts", lambda folder: fetch.extract_source(folder, *paths),
+                       " ".join(paths))
 
 
-def _kselftest_headers() -> Path:
+def kselftest_dir() -> Path:
     if os.environ.get("KSELFTEST_DIR"):
         return Path(os.environ["KSELFTEST_DIR"]).resolve()
     if not machine.DEBIAN:
-        raise Error("the tests need kselftest_harness.h: install a kernel's source, and set "
+        raise Error("the tests need kselftest: install the source of Linux 6.12 or later, and set "
                     f"KSELFTEST_DIR to its {KSELFTEST}")
     return kernel_scripts() / KSELFTEST
 
@@ -52,7 +54,7 @@ def programs(tests: list[Test], userspace: Userspace = OWN) -> None:
     install(test.source.parent / "packages" for test in tests if userspace == OWN)
     command(userspace)
     build.make("-f", "selftests/harness/programs.mk", f"O={userspace.programs.relative_to(TOP)}",
-               f"KSELFTEST_DIR={_kselftest_headers()}", f"guest-cc={userspace.compiler or 'gcc'}",
+               f"KSELFTEST_DIR={kselftest_dir()}", f"guest-cc={userspace.compiler or 'gcc'}",
                "helpers", *(str(test.program(userspace.programs).relative_to(TOP))
                             for test in tests if test.source.suffix == ".c"))
 
@@ -66,7 +68,8 @@ def kernel(name: str) -> Kernel:
 
 
 def modules(target: Kernel, folder: str = "y") -> None:
-    build.modules(target, f"SOFTIB_SELFTESTS={folder}")
+    """Tests get every folder's, compiled file by file as users' are."""
+    build.modules(target, f"SOFTIB_SELFTESTS={folder}", *([] if folder == "y" else [build.QUICKLY]))
 
 
 def guest_packages(test: Test) -> str:

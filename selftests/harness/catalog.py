@@ -15,7 +15,7 @@ FILE_NAME = re.compile(r".+_(test|unit|stress|fuzz)\.(c|sh|py)")
 OPTION_LINE = re.compile(r"^[#/* ]+options:(.*?)(?:\*/)?$", re.MULTILINE)
 NUMBERS = ("timeout", "guests", "cpus", "memory")
 STRINGS = ("append", "prepare")
-FLAGS = ("main", "once", "host")
+FLAGS = ("main", "once", "host", "throwaway")
 CHOICES = {"needs": {"stock", "debug", "debian"}, "userspace": {"own", "debian", "conda"}}
 
 
@@ -27,6 +27,7 @@ class Test:
     main: bool = False                      # part of a module's main job
     once: bool = False                      # too long to repeat on each kernel
     host: bool = False                      # runs on this machine, not in a guest
+    throwaway: bool = False                 # changes the machine for good
     needs: tuple[str, ...] = ()
     userspace: tuple[str, ...] = ("own",)
     prepare: str = ""                       # a command for the host

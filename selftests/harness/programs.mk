@@ -20,7 +20,8 @@ guest-flags := -O2 -pthread
 guest-libs := -Wl,--as-needed -lrdmacm -libverbs -libmad -libumad -lm
 guest-includes := -idirafter $O/.shim $(PRODUCT)
 unit-cc := gcc
-unit-flags := -O1 $(SANITIZE)
+# The harness ends each case with _exit(), which would skip the check for leaks.
+unit-flags := -O1 $(SANITIZE) -D_exit=exit
 unit-includes := $(SHIM)
 fuzz-cc := clang
 fuzz-flags := -O2 -fsanitize=fuzzer $(SANITIZE)

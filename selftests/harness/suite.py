@@ -30,6 +30,7 @@ class Settings:
     seed: int
     percent: int | None     # of a stress scenario's full volume
     verbose: bool
+    slab_traces: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Place:
 def _environment(run: Run, settings: Settings) -> dict[str, str]:
     percent = settings.percent or (2 if run.kernel == DEBUG else 100)
     return {"SEED": str(settings.seed), "STRESS_PERCENT": str(percent),
+            "KSELFTEST_DIR": str(build.kselftest_dir()),
             "SOFTIB_TOPOLOGIES": os.environ.get("SOFTIB_TOPOLOGIES", "")}
 
 
@@ -67,7 +69,7 @@ def _execute(run: Run, place: Place | None, settings: Settings) -> guest.Outcome
         if prepared.status:
             return replace(prepared, fault=f"'{run.test.prepare}' failed")
     job = Job(shlex.join(run.test.command(place.userspace.programs)), merge_stderr=True,
-              directory=TOP, env=env, **run.test.job)
+              directory=TOP, env=env, slab_traces=settings.slab_traces, **run.test.job)
     return guests.run(place.kernel, place.userspace, replace(job, cpus=run.cpus),
                       LOGS / run.place / run.test.name)
 

@@ -6,7 +6,6 @@
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
-modules=$SOFTIB_MODULE_DIR
 # They would spend time on the host's files, or on hardware.
 needless=(dbus.{service,socket} getty.target kmod-static-nodes.service
 	proc-sys-fs-binfmt_misc.automount systemd-journald-audit.socket
@@ -22,10 +21,7 @@ inside() {
 installs() {
 	tar -C "$SOFTIB_GUEST_ROOT" -c --exclude={doc,man,locale} . |
 		tar -C / -x --keep-directory-symlink --skip-old-files
-	make -C "$SOFTIB_TOP/tools" -o softib install
-	install -D -t "/lib/modules/$(uname -r)/updates" "$modules"/softib{,_mad,_umad,_ipoib}.ko
-	depmod
-	hide_checkout
+	install_built
 
 	mount -t tmpfs tmpfs /etc/systemd/system
 	systemctl --root=/ mask "${needless[@]}"

@@ -6,6 +6,8 @@
 
 [ "$HOSTNAME" = softib-main ] || fail "these tests install things, and only run in a guest"
 
+built_modules=$SOFTIB_MODULE_DIR
+
 # add_kernel NAME: its headers, and only the modules that matter, so that depmod is quick.
 add_kernel() {
 	local from=$kernels/$1/modules to
@@ -42,6 +44,13 @@ use_compile_cache() {
 
 hide_checkout() {
 	mount -t tmpfs tmpfs "$SOFTIB_TOP"
+}
+
+install_built() {
+	make -C "$SOFTIB_TOP/tools" -o softib install
+	install -D -t "/lib/modules/$(uname -r)/updates" "$built_modules"/softib{,_mad,_umad,_ipoib}.ko
+	depmod
+	hide_checkout
 }
 
 pings_through_the_command() {

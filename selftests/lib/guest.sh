@@ -6,13 +6,14 @@ module_loaded() {
 	[ -e "/sys/module/$1/initstate" ]
 }
 
-# load_module NAME [PARAMETER...]: one of the checkout's, after what it needs, or else a stock one.
+# load_module NAME [PARAMETER...]: one of the checkout's, after what it needs, or else an installed one.
 load_module() {
-	local file=$SOFTIB_MODULE_DIR/$1.ko needs need
+	local file=${SOFTIB_TEST_MODULES:-$SOFTIB_MODULE_DIR}/$1.ko needs need
 
-	[ -n "${SOFTIB_KERNEL-}" ] || fail "modules are only ever loaded in a guest"
+	[ -n "${SOFTIB_KERNEL-}" ] || fail "run tests with selftests/run or run_kselftest.sh"
 	if [ ! -e "$file" ]; then
-		modprobe "$@"
+		# modprobe takes any EEXIST to mean that the module is loaded.
+		modprobe "$@" && { [[ $1 != softib* ]] || module_loaded "$1"; }
 		return
 	fi
 	needs=$(modinfo -F depends "$file")
@@ -29,6 +30,11 @@ unload_modules() {
 	for module; do
 		! module_loaded "$module" || rmmod "$module" || return
 	done
+}
+
+# For a case that changes the machine for good.
+need_throwaway_machine() {
+	[[ $SOFTIB_KERNEL != installed || ${SOFTIB_THROWAWAY-} ]] || skip "it needs SOFTIB_THROWAWAY=1"
 }
 
 mount_configfs() {

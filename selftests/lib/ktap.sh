@@ -2,16 +2,22 @@
 # shellcheck shell=bash
 # Test cases, assertions and KTAP output.
 
-ksft_skip=4
-ktap_cases=0
-ktap_failures=0
-
+# The kernel's helpers are read at the first result, so that the demo needs no kernel source.
+# shellcheck disable=SC1091
 ktap_begin() {
-	[ $ktap_cases -gt 0 ] || echo "KTAP version 1"
+	[ -z "${KTAP_TESTNO-}" ] || return 0
+	. "$KSELFTEST_DIR/kselftest/ktap_helpers.sh" || exit
+	ktap_print_header
 }
 
+# ktap_result pass|fail|skip DESCRIPTION
+# shellcheck disable=SC2034
 ktap_result() {
-	echo "$1 $((++ktap_cases)) $2"
+	local - description result directive
+
+	set -f
+	ktap_begin
+	"ktap_test_$1" "$2"
 }
 
 # seed_random SALT: makes $RANDOM follow $SEED. bash reseeds it in every subshell.
@@ -23,28 +29,27 @@ seed_random() {
 # One case. It runs in a subshell and fails at its first failing command; its output is shown only
 # then. Do not call it under `if`, `&&` or `||`, where bash ignores failing commands.
 check() {
-	local ktap_description=$1 ktap_log=${TMPDIR:-/tmp}/ktap.$$.$ktap_cases ktap_status
-	local ktap_start=$SECONDS
+	local ktap_description=$1 ktap_log ktap_status ktap_start=$SECONDS
 
 	shift
 	ktap_begin
+	ktap_log=${TMPDIR:-/tmp}/ktap.$$.$KTAP_TESTNO
 	: >"$ktap_log"
 	(
 		set -eE -o pipefail
 		shopt -s inherit_errexit
-		seed_random "$ktap_cases"
+		seed_random $((KTAP_TESTNO - 1))
 		trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $?: $BASH_COMMAND" >&2' ERR
 		"$@"
 	) 7>&1 >>"$ktap_log" 2>&1
 	ktap_status=$?
 	if [ $ktap_status -eq 0 ]; then
-		ktap_result ok "$ktap_description"
-	elif [ $ktap_status -eq $ksft_skip ] && [ -e "$ktap_log.skip" ]; then
-		ktap_result ok "$ktap_description # SKIP $(<"$ktap_log.skip")"
+		ktap_result pass "$ktap_description"
+	elif [ $ktap_status -eq "$KSFT_SKIP" ] && [ -e "$ktap_log.skip" ]; then
+		ktap_result skip "$ktap_description ($(<"$ktap_log.skip"))"
 	else
-		ktap_result "not ok" "$ktap_description"
+		ktap_result fail "$ktap_description"
 		tail -n 60 "$ktap_log" | sed 's/^/# /'
-		ktap_failures=$((ktap_failures + 1))
 	fi
 	((SECONDS - ktap_start < 10)) || echo "# took $((SECONDS - ktap_start)) s"
 	# A guest's files vanish with it.
@@ -53,26 +58,27 @@ check() {
 
 # require DESCRIPTION COMMAND...: a case without which the rest is pointless.
 require() {
-	local ktap_before=$ktap_failures
+	local ktap_before=${KTAP_CNT_FAIL-0}
 
 	check "$@"
-	[ "$ktap_failures" -eq "$ktap_before" ] || finish
+	[ "$KTAP_CNT_FAIL" -eq "$ktap_before" ] || finish
 }
 
 # The last line of every test.
 finish() {
-	echo "1..$ktap_cases"
-	exit $((ktap_failures > 0))
+	ktap_begin
+	ktap_set_plan $((KTAP_TESTNO - 1))
+	((KTAP_CNT_PASS || KTAP_CNT_FAIL)) || exit "$KSFT_SKIP"
+	ktap_finished
 }
 
 # skip REASON: skips the current case or, outside any case, the rest of the file.
 skip() {
 	if [ -n "${ktap_log-}" ]; then
 		echo "$*" >"$ktap_log.skip"
-		exit $ksft_skip
+		exit "$KSFT_SKIP"
 	fi
-	ktap_begin
-	ktap_result ok "${0##*/} # SKIP $*"
+	ktap_result skip "${0##*/} ($*)"
 	finish
 }
 

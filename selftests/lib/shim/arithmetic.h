@@ -34,6 +34,7 @@
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define DIV_ROUND_UP_ULL(n, d)	DIV_ROUND_UP((u64)(n), d)
 #define div_u64(n, d)		((u64)(n) / (u32)(d))
+#define div64_u64(n, d)		((u64)(n) / (u64)(d))
 #define roundup(x, step)	(DIV_ROUND_UP(x, step) * (step))
 #define round_down(x, step)	((x) & ~((__typeof__(x))(step) - 1))
 #define round_up(x, step)	round_down((x) + (__typeof__(x))(step) - 1, step)
