@@ -32,7 +32,7 @@ _softib_ports() {
 _softib_options() {
 	case $1 in
 	up) echo --hcas --attach --ulp --strict-dma --netns --hosts --pci --no-sm --guid-base \
-		--sm-config --partitions --routing-engine ;;
+		--pace --strict --seed --like --sm-config --partitions --routing-engine ;;
 	show) echo --json --dot ;;
 	check) echo --json --hcas --attach ;;
 	fault) echo --drop --corrupt --duplicate --reorder --delay --ber --seed --clear ;;
@@ -42,6 +42,7 @@ _softib_options() {
 	wait) echo --timeout ;;
 	sm) echo --sm-config --partitions --routing-engine ;;
 	link) echo --rate ;;
+	inject) echo --qp --cq --srq --after --errno --clear ;;
 	capture) echo -w ;;
 	cable) echo --local --remote --clear ;;
 	esac
@@ -58,14 +59,15 @@ _softib() {
 
 	if [ ${#words[@]} -eq 2 ]; then
 		_softib_offer -W "up down show check exec generate save apply wait sm node link \
-			fault counter capture cable --help --version"
+			fault counter capture cable inject --help --version"
 		return
 	fi
 	case $prev in
 	--ulp) _softib_offer -W "softib stock" ;;
 	--routing-engine) _softib_offer -W "minhop updn dnup ftree lash dor dfsssp sssp nue \
 		torus-2QoS" ;;
-	--sm-config | --partitions | -w) _softib_files ;;
+	--sm-config | --partitions | --like | -w) _softib_files ;;
+	--pace | --qp | --cq | --srq | --after | --errno) ;;
 	--hcas | --attach | --guid-base | --drop | --corrupt | --duplicate | --reorder | --delay | \
 		--seed | --local | --remote | --pci | --ber | --rate | --timeout | --radix | --levels | \
 		--oversubscribe | --rails | --groups | --switches | --size) ;;
@@ -81,6 +83,7 @@ _softib_operand() {
 	link:1:* | fault:1:* | capture:1:* | cable:1:* | counter:1:*) _softib_ports ;;
 	exec:1:*) _softib_offer -W "$(cut -d' ' -f2 /run/softib/hosts/table 2>/dev/null)" ;;
 	generate:1:*) _softib_offer -W "fat-tree rail dragonfly torus" ;;
+	inject:2:*) _softib_offer -W "event completion fail" ;;
 	sm:1:*) _softib_offer -W "restart stop" ;;
 	node:2:*) _softib_offer -W "off on hang" ;;
 	link:2:*) _softib_offer -W "up down" ;;

@@ -11,7 +11,7 @@ static const struct command *const commands[] = {
 	&command_up, &command_down, &command_show, &command_check, &command_exec,
 	&command_generate, &command_save, &command_apply, &command_wait, &command_sm,
 	&command_node, &command_link, &command_fault, &command_counter, &command_capture,
-	&command_cable,
+	&command_cable, &command_inject,
 };
 
 static void print_help(FILE *out)

@@ -48,6 +48,15 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define system_dfl_wq system_unbound_wq
 #endif
 
+#ifndef SOFTIB_HAVE_VM_FLAGS_SET
+#define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
+#endif
+
+#ifndef SOFTIB_HAVE_PIN_WITHOUT_VMAS
+#define pin_user_pages_remote(mm, start, count, flags, pages, locked) \
+	pin_user_pages_remote(mm, start, count, flags, pages, NULL, locked)
+#endif
+
 /* Qualifies the device that a class's devnode() callback receives. */
 #ifdef SOFTIB_HAVE_CONST_DEVNODE
 #define SOFTIB_DEVNODE_CONST const
@@ -130,6 +139,13 @@ static int name(struct net *link_net, struct net_device *dev, struct nlattr *tb[
 /* No capability bit, and so no such work request */
 #define IB_DEVICE_ATOMIC_WRITE 0
 #define IB_WC_ATOMIC_WRITE IB_WC_RDMA_WRITE
+#endif
+
+#ifndef SOFTIB_HAVE_FLUSH
+/* Likewise, and no region can have the right. */
+#define IB_DEVICE_FLUSH_GLOBAL 0
+#define IB_ACCESS_FLUSH_GLOBAL BIT(8)
+#define IB_WC_FLUSH IB_WC_RDMA_READ
 #endif
 
 /* The last parameter of create_cq(), and the way from it to the user's data. */

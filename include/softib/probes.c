@@ -56,6 +56,17 @@ EXISTS(WQ_PERCPU);
 EXISTS(system_dfl_wq);
 #endif
 
+#ifdef PROBE_VM_FLAGS_SET
+#include <linux/mm.h>
+EXISTS(vm_flags_set);
+#endif
+
+#ifdef PROBE_PIN_WITHOUT_VMAS
+#include <linux/mm.h>
+HAS_TYPE(pin_user_pages_remote, long (struct mm_struct *, unsigned long, unsigned long,
+				      unsigned int, struct page **, int *));
+#endif
+
 #ifdef PROBE_CONST_DEVNODE
 #include <linux/device.h>
 HAS_TYPE(MEMBER(class, devnode), char *(*)(const struct device *, umode_t *));
@@ -107,6 +118,11 @@ HAS_TYPE(udp_tunnel_sock_release, void (struct sock *));
 #include <rdma/ib_verbs.h>
 EXISTS(IB_DEVICE_ATOMIC_WRITE);
 EXISTS(IB_WC_ATOMIC_WRITE);
+#endif
+
+#ifdef PROBE_FLUSH
+#include <rdma/ib_verbs.h>
+EXISTS(IB_DEVICE_FLUSH_GLOBAL);
 #endif
 
 #ifdef PROBE_CREATE_CQ_ATTRS

@@ -100,6 +100,8 @@ every_command_works() {
 	prints 'SMINFO_MASTER' sminfo
 	prints 'leaf01' smpdump -s "$leaf" 0x10
 	prints 'NumPorts:\.*4' smpquery nodeinfo "$leaf"
+	prints '^$' ibccconfig CK "$leaf" 0 0 5 0
+	prints 'CC_KeyLeasePeriod:\.*5' ibccquery CK "$leaf"
 	serves ibping '1 received' -c 1
 	serves ibsysstat 'ping succeeded'
 	for command in $(dpkg -L infiniband-diags | sed -n 's|.*bin/||p'); do

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Prometheus' node exporter reports our ports. It gives up on an adapter that lacks any sysfs file.
 # options: cpus=1 needs=stock,debian
-. "$SOFTIB_TOP/selftests/lib/lib.sh"
+. "$(dirname "$0")/../lib/lib.sh"
 
 reports_ports() {
 	local metrics

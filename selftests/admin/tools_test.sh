@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What an administrator's tools, and ours, say of a fabric is what is so.
 # options: timeout=300 cpus=1
-. "$SOFTIB_TOP/selftests/cli/lib.sh"
+. "$(dirname "$0")/../cli/lib.sh"
 
 # The attached CAs are softib0 on port 1 and softib1 on port 2.
 cat >"$TMPDIR/fabric" <<'EOF'
@@ -129,6 +129,12 @@ a_stalled_capture_ends() {
 	exec {pipe}>&-
 }
 
+a_child_is_not_the_interface() {
+	ip -n softib1 link add link ib1 name child type ipoib pkey 0x8010
+	ip -n softib1 link set ib1 netns $$
+	assert_eq "$(shown '[.nodes[].ports[].interface // empty]')" '["ib0","ib1"]'
+}
+
 a_new_name_works() {
 	rdma dev set softib1 name mlx5_0
 	softib link mlx5_0:1 up
@@ -159,6 +165,7 @@ check "links train to 2x and to SDR, and show says so" a_slow_link_is_shown
 check "show tells the master from a standby" a_standby_is_told_apart
 check "two commands on one port do not disturb each other" commands_run_side_by_side
 check "a capture that nobody reads ends at a signal" a_stalled_capture_ends
+check "show does not take a P_Key child for the port's interface" a_child_is_not_the_interface
 check "a renamed device goes by its new name" a_new_name_works
 check "down, with no subnet manager" goes_down_without_a_manager
 mkdir -p /run/softib

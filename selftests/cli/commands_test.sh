@@ -22,6 +22,7 @@ comes_up() {
 	wait_for 30 can_reach 10.0.0.3
 	assert_fails module_loaded ib_umad
 	assert_fails module_loaded ib_ipoib
+	assert_eq "$(stat -c %a /run/softib/opensm.conf)" 600
 }
 
 shows() {
@@ -31,6 +32,13 @@ shows() {
 		"1 $(port_guid softib1) $(port_lid softib1) 0 active false ib1 softib1 10.0.0.2/24 false"
 	assert_match "$(softib show)" "port 1: active, LID $(port_lid softib0),.* subnet manager"
 	assert_match "$(softib show --dot)" 'n0 -- n3'
+}
+
+# An HTML entity, and both ways to start a terminal's control sequence.
+descriptions_stay_text() {
+	printf 'a&lt;\e[2J\xc2\x9b2J' >/sys/class/infiniband/softib2/node_desc
+	softib show | grep -F 'a&lt;?[2J??2J'
+	softib show --dot | grep -F 'a&amp;lt;?[2J??2J'
 }
 
 completes_ports() {
@@ -149,6 +157,7 @@ remember_state
 check "getting started, as printed" getting_started
 require "up" comes_up
 check "show" shows
+check "a description stays text on a terminal and in a graph" descriptions_stay_text
 check "completion of ports" completes_ports
 check "link" takes_links_down
 check "capture" captures

@@ -27,7 +27,8 @@ bad_file() {
 }
 
 not_built() {
-	mkdir "$TMPDIR"/{bin,modules}
+	[ "$SOFTIB_KERNEL" != installed ] || skip "the modules are installed"
+	mkdir "$TMPDIR/modules"
 	cp "$SOFTIB_TOP/tools/softib" "$TMPDIR/bin"
 	SOFTIB_MODULE_DIR='' fails_cleanly 'not built.*dkms' "$TMPDIR/bin/softib" up
 	SOFTIB_MODULE_DIR='' fails_cleanly "Install linux-headers-[0-9]" \
@@ -118,12 +119,14 @@ interrupted() {
 
 # This cannot be switched off again, so it comes last.
 unsigned_modules() {
+	need_throwaway_machine
 	[ -e /sys/module/module/parameters/sig_enforce ] || skip "this kernel checks no signatures"
 	echo 1 >/sys/module/module/parameters/sig_enforce
 	fails_cleanly 'Secure Boot.*mokutil' softib up
 }
 
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel
+mkdir "$TMPDIR/bin"
 remember_state
 check "a bad file" bad_file
 check "no OpenSM" fails_cleanly 'install the opensm package' without /usr/sbin/opensm softib up

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # What the tests of the softib command share.
-. "$SOFTIB_TOP/selftests/lib/lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/lib.sh"
 
 # fails_with MESSAGE COMMAND...: status 1, and the message on stderr.
 fails_with() {

@@ -5,7 +5,8 @@
 # shellcheck disable=SC2317
 . "$(dirname "$0")/../lib/lib.sh"
 
-commands=(up down show check exec generate save apply wait sm node link fault counter capture cable)
+commands=(up down show check exec generate save apply wait sm node link fault counter capture cable
+	inject)
 dist=$SOFTIB_TOP/packaging
 # Were a wrong "up" ever accepted, it would find no module to load.
 export SOFTIB_MODULE_DIR=/nonexistent
@@ -48,6 +49,18 @@ wrong_up() {
 	wrong 'two hexadecimal ids' up --pci ffff:0001
 	wrong 'no OpenSM' up --no-sm --routing-engine ftree
 	wrong 'unexpected argument' up one two
+	wrong 'from 1 to 1000000' up --pace 0
+	wrong 'goes with --strict' up --seed 1
+}
+
+wrong_injections() {
+	wrong 'event, completion or fail' inject softib0 error cq_err
+	wrong 'device_fatal.*none of them is "fatal"' inject softib0 event fatal
+	wrong 'does not go with "event"' inject softib0 event cq_err --after 1
+	wrong 'does not go with "fail"' inject softib0 fail reg_mr --qp 2
+	wrong 'only one of' inject softib0 event qp_fatal --qp 2 --cq 3
+	wrong 'such as ENOMEM' inject softib0 fail reg_mr --errno 12
+	wrong missing inject softib0 fail
 }
 
 wrong_ports() {
@@ -161,6 +174,7 @@ check "wrong arguments of up" wrong_up
 check "wrong ports" wrong_ports
 check "wrong designs" wrong_designs
 check "wrong incidents" wrong_incidents
+check "wrong injections" wrong_injections
 check "wrong faults" wrong_faults
 check "wrong cables" wrong_cables
 check "help, man page, manual and completion have every option" every_option_is_described

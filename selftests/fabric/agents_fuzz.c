@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * sources: drivers/softib/mgmt/sma*.c drivers/softib/mgmt/pma.c
- * sources: drivers/softib/fabric/counters.c
+ * sources: drivers/softib/fabric/counters.c drivers/softib/mgmt/cca.c
  * sources: drivers/softib/mgmt/directed.c drivers/softib/fabric/node.c
  * sources: drivers/softib/fabric/port.c drivers/softib/link/rate.c drivers/softib/fabric/table.c
  */

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "mgmt/directed.h"
+#include "fabric/congestion.h"
 #include "fabric/hop.h"
 #include "mgmt/agent.h"
 #include "mgmt/sma.h"
@@ -53,6 +54,8 @@ static inline void check_port(struct softib_port *in, struct softib_port *port)
 	assert(port->pkeys_used <= softib_node_pkey_cap(port->node));
 	assert(port->enabled.width && !(port->enabled.width & ~port->supported.width));
 	assert(port->enabled.speed && !(port->enabled.speed & ~port->supported.speed));
+	assert(!port->congestion || softib_node_is_switch(port->node) ||
+	       port->congestion->ca.limit < SOFTIB_CCT_ENTRIES);
 	assert(softib_egress_check(in, port, &hdr, &vl) != SOFTIB_DROP_NONE || vl < 8);
 }
 
@@ -86,7 +89,9 @@ static inline bool feed_mad(struct softib_port *in, const u8 *bytes, u64 now)
 
 	if (directed)
 		step = softib_directed_receive(in, mad);
-	if (step.kind == SOFTIB_STEP_AGENT)
+	if (iba_get(mad, MADH_CLASS) == SOFTIB_CLASS_CONGESTION)
+		result = softib_cca(in, mad, now, now);
+	else if (step.kind == SOFTIB_STEP_AGENT)
 		result = softib_mad_is_smp(mad) ? run_smp(in, mad, now) : softib_pma(in, mad);
 	if (directed && result == SOFTIB_MAD_ANSWERED)
 		step = softib_directed_reply(in, mad, 1);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * sources: drivers/softib/mgmt/sma*.c drivers/softib/mgmt/pma.c
- * sources: drivers/softib/fabric/counters.c
+ * sources: drivers/softib/fabric/counters.c drivers/softib/mgmt/cca.c
  * sources: drivers/softib/mgmt/directed.c drivers/softib/fabric/node.c
  * sources: drivers/softib/fabric/port.c drivers/softib/link/rate.c drivers/softib/fabric/table.c
  */
@@ -204,8 +204,8 @@ TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
 	const u32 wide_words = IBA_FIELD(64, 64);
 
 	for (int i = 0; i < 8; i++)
-		softib_traffic_add(&self->sw->counters.xmit, 1, 1, 1U << 31);
-	softib_traffic_add(&self->sw[1].counters.xmit, SOFTIB_LID_MULTICAST, 2, 8);
+		softib_traffic_add(&self->sw->counters.xmit, 1, 0, 1, 1U << 31);
+	softib_traffic_add(&self->sw[1].counters.xmit, SOFTIB_LID_MULTICAST, 0, 2, 8);
 	ASSERT_EQ(U32_MAX, counter(self->sw, SOFTIB_METHOD_GET, 0x12, 3, words));
 	ASSERT_EQ((1ULL << 32) + 2, counter(self->sw, SOFTIB_METHOD_GET, 0x1d, 255, wide_words));
 	ASSERT_EQ(0, counter(self->sw, SOFTIB_METHOD_SET, 0x12, 3, words));
@@ -238,14 +238,16 @@ TEST(every_rate_parses_and_trains_to_itself)
 static void random_mad(uint64_t *seed)
 {
 	static const u16 attributes[] = {
-		0x01, 0x10, 0x11, 0x12, 0x14, 0x15, 0x15, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1b, 0x1d,
-		0x20, 0x31, 0xff90,
+		0x01, 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x15, 0x15, 0x16, 0x17, 0x18, 0x19, 0x1b,
+		0x1d, 0x36, 0x20, 0x31, 0xff90,
 	};
-	static const u8 classes[] = { 0x01, 0x01, 0x81, 0x04 };
+	static const u8 classes[] = { 0x01, 0x01, 0x81, 0x04, 0x21 };
 
 	memset(mad, 0, sizeof(mad));
-	compose(classes[random_below(seed, 4)], 1 + random_below(seed, 2),
+	compose(classes[random_below(seed, ARRAY_SIZE(classes))], 1 + random_below(seed, 2),
 		attributes[random_below(seed, ARRAY_SIZE(attributes))], 0);
+	if (iba_get(mad, MADH_CLASS) == SOFTIB_CLASS_CONGESTION)
+		iba_set(mad, MADH_CLASS_VERSION, 2);
 	iba_set(mad, SMP_DR_DLID, SOFTIB_LID_PERMISSIVE);
 	iba_set(data, PI_NEIGHBOR_MTU, 4);
 	for (int changes = random_below(seed, 40); changes--;)

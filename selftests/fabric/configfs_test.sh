@@ -70,7 +70,7 @@ bad_identities() {
 	refused lab/new/guid 0 Invalid guid
 	refused lab/new/vendor_id 0x1000000 Invalid 16777215
 	refused lab/new/description "$(printf %065d 0)" Invalid "64 bytes"
-	refused lab/new/description "$(printf %0600d 0)" Invalid "512 bytes"
+	refused lab/new/description "$(printf %01100d 0)" Invalid "1024 bytes"
 	refused lab/new/address "2 5" Invalid "not an end port"
 	refused lab/new/address "1 5 49152" Invalid LID
 	refused lab/new/address "1 5 3 1" Invalid "does not suit"

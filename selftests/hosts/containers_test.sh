@@ -65,8 +65,8 @@ appears_on_pci() {
 # What k8s-rdma-shared-dev-plugin reads, itself and through ghw and rdmamap.
 plugin_finds_all() {
 	assert_match "$(<$function/modalias)" '^pci:v000015B3d00001015sv.*bc02sc07i00$'
-	assert_eq "$(cat $function/{vendor,device,class,numa_node} | xargs)" \
-		"0x15b3 0x1015 0x020700 -1"
+	assert_eq "$(cat $function/{vendor,device,class} | xargs)" "0x15b3 0x1015 0x020700"
+	[ ! -d /sys/devices/system/node ] || assert_eq "$(<$function/numa_node)" -1
 	assert_eq "$(basename "$(readlink $function/driver)")" softib
 	assert_eq "$(cd $function && echo {net,infiniband,infiniband_verbs,infiniband_mad}/*)" \
 		"net/ib1 infiniband/softib1 infiniband_verbs/uverbs1 infiniband_mad/issm1 infiniband_mad/umad1"

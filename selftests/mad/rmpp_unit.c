@@ -313,4 +313,14 @@ TEST(a_shut_window_is_probed_with_a_duplicate)
 	EXPECT_FALSE(rmpp_tx_next(&run->tx, &header));
 }
 
+TEST(a_segment_beyond_the_window_is_not_stored)
+{
+	struct rmpp_header data = rmpp_make_header(RMPP_DATA, 2, 0);
+	struct run *run = new_run(56, 1000, 16, 1);
+
+	rmpp_rx_start(&run->rx, &run->rx_config, 0);
+	EXPECT_FALSE(rmpp_rx_input(&run->rx, &data, 0));
+	EXPECT_EQ(RMPP_RX_RECEIVING, run->rx.state);
+}
+
 TEST_HARNESS_MAIN

@@ -60,6 +60,29 @@ has_disk() {
 	compgen -G "$1" >/dev/null
 }
 
+# The host's driver removes a controller whose device goes away, so the target's HCA is the one to die.
+nvme_survives_injections() {
+	local injection copier
+
+	for injection in "softib0 event qp_fatal" "softib0 completion retry_exc_err --after 5" \
+		"softib1 event device_fatal"; do
+		head -c $size /dev/urandom >"$TMPDIR/data"
+		softib fault softib1:1 --delay 5
+		direct_copy write /dev/nvme0n* "$TMPDIR/data" $size &
+		copier=$!
+		wait_for 30 cmp -s -n 512 "$TMPDIR/data" $backing
+		# shellcheck disable=SC2086
+		softib inject $injection
+		wait_for 60 grep -qv live /sys/class/nvme/nvme0/state
+		kill -0 $copier
+		softib fault softib1:1 --clear
+		softib node softib1 on
+		wait $copier
+		cmp "$TMPDIR/data" $backing
+	done
+}
+
+# run_nvme [COMMAND]: which runs while there is a disk.
 run_nvme() {
 	local nvmet=/sys/kernel/config/nvmet name=nqn.2026-12.org.example:softib
 	local subsystem=$nvmet/subsystems/$name port=$nvmet/ports/1
@@ -76,9 +99,11 @@ run_nvme() {
 	echo 4420 >$port/addr_trsvcid
 	ln -s $subsystem $port/subsystems/
 
-	echo "transport=rdma,traddr=$address1,trsvcid=4420,nqn=$name,queue_size=32" >/dev/nvme-fabrics
+	echo "transport=rdma,traddr=$address1,trsvcid=4420,nqn=$name,queue_size=32,reconnect_delay=1" \
+		>/dev/nvme-fabrics
 	wait_for 30 has_disk '/dev/nvme0n*'
 	verify /dev/nvme0n*
+	"$@"
 
 	echo 1 >/sys/class/nvme/nvme0/delete_controller
 	rm $port/subsystems/$name

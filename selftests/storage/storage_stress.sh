@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Each storage driver with more data: plainly, under strict DMA, and over a bad cable.
+# Each storage driver with more data: plainly, strictly, and over a bad cable.
 # options: timeout=900 needs=stock once append="ib_core.force_mr=1"
 
 STORAGE_MIB=8
@@ -21,12 +21,14 @@ spoil_cable() {
 
 require "fabric comes up" storage_up ""
 every_driver direct
+check "NVMe reconnects after injected failures" run_nvme nvme_survives_injections
 require "the cable goes bad" spoil_cable
 every_driver "bad cable"
 require "unloads" storage_down
 
-# Three of the four targets use buffers while they are mapped: see Documentation/strict-dma.md.
+# All four targets use buffers while they are mapped: see Documentation/strict-dma.md.
+strict_seed=$SEED
 require "fabric comes up with a strict initiator" storage_up softib0
-every_driver "strict DMA"
+every_driver strict
 check "unloads, with no DMA violation" storage_down
 finish

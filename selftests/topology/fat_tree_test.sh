@@ -4,7 +4,7 @@
 # options: timeout=400
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
-. "$SOFTIB_TOP/selftests/cli/lib.sh"
+. "$(dirname "$0")/../cli/lib.sh"
 
 # More than management traffic sends, in the counters' units of four bytes, and less than the test.
 busy_words=1000000

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
 # Topology files for the tests, and a comparison that does not use softib's parser.
-. "$SOFTIB_TOP/selftests/lib/lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../lib/lib.sh"
 
-samples=$SOFTIB_TOP/selftests/topology/samples
+samples=$SELFTESTS/topology/samples
 example=$SOFTIB_TOP/Documentation/examples/fat-tree.topo
 ibsim_examples=/usr/share/doc/ibsim-utils/net-examples
 

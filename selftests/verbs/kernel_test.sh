@@ -98,6 +98,7 @@ while read -r name kind; do
 done <<-END
 	unmap_wrong_size	wrong_size
 	no_mistake
+	count_on_unmerged_entries
 	read_without_sync
 	write_without_sync
 	send_after_unmap	unmapped_access

@@ -8,9 +8,21 @@
 transport_cases() {
 	local program
 
-	for program in data errors datagram; do
+	for program in data errors datagram paging; do
 		run_cases "$1" "verbs_$program"
 	done
+}
+
+swap_on() {
+	need_throwaway_machine
+	modprobe brd rd_nr=1 rd_size=8192
+	busybox mkswap /dev/ram0
+	busybox swapon /dev/ram0
+}
+
+memory_was_swapped() {
+	need_throwaway_machine
+	grep "^pswpout [1-9]" /proc/vmstat
 }
 
 # Not the whole log, where a busy host causes remarks about timers.
@@ -29,6 +41,17 @@ reasons_are_given_in_words() {
 	echo 0 >$tracing/events/softib/softib_error/enable
 	assert_match "$(<$tracing/trace)" "softib1.*$words"
 	assert_match "$(dmesg)" "softib1.*$words"
+}
+
+refused_verbs_are_explained() {
+	local tracing=/sys/kernel/tracing
+
+	echo 1 >$tracing/events/softib/softib_refused/enable
+	verbs_errors -r key.past_end.remote
+	verbs_states
+	echo 0 >$tracing/events/softib/softib_refused/enable
+	assert_match "$(<$tracing/trace)" "key_range: [0-9]+ bytes at 0x[0-9a-f]+ .*, of [0-9]+ at 0x"
+	assert_match "$(<$tracing/trace)" "from INIT to RTR: QP_DEST_QPN is missing"
 }
 
 rdma_tool_shows_objects_and_counters() {
@@ -53,11 +76,13 @@ names_the_library() {
 }
 
 check "the programs use the intended libibverbs" names_the_library
+require "there is swap" swap_on
 require "fabric comes up" verbs_up
 baseline=$(object_counts)
 
 transport_cases direct
 with_packets transport_cases packets
+on_debug_kernel || check "on-demand memory was swapped out" memory_was_swapped
 for program in states queues windows extended geometry loss; do
 	run_cases "$program" "verbs_$program"
 done
@@ -67,6 +92,7 @@ run_isolation
 check "an unprivileged user wrote nothing to the log" assert_eq "$(rdma_log_lines)" "$log_lines"
 
 on_debug_kernel || check "a tracepoint and a message give the reason" reasons_are_given_in_words
+on_debug_kernel || check "a refused verb names what is at fault" refused_verbs_are_explained
 check "rdma shows objects and counters" rdma_tool_shows_objects_and_counters
 run_forged
 check "no object is left" wait_for 30 counts_are "$baseline"
@@ -84,5 +110,6 @@ require "two-port HCAs with LMC 2 and partitions come up" \
 	lab_up 2 "" -l 2 -Z off -P /run/partitions.conf
 run_cases direct verbs_addressing
 with_packets run_cases packets verbs_addressing -f service
+run_cases migration verbs_migration
 check "unloads" verbs_down
 finish

@@ -94,14 +94,15 @@ run_mpi() {
 	[[ $output != *"check failed"* ]]
 }
 
-# rdma-core's suite, which Debian ships partly compressed.
-run_pyverbs() {
-	local log=$OUT/pyverbs.log flags passes
+# pyverbs DEVICE: rdma-core's suite, which Debian ships partly compressed.
+pyverbs() {
+	local flags
 
+	echo 4 >/proc/sys/vm/nr_hugepages
 	cp -r /usr/share/doc/rdma-core/tests "$TMPDIR"
-	gunzip "$TMPDIR"/tests/*.gz
+	gunzip -f "$TMPDIR"/tests/*.gz
 	# This test does not ask whether the device offers ATOMIC_WRITE, which is bit 40.
-	flags=$(ibv_devinfo -d softib0 -v | awk '/device_cap_flags_ex:/ { print $2 }')
+	flags=$(ibv_devinfo -d "$1" -v | awk '/device_cap_flags_ex:/ { print $2 }')
 	if ((!(flags >> 40 & 1))); then
 		note "pyverbs: ATOMIC_WRITE is not offered on this kernel, and its test is left out"
 		sed -i 's/def test_qp_ex_rc_atomic_write/def left_out/' "$TMPDIR/tests/test_qpex.py"
@@ -114,7 +115,14 @@ random.seed($SEED)
 try:
     import run_tests
 except SystemExit as end:
-    os._exit(end.code)" --dev softib0 -v >"$log" 2>&1 || fail "$(sed -n '/^======/,$p' "$log")"
+    os._exit(end.code)" --dev "$1" -v >"$OUT/pyverbs-$1.log" 2>&1
+}
+
+# run_pyverbs PASSES: at least so many, and no failure.
+run_pyverbs() {
+	local log=$OUT/pyverbs-softib0.log passes
+
+	pyverbs softib0 || fail "$(sed -n '/^======/,$p' "$log")"
 	[[ $(tail -n 3 "$log") =~ Ran\ ([0-9]+)\ tests.*OK\ \(skipped=([0-9]+)\) ]]
 	passes=$((BASH_REMATCH[1] - BASH_REMATCH[2]))
 	note "pyverbs: $passes passed, ${BASH_REMATCH[2]} skipped, none failed"

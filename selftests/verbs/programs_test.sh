@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # rdma-core's test suite and the quick third-party programs. programs_stress.sh has the rest.
-# options: timeout=500 cpus=2 needs=stock userspace=own,debian
+# options: timeout=500 cpus=2 needs=stock throwaway userspace=own,debian
 
 . "$(dirname "$0")/programs.sh"
 
@@ -9,7 +9,12 @@ require "fabric comes up" verbs_up
 require "IPoIB comes up" ipoib_up
 baseline=$(object_counts)
 
-check "pyverbs" run_pyverbs 95
+check "pyverbs" run_pyverbs 104
+# Linux gained FLUSH with ATOMIC_WRITE, and rdma-core 44 has no test of it.
+log=$OUT/pyverbs-softib0.log
+if grep -q '^test_qp_ex_rc_atomic_write ' "$log" && grep -q '^test_qp_ex_rc_flush ' "$log"; then
+	check "pyverbs did not skip FLUSH" grep '^test_qp_ex_rc_flush .* ok$' "$log"
+fi
 check "ib_send_bw" perftest ib_send_bw 65536
 check "ib_write_bw -R" perftest ib_write_bw 65536 -R
 check "ib_read_lat" perftest ib_read_lat 64

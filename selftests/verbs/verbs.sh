@@ -9,6 +9,7 @@ kernel_cases=/sys/kernel/debug/softib_test
 address0=192.0.2.1
 address1=192.0.2.2
 softib_parameters=()
+strict_seed=0
 
 # counter DEVICE NAME: one of the device's hw_counters, or of its first port's.
 counter() {
@@ -33,7 +34,8 @@ verbs_up() {
 }
 
 # lab_up PORTS STRICT [OPENSM-ARGUMENT...]
-# Two HCAs with all their ports on one switch. Those that STRICT names have strict DMA.
+# Two HCAs with all their ports on one switch. Those that STRICT names have strict DMA, and
+# with $strict_seed are strict in all else.
 lab_up() {
 	local hca port
 
@@ -45,7 +47,11 @@ lab_up() {
 	echo 1 >$config/lab/switch/live
 	for hca in 0 1; do
 		echo "$1" >$config/lab/softib$hca/ports
-		[[ $2 != *softib$hca* ]] || echo 1 >$config/lab/softib$hca/strict_dma
+		echo 0 >$config/strict
+		if [[ $2 == *softib$hca* ]]; then
+			echo 1 >$config/lab/softib$hca/strict_dma
+			echo "$strict_seed" >$config/strict
+		fi
 		echo 1 >$config/lab/softib$hca/live
 		for ((port = 1; port <= $1; port++)); do
 			echo "$port switch:$((hca * 4 + port))" >$config/lab/softib$hca/connect
@@ -75,6 +81,7 @@ verbs_down() {
 ipoib_up() {
 	local n addresses=("$address0" "$address1")
 
+	need_throwaway_machine
 	load_module "${1:-softib_ipoib}"
 	modprobe rdma_ucm
 	sysctl -q net.ipv4.conf.all.{arp_ignore=1,accept_local=1}
@@ -139,13 +146,15 @@ counts_are() {
 # run_cases LABEL COMMAND...: reports each case of a kselftest_harness.h program as one of ours.
 # shellcheck disable=SC2154
 run_cases() {
-	local line log='' cases=0 planned=-1 status=0 failures=$ktap_failures
+	local line outcome log='' cases=0 planned=-1 status=0 failures=${KTAP_CNT_FAIL-0}
 
 	while IFS= read -r line; do
 		case $line in
 		1..*) planned=${line#1..} ;;
 		"ok "*)
-			ktap_result ok "$1: ${line#ok * }"
+			outcome=pass
+			[[ $line != *"# SKIP"* ]] || outcome=skip
+			ktap_result $outcome "$1: ${line#ok * }"
 			;;&
 		"not ok "*)
 			check "$1: ${line#not ok * }" fail "$log"
@@ -155,7 +164,7 @@ run_cases() {
 		esac
 	done < <("${@:2}" 2>&1)
 	wait $! || status=$?
-	((cases && cases == planned && (!status || ktap_failures > failures))) ||
+	((cases && cases == planned && (!status || KTAP_CNT_FAIL > failures))) ||
 		check "$1: ${*:2} runs to its end" fail "${log}status $status, $cases cases"
 }
 

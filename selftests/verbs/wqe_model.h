@@ -32,6 +32,7 @@ static bool model_allows(u32 opcode, enum softib_service service, bool user)
 	case SOFTIB_WR_FETCH_ADD:
 	case SOFTIB_WR_SEND_INV:
 		return service == SOFTIB_RC;
+	case SOFTIB_WR_FLUSH:
 	case SOFTIB_WR_ATOMIC_WRITE:
 		return service == SOFTIB_RC && user;
 	default:
@@ -104,7 +105,8 @@ static void assert_send_data(const struct softib_send_wqe *wqe, const struct rxe
 	u32 opcode = slot->wr.opcode;
 	bool rmw = opcode == SOFTIB_WR_COMPARE_SWAP || opcode == SOFTIB_WR_FETCH_ADD;
 	bool atomic = rmw || opcode == SOFTIB_WR_ATOMIC_WRITE;
-	bool fits = is_inline ? dma->length <= geo->max_inline : dma->num_sge <= geo->max_sge;
+	bool fits = !is_inline ? dma->num_sge <= geo->max_sge : dma->length <= geo->max_inline ||
+		    (opcode == SOFTIB_WR_ATOMIC_WRITE && dma->length <= 8);
 	u64 length = is_inline || !fits ? dma->length : model_length(dma);
 
 	if (!fits || length > 1ULL << 31 || (atomic && length < 8) ||
@@ -141,7 +143,9 @@ static bool check_send_wqe(struct input in)
 	struct softib_send_rules rules = {
 		.opcodes = softib_send_opcodes(services[type], user),
 		.max_sge = geo.max_sge,
+		.max_read_sge = geo.max_sge,
 		.max_inline = geo.max_inline,
+		.max_length = SOFTIB_MAX_MESSAGE,
 		.datagram = type == SOFTIB_WQ_SEND_UD,
 		.user = user,
 	};
@@ -159,7 +163,7 @@ static bool check_send_wqe(struct input in)
 	if (!model_allows(opcode, services[type], user))
 		assert(wqe->error);
 	else if (opcode == SOFTIB_WR_LOCAL_INV || opcode == SOFTIB_WR_BIND_MW ||
-		 opcode == SOFTIB_WR_REG_MR)
+		 opcode == SOFTIB_WR_REG_MR || opcode == SOFTIB_WR_FLUSH)
 		assert(!wqe->error && !wqe->length);
 	else
 		assert_send_data(wqe, slot, &geo);

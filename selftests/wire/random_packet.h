@@ -18,6 +18,10 @@ static inline void random_extensions(uint64_t *seed, struct softib_hdr *hdr)
 		hdr->va = random_u64(seed);
 		hdr->rkey = random_u64(seed);
 	}
+	if (hdr->opcode == SOFTIB_FLUSH) {
+		hdr->flush_level = random_below(seed, 4);
+		hdr->flush_placement = random_below(seed, 16);
+	}
 	if (flags & SOFTIB_HAS_RETH)
 		hdr->dma_len = random_u64(seed);
 	if (flags & SOFTIB_HAS_ATOMIC_ETH) {
@@ -49,6 +53,9 @@ static inline u32 random_packet(uint64_t *seed, struct softib_hdr *hdr, u8 *wire
 	hdr->vl = random_below(seed, 16);
 	hdr->solicited = random_below(seed, 2);
 	hdr->ack_req = random_below(seed, 2);
+	hdr->migrated = random_below(seed, 2);
+	hdr->fecn = random_below(seed, 2);
+	hdr->becn = random_below(seed, 2);
 	hdr->pkey = random_u64(seed);
 	hdr->dest_qpn = random_below(seed, 1 << 24);
 	hdr->psn = random_below(seed, 1 << 24);

@@ -11,8 +11,8 @@
 #define PACKETS 2000
 #define FIELDS								\
 	"lrh.vl lrh.sl lrh.dlid lrh.slid lrh.pktlen "			\
-	"bth.opcode bth.se bth.padcnt bth.p_key bth.destqp bth.a bth.psn " \
-	"grh.tclass grh.flowlabel grh.paylen grh.hoplmt deth.q_key deth.srcqp " \
+	"bth.opcode bth.se bth.m bth.padcnt bth.p_key bth.destqp bth.a " \
+	"bth.psn grh.tclass grh.flowlabel grh.paylen grh.hoplmt deth.q_key deth.srcqp " \
 	"reth.va reth.r_key reth.dmalen atomiceth.swapdt atomiceth.cmpdt " \
 	"aeth.syndrome aeth.msn atomicacketh.origremdt immdt ieth grh.sgid grh.dgid"
 
@@ -36,10 +36,11 @@ static void write_pcap(FILE *file)
 	for (int i = 0; i < PACKETS; i++) {
 		u32 len;
 
-		/* This tshark is older than ATOMIC WRITE, and takes QP0 and QP1 to carry MADs. */
+		/* tshark may not know the newest opcodes, and takes QP0 and QP1 to carry MADs. */
 		do {
 			len = random_packet(&seed, &sent[i], wire, 64);
-		} while (sent[i].opcode == SOFTIB_ATOMIC_WRITE || sent[i].dest_qpn < 2);
+		} while (sent[i].opcode == SOFTIB_ATOMIC_WRITE || sent[i].opcode == SOFTIB_FLUSH ||
+			 sent[i].dest_qpn < 2);
 		write_record(file, wire, len);
 	}
 	fclose(file);
@@ -67,6 +68,7 @@ static void compare(struct __test_metadata *_metadata, const struct softib_hdr *
 	COLUMN(1, 0, softib_packet_bytes(h) / 4);
 	COLUMN(1, 0, h->opcode);
 	COLUMN(1, 0, h->solicited);
+	COLUMN(1, 0, h->migrated);
 	COLUMN(1, 0, -h->payload_len % 4);
 	COLUMN(1, 0, h->pkey);
 	COLUMN(1, 0, h->dest_qpn);

@@ -180,4 +180,15 @@ TEST(a_link_needs_both_directions_and_ends_with_silence)
 	ASSERT_FALSE(ends[0].up);
 }
 
+TEST(a_late_hello_cannot_take_the_link_down_unnoticed)
+{
+	struct softib_training ends[2] = { { .session = 1 }, { .session = 2 } };
+	const struct softib_training earlier = ends[1];
+
+	converse(ends, 0);
+	say(&earlier, &ends[0], 0);
+	ASSERT_FALSE(ends[0].up);
+	ASSERT_NE(1, ends[0].session);
+}
+
 TEST_HARNESS_MAIN

@@ -12,6 +12,7 @@
 #include "os/file.h"
 #include "os/report.h"
 #include "topology/attach.h"
+#include "topology/devinfo.h"
 #include "topology/parse.h"
 
 /*
@@ -40,20 +41,38 @@ static char *read_included(const char *path, size_t *size)
 	return S_ISREG(status.st_mode) ? read_file(path, TOPOLOGY_MAX_BYTES, size) : NULL;
 }
 
-/* @path may be "-". */
+/* @path may be "-". Returns NULL after an error. */
+static uint8_t *read_input(const char *path, size_t *size, struct diag *diag)
+{
+	char *data = strcmp(path, "-") ? read_file(path, TOPOLOGY_MAX_BYTES, size) :
+					 read_all(STDIN_FILENO, TOPOLOGY_MAX_BYTES, size);
+
+	if (!data && errno == EFBIG)
+		diag_error(diag, 0, "larger than the limit of %d MiB", TOPOLOGY_MAX_MIB);
+	else if (!data)
+		diag_error(diag, 0, "cannot read it: %s", strerror(errno));
+	return (uint8_t *)data;
+}
+
 int source_parse(const char *path, struct topology *topo, struct diag *diag)
 {
 	struct includer includer = { path, read_included };
 	size_t size;
-	char *data = strcmp(path, "-") ? read_file(path, TOPOLOGY_MAX_BYTES, &size) :
-					 read_all(STDIN_FILENO, TOPOLOGY_MAX_BYTES, &size);
-	int err;
+	uint8_t *data = read_input(path, &size, diag);
+	int err = data ? topology_parse(topo, data, size, &includer, diag) : -1;
 
-	if (!data && errno == EFBIG)
-		return diag_error(diag, 0, "larger than the limit of %d MiB", TOPOLOGY_MAX_MIB);
-	if (!data)
-		return diag_error(diag, 0, "cannot read it: %s", strerror(errno));
-	err = topology_parse(topo, (const uint8_t *)data, size, &includer, diag);
+	free(data);
+	return err;
+}
+
+/* From a file with the output of "ibv_devinfo -v". */
+int load_limits(const char *path, char *limits)
+{
+	struct file_diag report = file_diag(path);
+	size_t size;
+	uint8_t *data = read_input(path, &size, &report.diag);
+	int err = data ? devinfo_parse(limits, data, size, &report.diag) : -1;
+
 	free(data);
 	return err;
 }

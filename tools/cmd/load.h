@@ -17,6 +17,7 @@ struct source {
 void source_check_usage(const struct source *source);
 int source_parse(const char *path, struct topology *topo, struct diag *diag);
 int source_load(const struct source *source, struct topology *topo, struct diag *diag);
+int load_limits(const char *path, char *limits);
 int random_guid_base(uint64_t *base);
 
 #endif

@@ -37,9 +37,9 @@ static enum status run(int argc, char **argv)
 
 	next_option(argc, argv, "", NULL);
 	expect_operands(argc, argv, 2, 2);
-	while (power < POWER_COUNT && strcmp(argv[optind + 1], power_name(power)))
+	while (power < POWER_FAILED && strcmp(argv[optind + 1], power_name(power)))
 		power++;
-	if (power == POWER_COUNT)
+	if (power == POWER_FAILED)
 		usage_error("expected off, on or hang, not \"%s\"", argv[optind + 1]);
 	if (require_root() || configfs_snapshot(&live))
 		return STATUS_FAILED;
@@ -56,7 +56,8 @@ const struct command command_node = {
 	.help = "  off   its links drop, and it loses its tables, LIDs and counters. An attached\n"
 		"        HCA reports a fatal error and vanishes\n"
 		"  hang  its links stay up and data flows, but its management agents are silent\n"
-		"  on    ends either. An attached HCA returns with its name and interfaces\n"
+		"  on    ends either, or an injected device_fatal. An attached HCA returns with\n"
+		"        its name and interfaces\n"
 		"\n"
 		"Example:\n"
 		"  softib node spine01 off && softib wait\n",

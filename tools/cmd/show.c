@@ -22,7 +22,7 @@ static enum status run(int argc, char **argv)
 		format = option;
 	}
 	expect_operands(argc, argv, 0, 0);
-	if (configfs_snapshot(&topo))
+	if (configfs_snapshot_load(&topo))
 		return STATUS_FAILED;
 	if (format == 'j') {
 		puts("{");
@@ -43,6 +43,7 @@ const struct command command_show = {
 	.summary = "describe the running fabric",
 	.usage = "softib show [--json | --dot]",
 	.help = "Describes the fabric as it is now, however it was built. Needs no root.\n"
+		"A paced fabric is watched for a second, to find its busy and stalled links.\n"
 		"\n"
 		"  --json  every node and cable, as JSON\n"
 		"  --dot   the same as a Graphviz graph\n"

@@ -61,7 +61,8 @@ int undo_all(void)
 	int err;
 
 	fabric_unplug_if_unmanaged();
-	err = journal_for_each(CHANGE_MODULE, unload_ipoib);
+	err = journal_for_each(CHANGE_SETTING, fabric_restore_setting);
+	err |= journal_for_each(CHANGE_MODULE, unload_ipoib);
 	err |= journal_for_each(CHANGE_OPENSM, process_kill);
 	err |= journal_for_each(CHANGE_GROUP, fabric_remove_group);
 	err |= hosts_stop();

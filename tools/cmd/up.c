@@ -23,12 +23,16 @@
 #define GUID_BASE_MAX		0xffffffffff000000ULL
 
 #define UMAD_LISTED_HCAS	32
+#define PACE_MAX		1000000
 
 struct request {
 	struct source source;
 	enum ulp ulp;
 	struct hca_options hca;
 	bool netns, no_sm;
+	bool strict;
+	const char *like;
+	struct settings settings;
 	uint64_t guid_base;
 	struct sm_options sm;
 	struct member members[ATTACH_MAX_HCAS];
@@ -43,6 +47,10 @@ static const struct option options[] = {
 	{ "netns", no_argument, NULL, 'N' },
 	{ "hosts", no_argument, NULL, 'H' },
 	{ "pci", required_argument, NULL, 'p' },
+	{ "pace", required_argument, NULL, 'P' },
+	{ "strict", no_argument, NULL, 's' },
+	{ "seed", required_argument, NULL, 'r' },
+	{ "like", required_argument, NULL, 'l' },
 	{ "no-sm", no_argument, NULL, 'S' },
 	{ "guid-base", required_argument, NULL, 'g' },
 	{ "sm-config", required_argument, NULL, SM_OPTION_CONFIG },
@@ -83,6 +91,18 @@ static void take_option(struct request *request, int option)
 	case 'p':
 		request->hca.pci_id = option_pci_id();
 		break;
+	case 'P':
+		request->settings.pace = option_number("--pace", 10, 1, PACE_MAX);
+		break;
+	case 's':
+		request->strict = true;
+		break;
+	case 'r':
+		request->settings.strict_seed = option_number("--seed", 10, 1, UINT32_MAX);
+		break;
+	case 'l':
+		request->like = optarg;
+		break;
 	case 'H':
 		request->source.hosts = true;
 		break;
@@ -111,6 +131,11 @@ static void read_request(struct request *request, int argc, char **argv)
 	source_check_usage(&request->source);
 	if (request->netns && request->source.hosts)
 		usage_error("give either --netns or --hosts");
+	if (request->settings.strict_seed && !request->strict)
+		usage_error("--seed goes with --strict");
+	if (request->strict && !request->settings.strict_seed)
+		request->settings.strict_seed = 1 + arc4random_uniform(UINT32_MAX);
+	request->hca.strict_dma |= request->strict;
 	if (request->no_sm && request->sm.given)
 		usage_error("with --no-sm there is no OpenSM to configure");
 }
@@ -126,7 +151,8 @@ static int prepare(struct request *request, struct topology *topo)
 	if (!err && request->source.hosts)
 		request->num_members = topology_group_hosts(topo, request->members, &report.diag);
 	diag_free(&report.diag);
-	if (err || sm_options_read(&request->sm) || require_root())
+	if (err || (request->like && load_limits(request->like, request->settings.limits)) ||
+	    sm_options_read(&request->sm) || require_root())
 		return -1;
 	return request->no_sm ? 0 : daemon_find();
 }
@@ -174,7 +200,7 @@ static int start_interfaces(const struct topology *topo)
 
 static int bring_up(struct request *request, struct topology *topo)
 {
-	if (load_modules(request) ||
+	if (load_modules(request) || fabric_configure(&request->settings) ||
 	    (request->source.hosts && hosts_start(request->members, request->num_members)) ||
 	    fabric_build(topo) || attach_devices(request, topo))
 		return -1;
@@ -209,10 +235,12 @@ static int show_result(void)
 	if (configfs_snapshot(&live))
 		return -1;
 	view_counts(&live);
+	view_strict(&live);
 	view_attached(&live);
 	/* Beyond that, it fails to choose one by itself. */
 	if (live.num_attached > UMAD_LISTED_HCAS && !host_of(topology_find_attached(&live, 0)))
-		note("libibumad lists only %d HCAs, so name one to each tool: sminfo -C softib0",
+		note("libibumad lists only %d HCAs, so name one to each tool: sminfo -C softib0\n"
+		     "With --hosts there is no need, and many HCAs take far less memory.",
 		     UMAD_LISTED_HCAS);
 	topology_free(&live);
 	return 0;
@@ -236,6 +264,7 @@ const struct command command_up = {
 	.summary = "load the modules, build a fabric and start OpenSM",
 	.usage = "softib up [FILE] [--hcas N] [--attach NODE,...] [--ulp softib|stock]\n"
 		 "         [--strict-dma] [--netns | --hosts] [--pci VENDOR:DEVICE]\n"
+		 "         [--pace DIVISOR] [--strict [--seed N]] [--like FILE]\n"
 		 "         [--no-sm] [--guid-base HEX]\n"
 		 "         [--sm-config FILE] [--partitions FILE] [--routing-engine NAME]",
 	.help = "Builds the fabric of FILE, which is the output of ibnetdiscover, iblinkinfo or\n"
@@ -252,6 +281,12 @@ const struct command command_up = {
 		"  --hosts                give each host its own HCAs, network and name, for\n"
 		"                         \"softib exec\"\n"
 		"  --pci VENDOR:DEVICE    put each HCA on a virtual PCI function with these ids\n"
+		"  --pace DIVISOR         run each link at its data rate divided by DIVISOR, with\n"
+		"                         credits and queues: at 10000, 4xEDR carries 10 Mbit/s\n"
+		"  --strict               take every liberty that an adapter may, to show a\n"
+		"                         program's mistakes. It includes --strict-dma\n"
+		"  --seed N               repeat the delays of an earlier --strict\n"
+		"  --like FILE            have the limits in this output of \"ibv_devinfo -v\"\n"
 		"  --no-sm                start no OpenSM; return once the devices exist\n"
 		"  --guid-base HEX        count generated GUIDs up from HEX, to make them repeat\n"
 		"  --sm-config FILE       options for OpenSM, in the form of opensm.conf\n"

@@ -102,6 +102,40 @@ static int build_node(struct node *node)
 	return 0;
 }
 
+/* It is in the journal because the module may have been loaded before "up", and then stays. */
+static int configure(const char *name, const char *blank, const char *value)
+{
+	char path[PATH_MAX];
+
+	if (!strcmp(value, blank))
+		return 0;
+	snprintf(path, sizeof(path), CONFIGFS_ROOT "/%s", name);
+	return journal_add(CHANGE_SETTING, "%s %s", name, blank) ?:
+	       configfs_write(AT_FDCWD, path, "%s", value) ? configfs_refused(name) : 0;
+}
+
+int fabric_configure(const struct settings *settings)
+{
+	char pace[sizeof("4294967295")], seed[sizeof(pace)];
+
+	sprintf(pace, "%u", settings->pace);
+	sprintf(seed, "%u", settings->strict_seed);
+	return configure("pace", "0", pace) ?: configure("strict", "0", seed) ?:
+	       configure("limits", "", settings->limits);
+}
+
+/* Takes what configure() has put in the journal. */
+int fabric_restore_setting(const char *setting)
+{
+	const int len = strcspn(setting, " ");
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), CONFIGFS_ROOT "/%.*s", len, setting);
+	if (configfs_write(AT_FDCWD, path, "%s", setting + len + !!setting[len]) && errno != ENOENT)
+		return configfs_refused(path);
+	return 0;
+}
+
 int fabric_build(struct topology *topo)
 {
 	unsigned int step = topo->num_nodes / PROGRESS_STEPS + 1;

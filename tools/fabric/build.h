@@ -3,11 +3,21 @@
 #ifndef SOFTIB_FABRIC_BUILD_H
 #define SOFTIB_FABRIC_BUILD_H
 
+#include "topology/devinfo.h"
 #include "topology/model.h"
 
 /* A smaller fabric is up before anybody could read a word about it. */
 #define PROGRESS_MIN_NODES	200
 
+/* What holds for the whole fabric. Zero, or empty, where the user said nothing. */
+struct settings {
+	uint32_t pace;
+	uint32_t strict_seed;
+	char limits[LIMITS_TEXT_MAX];
+};
+
+int fabric_configure(const struct settings *settings);
+int fabric_restore_setting(const char *setting);
 int fabric_build(struct topology *topo);
 int fabric_add_node(struct node *node);
 int fabric_plug(const struct port *port);

@@ -20,7 +20,7 @@
 #define CONFIGFS_MAGIC	0x62656570
 #define SNAPSHOT	CONFIGFS_ROOT "/topology"
 #define SNAPSHOT_TRIES	20
-#define VALUE_MAX	512
+#define VALUE_MAX	1024
 /* The kernel knows errors only by names such as -EADDRINUSE. */
 #define ERRNO_SYMBOL	": -E"
 

@@ -19,6 +19,7 @@ struct port_handle {
 bool configfs_is_mounted(void);
 int configfs_mount(void);
 int configfs_snapshot(struct topology *topo);
+int configfs_snapshot_load(struct topology *topo);
 int configfs_refused(const char *what);
 int configfs_open_node(const struct node *node);
 __printf(3, 4) int configfs_write(int dir, const char *attribute, const char *format, ...);

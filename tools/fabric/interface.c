@@ -9,6 +9,7 @@
 
 #include "host.h"
 #include "interface.h"
+#include "os/netlink.h"
 #include "os/netns.h"
 
 /* RFC 4391: flags and QP number, subnet prefix, port GUID. */
@@ -45,7 +46,7 @@ static void find_address(struct interface *interface, const struct ifaddrs *entr
 	}
 }
 
-/* Looks in the current namespace. Children share their parent's GUID, but are younger. */
+/* Looks in the current namespace. P_Key children have the GUID too, and do not count. */
 struct interface interface_here(const struct port *port)
 {
 	struct interface found = {};
@@ -56,16 +57,16 @@ struct interface interface_here(const struct port *port)
 	for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
 		const struct sockaddr_ll *link = link_on_port(entry, port->guid);
 
-		if (!link || (found.index && found.index < link->sll_ifindex))
+		if (!link || link_has_parent(link->sll_ifindex))
 			continue;
 		found.index = link->sll_ifindex;
 		found.is_up = entry->ifa_flags & IFF_UP;
 		found.has_carrier = (entry->ifa_flags & FLAG_CARRIER) &&
 				    (entry->ifa_flags & IFF_RUNNING);
 		snprintf(found.name, sizeof(found.name), "%s", entry->ifa_name);
-	}
-	if (found.index)
 		find_address(&found, all);
+		break;
+	}
 	freeifaddrs(all);
 	return found;
 }

@@ -25,6 +25,7 @@ static const char *const change_names[CHANGE_COUNT] = {
 	[CHANGE_OPENSM] = "opensm",
 	[CHANGE_HOST] = "host",
 	[CHANGE_EXCLUSIVE] = "exclusive",
+	[CHANGE_SETTING] = "setting",
 };
 
 static int journal = -1;

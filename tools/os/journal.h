@@ -24,6 +24,7 @@ enum change {
 	CHANGE_OPENSM,
 	CHANGE_HOST,		/* started the process that keeps a host's namespaces */
 	CHANGE_EXCLUSIVE,	/* set that mode of "rdma system" */
+	CHANGE_SETTING,		/* wrote an attribute of the whole fabric: "NAME DEFAULT" */
 	CHANGE_COUNT,
 };
 

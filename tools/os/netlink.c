@@ -91,6 +91,28 @@ int link_add_address(int index, struct in_addr address, unsigned int prefix_len)
 	return submit(NETLINK_ROUTE, request);
 }
 
+static int note_parent(const struct nlmsghdr *message, void *context)
+{
+	const struct nlattr *attribute;
+	bool *has_parent = context;
+
+	mnl_attr_for_each(attribute, message, sizeof(struct ifinfomsg)) {
+		if (mnl_attr_get_type(attribute) == IFLA_LINK)
+			*has_parent = true;
+	}
+	return MNL_CB_OK;
+}
+
+bool link_has_parent(int index)
+{
+	struct nlmsghdr *request = begin(RTM_GETLINK, 0);
+	bool has_parent = false;
+
+	put_link(request, index);
+	exchange(NETLINK_ROUTE, request, note_parent, &has_parent);
+	return has_parent;
+}
+
 static struct nlattr *begin_new_link(struct nlmsghdr *request, const char *name, const char *kind)
 {
 	struct nlattr *info;

@@ -9,6 +9,7 @@
 int link_rename(int index, const char *name, int netns);
 int link_set_up(int index);
 int link_add_address(int index, struct in_addr address, unsigned int prefix_len);
+bool link_has_parent(int index);
 int link_add_bridge(const char *name);
 int link_add_veth(const char *name, int bridge, const char *peer, int netns);
 int rdma_set_shared(bool shared);

@@ -36,7 +36,7 @@ const char *port_state_name(enum port_state state)
 
 const char *power_name(enum power power)
 {
-	static const char *const names[POWER_COUNT] = { "on", "off", "hang" };
+	static const char *const names[POWER_COUNT] = { "on", "off", "hang", "failed" };
 
 	return names[power];
 }

@@ -57,6 +57,7 @@ enum power {
 	POWER_ON,
 	POWER_OFF,
 	POWER_HUNG,
+	POWER_FAILED,	/* an adapter has had a fatal error */
 	POWER_COUNT,
 };
 
@@ -66,6 +67,7 @@ struct cable_status {
 	struct rate best;	/* the ports have the rate to which the link has trained */
 	bool link_down;
 	bool captured;
+	uint32_t mbps;		/* of data, before pacing; 0 on a fabric that is not paced */
 	uint64_t faults[FAULT_COUNT];
 	char local[UDP_ADDRESS_MAX + 1];	/* empty unless it leads to another machine */
 	char remote[UDP_ADDRESS_MAX + 1];
@@ -77,10 +79,12 @@ struct port {
 	struct cable_status *cable;	/* at the end for which port_leads_cable() holds */
 	uint64_t guid;		/* this, lid and lmc are for end ports only */
 	uint64_t ber;		/* of what this end receives */
+	uint64_t sent, waited;	/* on a paced fabric, in the units of PortXmitData */
 	unsigned int line;	/* where the file lists this end, or 0 */
 	uint16_t lid;		/* 0: the subnet manager picks one */
 	uint8_t lmc;
 	uint8_t number;
+	uint8_t busy, stalled;	/* the percent of its time that those took, once measured */
 	struct rate rate;
 	uint8_t state;		/* enum port_state, for end ports */
 	bool is_sm;		/* a subnet manager runs here */
@@ -131,6 +135,14 @@ struct action {
 	uint64_t value;
 };
 
+/* All zero unless the fabric is running and paced. */
+struct pace {
+	uint32_t divisor;
+	uint64_t ms;		/* when the counts were taken */
+	uint64_t late;		/* how often the CPU has not kept up */
+	bool late_now;		/* it did not while the load was measured */
+};
+
 /* Zeroed memory is an empty topology. */
 struct topology {
 	struct node **nodes;
@@ -139,6 +151,8 @@ struct topology {
 	unsigned int num_attached;
 	struct action *actions;
 	unsigned int num_actions;
+	struct pace pace;
+	uint32_t strict_seed;	/* 0 unless the running fabric's HCAs are strict */
 	void *by_id;		/* a tree of tsearch() */
 };
 

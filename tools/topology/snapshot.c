@@ -172,6 +172,7 @@ static bool take_status(struct port *port, const struct record *record)
 	cable->best = rate_from_name(text_of(record, "rate"));
 	cable->link_down = !strcmp(text_of(record, "link"), "down");
 	cable->captured = number_of(record, "capture");
+	cable->mbps = number_of(record, "mbps");
 	for (enum fault fault = 0; fault < FAULT_COUNT; fault++)
 		cable->faults[fault] = number_of(record, fault_name(fault));
 	snprintf(cable->local, sizeof(cable->local), "%s", text_of(record, "local"));
@@ -180,14 +181,21 @@ static bool take_status(struct port *port, const struct record *record)
 	return true;
 }
 
-/* @b is NULL on a UDP cable. */
-static void take_ber(struct port *a, struct port *b, const struct record *record)
+/* Reads "A,B". @second is 0 if there is no B. */
+static uint64_t pair_of(const struct record *record, const char *key, uint64_t *second)
 {
 	char *rest;
+	uint64_t first = strtoull(text_of(record, key), &rest, 10);
 
-	a->ber = strtoull(text_of(record, "ber"), &rest, 10);
-	if (b && *rest)
-		b->ber = strtoull(rest + 1, NULL, 10);
+	*second = *rest ? strtoull(rest + 1, NULL, 10) : 0;
+	return first;
+}
+
+static void take_ends(struct port *a, struct port *b, const struct record *record)
+{
+	a->ber = pair_of(record, "ber", &b->ber);
+	a->sent = pair_of(record, "sent", &b->sent);
+	a->waited = pair_of(record, "waited", &b->waited);
 }
 
 static bool is_free(const struct port *port)
@@ -203,7 +211,7 @@ static bool take_cable(const struct topology *topo, const struct record *record)
 	if (!is_free(a) || !is_free(b) || a == b)
 		return false;
 	port_connect(a, b, rate_of(record));
-	take_ber(a, b, record);
+	take_ends(a, b, record);
 	return take_status(port_leads_cable(a) ? a : b, record);
 }
 
@@ -214,7 +222,7 @@ static bool take_udp(const struct topology *topo, const struct record *record)
 	if (!is_free(port))
 		return false;
 	port->rate = rate_of(record);
-	take_ber(port, NULL, record);
+	take_ends(port, &(struct port){}, record);
 	return take_status(port, record);
 }
 
@@ -234,6 +242,11 @@ static bool take_line(struct topology *topo, char *line)
 		return take_cable(topo, &record);
 	if (!strcmp(record.words[0], "udp"))
 		return take_udp(topo, &record);
+	if (!strcmp(record.words[0], "pace"))
+		topo->pace = (struct pace){ strtoul(record.words[1], NULL, 10),
+					    number_of(&record, "ms"), number_of(&record, "late") };
+	if (!strcmp(record.words[0], "strict"))
+		topo->strict_seed = number_of(&record, "seed");
 	/* A later module may add records. */
 	return true;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/param.h>
 
 #include "quote.h"
 #include "view.h"
@@ -29,6 +30,21 @@ static const char *cable_style(const struct port *port)
 	       ", color=orange" : "";
 }
 
+/* From blue through purple to red, and ever thicker, as the busier way fills. */
+static void put_load(const struct port *port)
+{
+	const struct port *far = port->peer ?: port;
+	unsigned int busy = MAX(port->busy, far->busy), stalled = MAX(port->stalled, far->stalled);
+
+	if (!busy && !stalled)
+		return;
+	printf(", color=\"#%02x30%02x\", penwidth=%u, label=\"%u%%", busy * 255 / 100,
+	       255 - busy * 255 / 100, 2 + busy / 25, busy);
+	if (stalled)
+		printf("\\nstalled %u%%", stalled);
+	putchar('"');
+}
+
 static void put_cable(const struct port *port)
 {
 	unsigned int from = port->node->position;
@@ -41,8 +57,10 @@ static void put_cable(const struct port *port)
 		put_dot_text(port->cable->remote);
 		printf("\"];\n\tn%u -- u%u_%u [", from, from, port->number);
 	}
-	printf("taillabel=%u, tooltip=\"%ux%s\"%s];\n", port->number, port->rate.width,
+	printf("taillabel=%u, tooltip=\"%ux%s\"%s", port->number, port->rate.width,
 	       speed_name(port->rate.speed), cable_style(port));
+	put_load(port);
+	puts("];");
 }
 
 /* Nodes are numbered, not named, so that no id needs to be a valid Graphviz one. */

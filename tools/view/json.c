@@ -127,6 +127,10 @@ static struct json_object *describe_cable_end(const struct port *port)
 	snprintf(ber, sizeof(ber), "%g", port->ber / BER_CERTAIN);
 	if (port->ber)
 		add_decimal(object, "ber", ber);
+	if (port_cable(port) && port_cable(port)->mbps) {
+		add_number(object, "busy", port->busy);
+		add_number(object, "stalled", port->stalled);
+	}
 	return object;
 }
 
@@ -197,6 +201,16 @@ void view_json_hosts(void)
 	fputs("\n  ],\n", stdout);
 }
 
+static void put_pace(const struct pace *pace)
+{
+	struct json_object *object = json_object_new_object();
+
+	add_number(object, "divisor", pace->divisor);
+	add_number(object, "late", pace->late);
+	add_flag(object, "late_now", pace->late_now);
+	put_object(",\n  \"pace\": ", object);
+}
+
 /* The members of the top object, without its braces. */
 void view_json_members(const struct topology *topo)
 {
@@ -208,6 +222,10 @@ void view_json_members(const struct topology *topo)
 	add_number(counts, "routers", topology_count(topo, NODE_ROUTER));
 	add_number(counts, "cables", topology_count_cables(topo));
 	put_object("  \"counts\": ", counts);
+	if (topo->strict_seed)
+		printf(",\n  \"strict_seed\": %u", topo->strict_seed);
+	if (topo->pace.divisor)
+		put_pace(&topo->pace);
 	fputs(",\n  \"nodes\": [", stdout);
 	for_each_node(node, topo)
 		put_element(!node->position, describe_node(node));

@@ -11,6 +11,7 @@
 
 /* Beyond this, only the cables that are out of the ordinary are listed. */
 #define MAX_LISTED_CABLES	64
+#define MAX_LOADED_LINKS	5
 
 static void put_count(unsigned int count, const char *one, const char *many, const char *after)
 {
@@ -24,6 +25,12 @@ void view_counts(const struct topology *topo)
 	if (topology_count(topo, NODE_ROUTER))
 		put_count(topology_count(topo, NODE_ROUTER), "router", "routers", ", ");
 	put_count(topology_count_cables(topo), "cable", "cables", "\n");
+}
+
+void view_strict(const struct topology *topo)
+{
+	if (topo->strict_seed)
+		printf("HCAs are strict, from seed %u\n", topo->strict_seed);
 }
 
 static void put_node(const struct node *node)
@@ -208,15 +215,66 @@ static void put_cables(const struct topology *topo)
 	}
 }
 
+static uint8_t port_load(const struct port *port, bool stalled)
+{
+	return stalled ? port->stalled : port->busy;
+}
+
+static void put_loaded(const struct topology *topo, bool stalled)
+{
+	const struct port *top[MAX_LOADED_LINKS + 1] = {};
+
+	for_each_node(node, topo) {
+		for_each_port(port, node) {
+			const uint8_t load = port_load(port, stalled);
+			unsigned int at = MAX_LOADED_LINKS;
+
+			for (; at && load > (top[at - 1] ? port_load(top[at - 1], stalled) : 0);
+			     at--)
+				top[at] = top[at - 1];
+			top[at] = port;
+		}
+	}
+	if (top[0])
+		puts(stalled ? "most stalled links" : "busiest links");
+	for (unsigned int i = 0; i < MAX_LOADED_LINKS && top[i]; i++) {
+		fputs("  ", stdout);
+		put_port(top[i]);
+		fputs(" -> ", stdout);
+		if (top[i]->peer)
+			put_port(top[i]->peer);
+		else
+			fputs(top[i]->cable->remote, stdout);
+		printf(": %u%% busy, %u%% stalled\n", top[i]->busy, top[i]->stalled);
+	}
+}
+
+static void put_pace(const struct topology *topo)
+{
+	const struct pace *pace = &topo->pace;
+
+	printf("links run at 1/%u of their rates\n", pace->divisor);
+	if (pace->late)
+		printf("  the CPU %s, and has left a link idle %" PRIu64 " times.\n"
+		       "  That is not congestion: raise --pace\n",
+		       pace->late_now ? "is not keeping up" : "fell behind earlier", pace->late);
+	put_loaded(topo, false);
+	put_loaded(topo, true);
+}
+
 void view_summary(const struct topology *topo)
 {
 	view_counts(topo);
+	view_strict(topo);
 	view_attached(topo);
 	for_each_node(node, topo) {
 		if (node->power == POWER_ON)
 			continue;
 		put_node(node);
-		puts(node->power == POWER_OFF ? " is off" : " hangs");
+		puts(node->power == POWER_OFF ? " is off" :
+		     node->power == POWER_HUNG ? " hangs" : " has had a fatal error");
 	}
 	put_cables(topo);
+	if (topo->pace.divisor)
+		put_pace(topo);
 }

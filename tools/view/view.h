@@ -6,6 +6,7 @@
 #include "topology/diff.h"
 
 void view_counts(const struct topology *topo);
+void view_strict(const struct topology *topo);
 void view_attached(const struct topology *topo);
 void view_summary(const struct topology *topo);
 void view_json_message(bool first, enum severity severity, struct place place, const char *message);

@@ -10,6 +10,7 @@ static const char *const power_names[] = {
 	[SOFTIB_POWER_ON] = "on",
 	[SOFTIB_POWER_OFF] = "off",
 	[SOFTIB_POWER_HUNG] = "hang",
+	[SOFTIB_POWER_FAILED] = "failed",
 };
 
 const char *softib_power_name(const struct softib_node *node)
@@ -27,7 +28,7 @@ ssize_t softib_show_power(struct config_item *ci, char *page)
 
 int softib_store_power(struct config_item *ci, char *text)
 {
-	int power = match_string(power_names, ARRAY_SIZE(power_names), text);
+	int power = match_string(power_names, SOFTIB_POWER_FAILED, text);
 	struct softib_item *item = to_softib_item(ci);
 
 	if (power < 0)

@@ -220,5 +220,7 @@ int softib_item_set_power(struct softib_item *item, enum softib_power power)
 	err = item->off_device ? item_register(item, item->off_device) : 0;
 	if (!err)
 		softib_topology_set_power(item->node, power);
+	if (!err && power == SOFTIB_POWER_FAILED)
+		softib_hca_report_fatal(item->hca);
 	return err;
 }

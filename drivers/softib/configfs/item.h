@@ -72,6 +72,12 @@ ssize_t softib_show_power(struct config_item *ci, char *page);
 int softib_store_power(struct config_item *ci, char *text);
 int softib_store_counter(struct config_item *ci, char *text);
 
+/* inject.c */
+int softib_store_inject(struct config_item *ci, char *text);
+
+/* settings.c */
+extern struct configfs_attribute *softib_root_attrs[];
+
 /* node.c */
 extern const struct config_item_type softib_node_item_type;
 

@@ -304,6 +304,12 @@ static ssize_t counter_store(struct config_item *ci, const char *page, size_t le
 
 CONFIGFS_ATTR_WO(, counter);
 
+static ssize_t inject_store(struct config_item *ci, const char *page, size_t len)
+{
+	return softib_store(ci, page, len, softib_store_inject);
+}
+CONFIGFS_ATTR_WO(, inject);
+
 static struct configfs_attribute *node_attrs[] = {
 	&attr_type,
 	&attr_ports,
@@ -318,6 +324,7 @@ static struct configfs_attribute *node_attrs[] = {
 	&attr_live,
 	&attr_power,
 	&attr_counter,
+	&attr_inject,
 	&attr_connect,
 	&attr_disconnect,
 	&attr_device,

@@ -12,7 +12,7 @@
 #include "fabric/state.h"
 #include "fabric/topology.h"
 
-#define MAX_WRITE_BYTES	512
+#define MAX_WRITE_BYTES	1024
 
 ssize_t softib_store(struct config_item *ci, const char *page, size_t len, softib_store_fn *store)
 {

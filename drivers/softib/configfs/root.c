@@ -69,13 +69,6 @@ static struct config_group *make_folder(struct config_group *root, const char *n
 	return folder;
 }
 
-static ssize_t root_error_show(struct config_item *ci, char *page)
-{
-	return softib_error_read(page);
-}
-
-CONFIGFS_ATTR_RO(root_, error);
-
 static ssize_t root_topology_read(struct config_item *ci, void *buf, size_t size)
 {
 	return softib_snapshot(buf, size);
@@ -83,7 +76,6 @@ static ssize_t root_topology_read(struct config_item *ci, void *buf, size_t size
 
 CONFIGFS_BIN_ATTR_RO(root_, topology, NULL, 0);
 
-static struct configfs_attribute *root_attrs[] = { &root_attr_error, NULL };
 static struct configfs_bin_attribute *root_bin_attrs[] = { &root_attr_topology, NULL };
 
 static struct configfs_group_operations root_group_ops = {
@@ -93,7 +85,7 @@ static struct configfs_group_operations root_group_ops = {
 static const struct config_item_type root_type = {
 	.ct_owner = THIS_MODULE,
 	.ct_group_ops = &root_group_ops,
-	.ct_attrs = root_attrs,
+	.ct_attrs = softib_root_attrs,
 	.ct_bin_attrs = root_bin_attrs,
 };
 

@@ -100,6 +100,15 @@ static void put_node(struct text *text, const struct softib_item *item)
 			put_end_port(text, port);
 }
 
+/* What each end has sent, and how long it has waited to, in words. @b may be NULL. */
+static void put_load(struct text *text, const struct softib_port *a, const struct softib_port *b)
+{
+	put(text, " mbps=%u sent=%llu,%llu waited=%llu,%llu", softib_rate_mbps(a->active),
+	    (u64)atomic64_read(&a->counters.xmit.bytes) / 4,
+	    b ? (u64)atomic64_read(&b->counters.xmit.bytes) / 4 : 0,
+	    READ_ONCE(a->counters.waited), b ? READ_ONCE(b->counters.waited) : 0);
+}
+
 static void put_cable(struct text *text, const struct softib_cable *cable)
 {
 	const struct softib_port *a = cable->ends[0], *b = cable->ends[1];
@@ -128,6 +137,8 @@ static void put_cable(struct text *text, const struct softib_cable *cable)
 		    softib_speed_name(a->active));
 	if (cable->noise[0] || cable->noise[1])
 		put(text, " ber=%llu,%llu", softib_fault_ber(fault, 0), softib_fault_ber(fault, 1));
+	if (softib_is_paced())
+		put_load(text, a, b);
 	end_line(text);
 }
 
@@ -147,6 +158,15 @@ static void put_fabric(struct text *text)
 {
 	struct softib_item *item;
 
+	if (softib_profile.strict_seed) {
+		put(text, "strict on seed=%u", softib_profile.strict_seed);
+		end_line(text);
+	}
+	if (softib_is_paced()) {
+		put(text, "pace %u late=%llu ms=%lld", softib_pace_divisor, softib_pace_late(),
+		    ktime_to_ms(ktime_get()));
+		end_line(text);
+	}
 	list_for_each_entry(item, &softib_live_items, live_link) {
 		put_node(text, item);
 		cond_resched();

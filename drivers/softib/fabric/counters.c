@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bits.h>
 #include <linux/kernel.h>
+#include <linux/slab.h>
 
 #include "fabric/counters.h"
 
@@ -56,4 +57,52 @@ void softib_counter_add(struct softib_port_counters *counters, enum softib_count
 	u64 value = softib_counter_read(counters, counter);
 
 	softib_counter_set(counters, counter, value + min(amount, U64_MAX - value));
+}
+
+/* Under the pacing lock. If a manager resets the counter just then, the reset wins. */
+void softib_count_wait(struct softib_port_counters *counters, u64 ticks)
+{
+	atomic_t *wait = &counters->errors[SOFTIB_XMIT_WAIT - SOFTIB_TRAFFIC_COUNTERS];
+	u32 old = atomic_read(wait);
+
+	atomic_cmpxchg(wait, old, min_t(u64, old + ticks, U32_MAX));
+	WRITE_ONCE(counters->waited, counters->waited + ticks);
+}
+
+static struct softib_sl_bytes *provide_sl_bytes(struct softib_traffic *traffic)
+{
+	struct softib_sl_bytes *by_sl = READ_ONCE(traffic->by_sl);
+
+	if (by_sl)
+		return by_sl;
+	by_sl = kzalloc(sizeof(*by_sl), GFP_ATOMIC | __GFP_NOWARN);
+	if (cmpxchg(&traffic->by_sl, NULL, by_sl))
+		kfree(by_sl);
+	return READ_ONCE(traffic->by_sl);
+}
+
+void softib_count_sl(struct softib_traffic *traffic, u8 sl, u32 bytes)
+{
+	struct softib_sl_bytes *by_sl = provide_sl_bytes(traffic);
+
+	if (by_sl)
+		atomic64_add(bytes, &by_sl->bytes[sl]);
+}
+
+u64 softib_sl_words(struct softib_traffic *traffic, u8 sl, bool reset)
+{
+	struct softib_sl_bytes *by_sl = reset ? provide_sl_bytes(traffic) :
+						READ_ONCE(traffic->by_sl);
+	u64 bytes = 0;
+	unsigned int other;
+
+	/* Before the total, which is counted first. */
+	for (other = 1; by_sl && other < SOFTIB_SLS; other++)
+		if (!sl || other == sl)
+			bytes += atomic64_read(&by_sl->bytes[other]);
+	if (!sl)
+		bytes = atomic64_read(&traffic->bytes) - bytes;
+	if (by_sl && reset)
+		by_sl->at_reset[sl] = bytes;
+	return (bytes - (by_sl ? min(by_sl->at_reset[sl], bytes) : 0)) / 4;
 }

@@ -9,12 +9,20 @@
 
 #define SOFTIB_TRAFFIC_COUNTERS		SOFTIB_SYMBOL_ERRORS
 #define SOFTIB_ERROR_COUNTER_MAX	0xffff
+#define SOFTIB_SLS			16
 
 /* These only grow: a reset records their values, and so races with nothing. */
 struct softib_traffic {
 	atomic64_t bytes;
 	atomic64_t unicast;
 	atomic64_t multicast;
+	struct softib_sl_bytes *by_sl;	/* NULL while all has been on SL 0, and none reset */
+};
+
+/* SL 0 has all the bytes that no other has, so that counting them costs nothing. */
+struct softib_sl_bytes {
+	atomic64_t bytes[SOFTIB_SLS];
+	u64 at_reset[SOFTIB_SLS];
 };
 
 /**
@@ -22,12 +30,14 @@ struct softib_traffic {
  * @xmit: traffic sent since power-on
  * @rcv: traffic received
  * @offsets: what was added to each traffic counter when it was last set, modulo 2^64
+ * @waited: PortXmitWait since power-on, whatever it has been set to. Under the pacing lock.
  * @errors: the other counters
  * @raised: a bit for each offset that stands for a positive number
  */
 struct softib_port_counters {
 	struct softib_traffic xmit, rcv;
 	u64 offsets[SOFTIB_TRAFFIC_COUNTERS];
+	u64 waited;
 	atomic_t errors[SOFTIB_COUNTERS - SOFTIB_TRAFFIC_COUNTERS];
 	u8 raised;
 };
@@ -39,6 +49,9 @@ static inline void softib_count_error(struct softib_port_counters *counters,
 			  SOFTIB_ERROR_COUNTER_MAX);
 }
 
+void softib_count_sl(struct softib_traffic *traffic, u8 sl, u32 bytes);
+u64 softib_sl_words(struct softib_traffic *traffic, u8 sl, bool reset);
+void softib_count_wait(struct softib_port_counters *counters, u64 ticks);
 u64 softib_counter_read(const struct softib_port_counters *counters, enum softib_counter counter);
 void softib_counter_set(struct softib_port_counters *counters, enum softib_counter counter,
 			u64 value);

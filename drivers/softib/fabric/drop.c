@@ -19,7 +19,8 @@ static const struct {
 					"the output port does not admit its P_Key" },
 	[SOFTIB_DROP_INBOUND_PKEY] = { SOFTIB_RCV_CONSTRAINT_ERRORS,
 				       "the input port does not admit its P_Key" },
-	[SOFTIB_DROP_CONGESTION] = { SOFTIB_XMIT_DISCARDS, "no room in the cable or in memory" },
+	[SOFTIB_DROP_CONGESTION] = {
+		SOFTIB_XMIT_DISCARDS, "no room in the cable, a buffer or memory" },
 	[SOFTIB_DROP_STORM] = { SOFTIB_XMIT_DISCARDS, "too many copies, as in a multicast loop" },
 	[SOFTIB_DROP_DAMAGED] = { SOFTIB_RCV_ERRORS, "wrong CRC, or malformed" },
 	[SOFTIB_DROP_WRONG_LID] = { SOFTIB_RCV_ERRORS, "the DLID is not this port's" },
@@ -27,6 +28,8 @@ static const struct {
 	[SOFTIB_DROP_UNROUTED] = { SOFTIB_RELAY_ERRORS, "the switch has no route to the DLID" },
 	[SOFTIB_DROP_LOOP] = { SOFTIB_RELAY_ERRORS, "forwarding loop" },
 	[SOFTIB_DROP_BAD_PATH] = { SOFTIB_VL15_DROPPED, "invalid directed route" },
+	[SOFTIB_DROP_HOQ_LIFETIME] = { SOFTIB_XMIT_DISCARDS, "too long at the head of its queue" },
+	[SOFTIB_DROP_STALLED] = { SOFTIB_XMIT_DISCARDS, "its VL is stalled" },
 };
 
 /* 0 where no attribute tells more than the counter itself */
@@ -38,6 +41,8 @@ static const enum softib_counter details[ARRAY_SIZE(reasons)] = {
 	[SOFTIB_DROP_WRONG_VL]		= SOFTIB_MALFORMED_PACKETS,
 	[SOFTIB_DROP_UNROUTED]		= SOFTIB_DLID_MAPPING_ERRORS,
 	[SOFTIB_DROP_LOOP]		= SOFTIB_LOOPING_ERRORS,
+	[SOFTIB_DROP_HOQ_LIFETIME]	= SOFTIB_HOQ_DISCARDS,
+	[SOFTIB_DROP_STALLED]		= SOFTIB_HOQ_DISCARDS,
 };
 
 /* Counts, traces and logs a loss. @hdr is NULL if the packet is already gone. */

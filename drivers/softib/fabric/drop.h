@@ -21,6 +21,8 @@ enum softib_drop {
 	SOFTIB_DROP_UNROUTED,
 	SOFTIB_DROP_LOOP,
 	SOFTIB_DROP_BAD_PATH,
+	SOFTIB_DROP_HOQ_LIFETIME,
+	SOFTIB_DROP_STALLED,
 };
 
 void softib_drop_report(struct softib_port *port, enum softib_drop reason,

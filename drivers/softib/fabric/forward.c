@@ -8,6 +8,7 @@
 
 #include "fabric/forward.h"
 #include "fabric/hop.h"
+#include "fabric/pace.h"
 #include "fabric/state.h"
 #include "link/cable.h"
 #include "link/capture.h"
@@ -39,7 +40,7 @@ static void forward_discard(struct softib_port *port, enum softib_drop reason,
 
 static void forward_count(struct softib_traffic *traffic, const struct softib_hdr *hdr)
 {
-	softib_traffic_add(traffic, hdr->dlid, 1, softib_packet_bytes(hdr));
+	softib_traffic_add(traffic, hdr->dlid, hdr->sl, 1, softib_packet_bytes(hdr));
 }
 
 static void forward_enqueue(struct journey *journey, struct softib_port *in,
@@ -96,6 +97,28 @@ static void forward_carry(struct journey *journey, struct softib_cable *cable, u
 		forward_emerge(journey, cable, to, packet);
 }
 
+static void forward_launch(struct journey *journey, struct softib_port *out,
+			   struct softib_cable *cable, struct softib_packet *packet)
+{
+	packet->flow = NULL;
+	forward_count(&out->counters.xmit, &packet->hdr);
+	if (softib_cable_is_plain(cable)) {
+		forward_enqueue(journey, softib_cable_peer(cable, out), packet, false);
+		return;
+	}
+	softib_packet_encode(packet);
+	softib_capture_tap(cable, out, packet, SOFTIB_TAP_SENT);
+	forward_carry(journey, cable, softib_cable_far_end(cable, out), packet);
+}
+
+/* Their timeouts are in real time, and they must get through a deadlock. So they never queue. */
+static bool is_for_managers(const struct softib_hdr *hdr)
+{
+	return softib_is_management(hdr) ||
+	       (softib_opcode_flags(hdr->opcode) & SOFTIB_HAS_DETH &&
+		min(hdr->dest_qpn, hdr->src_qpn) <= SOFTIB_QPN_GSI);
+}
+
 /* The core asks the SA as soon as it knows its LID. That is no error of a port coming up. */
 static bool is_premature(const struct softib_port *in, const struct softib_port *out,
 			 const struct softib_hdr *hdr)
@@ -129,15 +152,12 @@ static void forward_transmit(struct journey *journey, struct softib_port *in,
 	}
 
 	journey->budget--;
-	hdr->vl = vl;
-	forward_count(&out->counters.xmit, hdr);
-	if (softib_cable_is_plain(cable)) {
-		forward_enqueue(journey, softib_cable_peer(cable, out), packet, false);
+	if (softib_is_paced() && !is_for_managers(hdr)) {
+		softib_pace_send(in, out, vl, packet);
 		return;
 	}
-	softib_packet_encode(packet);
-	softib_capture_tap(cable, out, packet, SOFTIB_TAP_SENT);
-	forward_carry(journey, cable, softib_cable_far_end(cable, out), packet);
+	hdr->vl = vl;
+	forward_launch(journey, out, cable, packet);
 }
 
 /* No agent takes multicast, so port 0 gets no copy. */
@@ -373,5 +393,20 @@ void softib_forward_delayed(struct softib_cable *cable, unsigned int to,
 
 	forward_begin(&journey);
 	forward_emerge(&journey, cable, to, packet);
+	forward_finish(&journey);
+}
+
+/* Takes a packet that a paced port has finished sending. */
+void softib_forward_paced(struct softib_port *out, struct softib_packet *packet)
+{
+	struct softib_cable *cable;
+	struct journey journey;
+
+	forward_begin(&journey);
+	cable = rcu_dereference(out->cable);
+	if (cable)
+		forward_launch(&journey, out, cable, packet);
+	else
+		softib_packet_free(packet);
 	forward_finish(&journey);
 }

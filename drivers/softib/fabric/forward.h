@@ -11,6 +11,7 @@ struct softib_port;
 
 void softib_port_send(struct softib_port *port, struct softib_packet *packet);
 void softib_forward_remote(struct softib_cable *cable, struct softib_packet *packet);
+void softib_forward_paced(struct softib_port *out, struct softib_packet *packet);
 void softib_forward_delayed(struct softib_cable *cable, unsigned int to,
 			    struct softib_packet *packet);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fabric/cabling.h"
+#include "fabric/forward.h"
 #include "fabric/init.h"
+#include "fabric/pace.h"
 
 int __init softib_fabric_init(const struct softib_agent_ops *agents)
 {
@@ -9,9 +11,16 @@ int __init softib_fabric_init(const struct softib_agent_ops *agents)
 	if (err)
 		return err;
 	softib_agents = agents;
-	err = softib_cabling_init();
+	err = softib_pace_init(softib_forward_paced);
 	if (err)
-		softib_cables_exit();
+		goto exit_cables;
+	err = softib_cabling_init();
+	if (!err)
+		return 0;
+
+	softib_pace_exit();
+exit_cables:
+	softib_cables_exit();
 	return err;
 }
 
@@ -19,6 +28,7 @@ int __init softib_fabric_init(const struct softib_agent_ops *agents)
 void softib_fabric_exit(void)
 {
 	softib_cabling_exit();
+	softib_pace_exit();
 	rcu_barrier();
 	softib_cables_exit();
 }

@@ -3,6 +3,7 @@
 #include <linux/ktime.h>
 
 #include "fabric/link_state.h"
+#include "fabric/pace.h"
 #include "fabric/state.h"
 #include "link/udp.h"
 
@@ -18,7 +19,7 @@ static bool is_up(const struct softib_cable *cable)
 
 static bool is_awake(const struct softib_port *port)
 {
-	return !port->disabled && port->node->power != SOFTIB_POWER_OFF;
+	return !port->disabled && softib_power_drives_links(port->node->power);
 }
 
 static bool may_train(const struct softib_cable *cable)
@@ -44,8 +45,10 @@ static void move_ends(struct softib_cable *cable, enum softib_link_state state)
 		struct softib_port *port = cable->ends[i];
 
 		softib_port_set_state(port, state);
-		if (state == SOFTIB_LINK_DOWN)
+		if (state == SOFTIB_LINK_DOWN) {
 			softib_count_error(&port->counters, SOFTIB_LINK_DOWNED);
+			softib_pace_flush(port);
+		}
 		if (softib_node_is_switch(port->node)) {
 			port->node->port_state_changed = true;
 			softib_agents->link_changed(port->node);

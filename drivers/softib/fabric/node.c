@@ -65,6 +65,13 @@ struct softib_node *softib_node_alloc(const struct softib_node_spec *spec)
 	return node;
 }
 
+static void free_port(struct softib_port *port)
+{
+	kfree(port->counters.xmit.by_sl);
+	kfree(port->counters.rcv.by_sl);
+	kfree(port->congestion);
+}
+
 /* Forgets all but who the node is and how it is cabled. No packet may be in it. */
 void softib_node_reset(struct softib_node *node)
 {
@@ -82,6 +89,7 @@ void softib_node_reset(struct softib_node *node)
 		struct softib_rate supported = port->supported;
 		u64 guid = port->end.guid;
 
+		free_port(port);
 		memset_startat(port, 0, counters);
 		init_port(port, node);
 		port->end.guid = guid;
@@ -92,6 +100,10 @@ void softib_node_reset(struct softib_node *node)
 
 void softib_node_free(struct softib_node *node)
 {
+	struct softib_port *port;
+
+	softib_for_each_port(port, node)
+		free_port(port);
 	softib_table_destroy(&node->linear);
 	softib_table_destroy(&node->multicast);
 	softib_table_destroy(&node->sl_to_vl);

@@ -8,6 +8,7 @@
 
 #include "fabric/port.h"
 #include "fabric/table.h"
+#include "proto/arbiter.h"
 
 #define SOFTIB_MAX_NODE_PORTS		254
 #define SOFTIB_DESCRIPTION_BYTES	64
@@ -19,8 +20,6 @@
 #define SOFTIB_MFT_POSITION_PORTS	16
 #define SOFTIB_MFT_BLOCK_BYTES		64
 #define SOFTIB_SL_TO_VL_BYTES		8
-#define SOFTIB_VL_ARB_ENTRIES		8
-#define SOFTIB_VL_ARB_BYTES		(2 * SOFTIB_VL_ARB_ENTRIES)
 #define SOFTIB_GUID_BYTES		8
 
 /* The values of NodeInfo. */
@@ -34,6 +33,7 @@ enum softib_power {
 	SOFTIB_POWER_ON,
 	SOFTIB_POWER_OFF,
 	SOFTIB_POWER_HUNG,	/* it forwards, but its management agents do nothing */
+	SOFTIB_POWER_FAILED,	/* its links are down, but its device stays */
 };
 
 struct softib_node_identity {
@@ -76,6 +76,11 @@ struct softib_node {
 	/* From port 0 for a switch, and from port 1 otherwise */
 	struct softib_port ports[];
 };
+
+static inline bool softib_power_drives_links(enum softib_power power)
+{
+	return power == SOFTIB_POWER_ON || power == SOFTIB_POWER_HUNG;
+}
 
 static inline bool softib_node_is_switch(const struct softib_node *node)
 {
@@ -147,6 +152,11 @@ static inline u32 softib_sl_to_vl_offset(const struct softib_port *in,
 	u32 row = softib_node_is_switch(out->node) ? in->number : 0;
 
 	return (row * softib_node_slots(out->node) + softib_port_slot(out)) * SOFTIB_SL_TO_VL_BYTES;
+}
+
+static inline u32 softib_vl_arbitration_offset(const struct softib_port *port, bool high)
+{
+	return (2 * softib_port_slot(port) + high) * SOFTIB_VL_ARB_BYTES;
 }
 
 static inline u32 softib_alias_guid_offset(const struct softib_port *port, u32 index)

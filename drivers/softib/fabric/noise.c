@@ -40,7 +40,7 @@ static DECLARE_DELAYED_WORK(ticker, noise_tick);
 
 static void noise_count_second(struct softib_noise *noise, struct softib_port *port)
 {
-	u64 parts = noise->fraction + softib_rate_gbps(port->active) * noise->ber;
+	u64 parts = noise->fraction + softib_rate_mbps(port->active) / 1000 * noise->ber;
 	u64 symbols = div64_u64_rem(parts, BER_PER_GIGABIT, &noise->fraction);
 	u64 packets = div64_u64_rem(noise->unshared + symbols, FLOW_CONTROL_SHARE,
 				    &noise->unshared);

@@ -11,6 +11,7 @@ void softib_port_init(struct softib_port *port, struct softib_node *node, u8 num
 	port->number = number;
 	port->state = SOFTIB_LINK_DOWN;
 	port->link_down_default = SOFTIB_PHYS_POLLING;
+	port->mtu_cap = SOFTIB_MTU_CAP;
 	port->neighbor_mtu = SOFTIB_MTU_CAP;
 	port->operational_vls = SOFTIB_VL_CAP;
 	port->pkeys[0] = SOFTIB_PKEY_DEFAULT;

@@ -85,6 +85,7 @@ struct softib_port {
 
 	u8 number;
 	u8 state;
+	u8 mtu_cap;
 	u8 neighbor_mtu;
 	u8 operational_vls;
 	bool enforce_inbound;
@@ -93,10 +94,11 @@ struct softib_port {
 	struct softib_rate supported, enabled, active;
 	u8 phy_error_threshold;
 
-	/* Kept for the subnet manager to read back: packets never queue here. */
-	u8 link_down_default;
 	u8 vl_high_limit;
-	u8 queue_lifetimes;
+	u8 vl_stall_count;
+	u8 hoq_life;
+	/* Only kept for the subnet manager to read back */
+	u8 link_down_default;
 	u8 overrun_threshold;
 
 	/* BIT(enum softib_port_event) for what the client has yet to hear */
@@ -107,6 +109,10 @@ struct softib_port {
 
 	struct softib_end_info end;
 	struct hlist_head traps;
+
+	/* Under the pacing lock, and NULL until they are needed */
+	struct softib_lanes *lanes;
+	struct softib_congestion *congestion;
 
 };
 
@@ -167,12 +173,14 @@ static inline bool softib_lid_is_multicast(u16 lid)
 	return lid >= SOFTIB_LID_MULTICAST && lid != SOFTIB_LID_PERMISSIVE;
 }
 
-static inline void softib_traffic_add(struct softib_traffic *traffic, u16 dlid, u32 packets,
-				      u32 bytes)
+static inline void softib_traffic_add(struct softib_traffic *traffic, u16 dlid, u8 sl,
+				      u32 packets, u32 bytes)
 {
 	atomic64_add(packets,
 		     softib_lid_is_multicast(dlid) ? &traffic->multicast : &traffic->unicast);
 	atomic64_add(bytes, &traffic->bytes);
+	if (unlikely(sl))
+		softib_count_sl(traffic, sl, bytes);
 }
 
 void softib_port_init(struct softib_port *port, struct softib_node *node, u8 number);

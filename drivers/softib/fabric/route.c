@@ -3,6 +3,7 @@
 #include <linux/minmax.h>
 
 #include "fabric/hop.h"
+#include "fabric/pace.h"
 #include "fabric/route.h"
 #include "link/cable.h"
 
@@ -14,7 +15,7 @@ static struct softib_port *route_cross(const struct softib_port *in, const struc
 	struct softib_port *peer;
 	u8 vl;
 
-	if (!cable || !softib_cable_is_plain(cable) ||
+	if (!cable || !softib_cable_is_plain(cable) || softib_is_paced() ||
 	    softib_egress_check(in, out, hdr, &vl) != SOFTIB_DROP_NONE)
 		return NULL;
 	peer = softib_cable_peer(cable, out);
@@ -54,6 +55,7 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 		.key = softib_route_key(hdr),
 		.from = from,
 		.dlid = hdr->dlid,
+		.sl = hdr->sl,
 		.mtu = SOFTIB_MAX_MTU,
 	};
 	if (softib_is_management(hdr) || hdr->dlid >= SOFTIB_LID_MULTICAST)
@@ -88,8 +90,8 @@ void softib_route_charge(struct softib_route *route, struct softib_port *from, u
 		if (!cable || cable->udp)
 			break;
 		in = softib_cable_peer(cable, out);
-		softib_traffic_add(&out->counters.xmit, route->dlid, packets, bytes);
-		softib_traffic_add(&in->counters.rcv, route->dlid, packets, bytes);
+		softib_traffic_add(&out->counters.xmit, route->dlid, route->sl, packets, bytes);
+		softib_traffic_add(&in->counters.rcv, route->dlid, route->sl, packets, bytes);
 		if (!softib_node_is_switch(in->node))
 			break;
 		out = softib_linear_lookup(in->node, route->dlid);

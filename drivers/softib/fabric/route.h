@@ -13,6 +13,7 @@
  * @to: where it ended, or NULL. Valid under RCU while @generation is current.
  * @dlid: its destination
  * @mtu: the smallest payload limit on the way, in bytes
+ * @sl: its service level
  * @cables: how many it crossed
  *
  * A zeroed route is an empty cache. It holds no reference, and its owner
@@ -24,6 +25,7 @@ struct softib_route {
 	struct softib_port *from, *to;
 	u16 dlid;
 	u16 mtu;
+	u8 sl;
 	u8 cables;
 };
 
@@ -36,6 +38,14 @@ static inline u64 softib_route_key(const struct softib_hdr *hdr)
 {
 	return (u64)hdr->vl << 56 | (u64)hdr->sl << 48 | (u64)hdr->pkey << 32 |
 	       (u32)hdr->slid << 16 | hdr->dlid;
+}
+
+static inline bool softib_route_is_current(const struct softib_route *route,
+					   const struct softib_port *from,
+					   const struct softib_hdr *hdr)
+{
+	return route->generation == atomic64_read(&softib_generation) &&
+	       route->key == softib_route_key(hdr) && route->from == from;
 }
 
 /**
@@ -54,8 +64,7 @@ static inline struct softib_port *softib_route_resolve(struct softib_route *rout
 {
 	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "route resolved outside RCU");
 
-	if (likely(route->generation == atomic64_read(&softib_generation) &&
-		   route->key == softib_route_key(hdr) && route->from == from))
+	if (likely(softib_route_is_current(route, from, hdr)))
 		return route->to;
 	return softib_route_walk(route, from, hdr);
 }

@@ -68,7 +68,7 @@ int softib_topology_add(struct softib_node *node, const char *name)
 /* Links go down as the power goes off, and train as it returns. */
 void softib_topology_set_power(struct softib_node *node, enum softib_power power)
 {
-	bool retrain = (node->power == SOFTIB_POWER_OFF) != (power == SOFTIB_POWER_OFF);
+	bool retrain = softib_power_drives_links(node->power) != softib_power_drives_links(power);
 	struct softib_port *port;
 
 	lockdep_assert_held(&softib_config_lock);

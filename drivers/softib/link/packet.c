@@ -37,6 +37,7 @@ static struct softib_packet *alloc_buffer(u32 bytes, gfp_t gfp)
 		return NULL;
 	packet->large = large;
 	packet->hops = 0;
+	packet->flow = NULL;
 	return packet;
 }
 

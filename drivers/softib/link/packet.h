@@ -11,6 +11,7 @@
 
 #include "proto/header.h"
 
+struct softib_flow;
 struct softib_port;
 
 /**
@@ -23,6 +24,9 @@ struct softib_port;
  * @hops: switches passed, which bounds a forwarding loop
  * @large: allocated from the cache of full-sized packets
  * @for_end_port: needs no more forwarding, only delivery
+ * @in_vl: in a paced switch, the VL by which it came
+ * @followers: in a paced switch, those that came the same way behind it
+ * @flow: on a paced fabric, its sender's queue, until it has left the first port
  * @at: the port that has just received the packet
  * @due: when a cable that holds the packet back lets it go
  * @buffer: where @payload and @wire point
@@ -36,6 +40,9 @@ struct softib_packet {
 	u8 hops;
 	bool large;
 	bool for_end_port;
+	u8 in_vl;
+	struct list_head followers;
+	struct softib_flow *flow;
 	union {
 		struct softib_port *at;
 		ktime_t due;

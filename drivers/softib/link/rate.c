@@ -8,7 +8,7 @@
 struct choice {
 	u16 value;
 	const char *name;
-	u16 amount;	/* lanes, or the Gbit/s of data in one */
+	u32 amount;	/* lanes, or the Mbit/s of data in one */
 };
 
 /* Both lists have the best first. */
@@ -18,9 +18,10 @@ static const struct choice widths[] = {
 };
 
 static const struct choice speeds[] = {
-	{ SOFTIB_XDR, "XDR", 200 }, { SOFTIB_NDR, "NDR", 100 }, { SOFTIB_HDR, "HDR", 50 },
-	{ SOFTIB_EDR, "EDR", 25 }, { SOFTIB_FDR, "FDR", 14 }, { SOFTIB_FDR10, "FDR10", 10 },
-	{ SOFTIB_QDR, "QDR", 8 }, { SOFTIB_DDR, "DDR", 4 }, { SOFTIB_SDR, "SDR", 2 }, {}
+	{ SOFTIB_XDR, "XDR", 200000 }, { SOFTIB_NDR, "NDR", 100000 }, { SOFTIB_HDR, "HDR", 50000 },
+	{ SOFTIB_EDR, "EDR", 25000 }, { SOFTIB_FDR, "FDR", 13636 },
+	{ SOFTIB_FDR10, "FDR10", 10000 }, { SOFTIB_QDR, "QDR", 8000 }, { SOFTIB_DDR, "DDR", 4000 },
+	{ SOFTIB_SDR, "SDR", 2000 }, {}
 };
 
 /* The list's terminator if @set has none of its values. */
@@ -56,7 +57,7 @@ const char *softib_speed_name(struct softib_rate rate)
 	return best_of(speeds, rate.speed)->name;
 }
 
-u32 softib_rate_gbps(struct softib_rate rate)
+u32 softib_rate_mbps(struct softib_rate rate)
 {
 	return best_of(widths, rate.width)->amount * best_of(speeds, rate.speed)->amount;
 }

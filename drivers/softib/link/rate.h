@@ -42,7 +42,7 @@ struct softib_rate {
 bool softib_rate_parse(struct softib_rate *rate, const char *text);
 const char *softib_width_name(struct softib_rate rate);
 const char *softib_speed_name(struct softib_rate rate);
-u32 softib_rate_gbps(struct softib_rate rate);
+u32 softib_rate_mbps(struct softib_rate rate);
 struct softib_rate softib_rates_up_to(struct softib_rate best);
 bool softib_rate_agree(struct softib_rate *agreed, struct softib_rate a, struct softib_rate b);
 

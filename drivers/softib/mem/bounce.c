@@ -8,6 +8,7 @@
 #include <linux/device.h>
 #include <linux/highmem.h>
 #include <linux/ratelimit.h>
+#include <linux/scatterlist.h>
 #include <linux/slab.h>
 #include <linux/stacktrace.h>
 
@@ -32,7 +33,10 @@ struct bounce_mapping {
 	unsigned int ncallers;
 	unsigned long callers[CALLER_DEPTH];
 	unsigned int npages;
-	void *pages[];
+	struct {
+		void *copy;
+		struct page *original;
+	} pages[];
 };
 
 static const char * const direction_names[] = {
@@ -58,21 +62,21 @@ static void *mapping_bytes(const struct bounce_mapping *map, u32 offset, u32 *le
 	u32 position = offset_in_page(map->phys) + offset;
 
 	*len = min3(*len, map->size - offset, (u32)(PAGE_SIZE - offset_in_page(position)));
-	return map->pages[position >> PAGE_SHIFT] + offset_in_page(position);
+	return map->pages[position >> PAGE_SHIFT].copy + offset_in_page(position);
 }
 
 static void mapping_copy(const struct bounce_mapping *map, u32 offset, u32 size, bool to_cpu)
 {
 	while (size) {
-		phys_addr_t phys = map->phys + offset;
-		struct page *page = pfn_to_page(PHYS_PFN(phys));
+		u32 position = offset_in_page(map->phys) + offset;
+		struct page *page = map->pages[position >> PAGE_SHIFT].original;
 		u32 len = size;
 		void *copy = mapping_bytes(map, offset, &len);
 
 		if (to_cpu)
-			memcpy_to_page(page, offset_in_page(phys), copy, len);
+			memcpy_to_page(page, offset_in_page(position), copy, len);
 		else
-			memcpy_from_page(copy, page, offset_in_page(phys), len);
+			memcpy_from_page(copy, page, offset_in_page(position), len);
 		offset += len;
 		size -= len;
 	}
@@ -81,7 +85,7 @@ static void mapping_copy(const struct bounce_mapping *map, u32 offset, u32 size,
 static void mapping_free(struct bounce_mapping *map)
 {
 	while (map->npages)
-		free_page((unsigned long)map->pages[--map->npages]);
+		free_page((unsigned long)map->pages[--map->npages].copy);
 	kfree(map);
 }
 
@@ -90,8 +94,9 @@ static void mapping_free_rcu(struct rcu_head *rcu)
 	mapping_free(container_of(rcu, struct bounce_mapping, rcu));
 }
 
-static struct bounce_mapping *mapping_alloc(phys_addr_t phys, u32 size)
+static struct bounce_mapping *mapping_alloc(struct scatterlist *sg, u32 size)
 {
+	phys_addr_t phys = sg_phys(sg);
 	unsigned int npages = PFN_UP(offset_in_page(phys) + size);
 	struct bounce_mapping *map;
 
@@ -101,9 +106,17 @@ static struct bounce_mapping *mapping_alloc(phys_addr_t phys, u32 size)
 
 	map->phys = phys;
 	map->size = size;
-	for (; map->npages < npages; map->npages++) {
-		map->pages[map->npages] = (void *)__get_free_page(BOUNCE_GFP);
-		if (!map->pages[map->npages]) {
+	for (; map->npages < npages; map->npages++, phys = PFN_PHYS(PHYS_PFN(phys) + 1)) {
+		/* On to the entry that has the first byte of this page. */
+		while (map->npages && phys >= sg_phys(sg) + sg->length) {
+			const phys_addr_t beyond = phys - (sg_phys(sg) + sg->length);
+
+			sg = sg_next(sg);
+			phys = sg_phys(sg) + beyond;
+		}
+		map->pages[map->npages].original = pfn_to_page(PHYS_PFN(phys));
+		map->pages[map->npages].copy = (void *)__get_free_page(BOUNCE_GFP);
+		if (!map->pages[map->npages].copy) {
 			mapping_free(map);
 			return NULL;
 		}
@@ -147,16 +160,16 @@ static bool direction_allows(const struct bounce_mapping *map, enum dma_data_dir
 }
 
 /**
- * softib_bounce_map - give the HCA a copy of a physically contiguous buffer
+ * softib_bounce_map - give the HCA a copy of a buffer
  * @bounce: the address space
- * @phys: the buffer
+ * @sg: its pieces, which adjoin or meet at page boundaries
  * @size: its size, at most SOFTIB_BOUNCE_MAX_SIZE
  * @dir: what the HCA may do with it
  * @addr: receives its DMA address
  *
  * Return: 0, -EINVAL or -ENOMEM.
  */
-int softib_bounce_map(struct softib_bounce *bounce, phys_addr_t phys, size_t size,
+int softib_bounce_map(struct softib_bounce *bounce, struct scatterlist *sg, size_t size,
 		      enum dma_data_direction dir, u64 *addr)
 {
 	struct bounce_mapping *map;
@@ -166,7 +179,7 @@ int softib_bounce_map(struct softib_bounce *bounce, phys_addr_t phys, size_t siz
 
 	if (size > SOFTIB_BOUNCE_MAX_SIZE)
 		return -EINVAL;
-	map = mapping_alloc(phys, size);
+	map = mapping_alloc(sg, size);
 	if (!map)
 		return -ENOMEM;
 

@@ -13,6 +13,8 @@
 #include <linux/types.h>
 #include <linux/xarray.h>
 
+struct scatterlist;
+
 #define SOFTIB_BOUNCE_MAX_SIZE	SZ_64M
 
 enum softib_dma_violation {
@@ -46,7 +48,7 @@ void softib_bounce_init(struct softib_bounce *bounce, struct device *dev);
 void softib_bounce_destroy(struct softib_bounce *bounce);
 
 /* The CPU's side. All work in any context. */
-int softib_bounce_map(struct softib_bounce *bounce, phys_addr_t phys, size_t size,
+int softib_bounce_map(struct softib_bounce *bounce, struct scatterlist *sg, size_t size,
 		      enum dma_data_direction dir, u64 *addr);
 void softib_bounce_unmap(struct softib_bounce *bounce, u64 addr, size_t size,
 			 enum dma_data_direction dir, bool sync);

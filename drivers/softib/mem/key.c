@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/random.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <softib/compat.h>
 
-#include "mem/bounce.h"
-#include "mem/key.h"
+#include "mem/explain.h"
+#include "mem/hold.h"
 
 /* Leaves out the keys that programs use by mistake: 0, and all ones. */
 #define KEY_INDICES XA_LIMIT(1, (U32_MAX >> SOFTIB_KEY_TAG_BITS) - 1)
@@ -108,9 +110,10 @@ static enum softib_reason key_check(const struct softib_key_user *user,
 		if (key->kind == SOFTIB_KEY_WINDOW_2 && key->qpn != user->qpn)
 			return SOFTIB_ERR_KEY_WRONG_QP;
 	}
-	if (access & ~key->access)
+	if (access & ~(key->access | SOFTIB_ACCESS_ANY_RANGE))
 		return SOFTIB_ERR_KEY_RIGHTS;
-	return softib_key_covers(key, addr, len) ? SOFTIB_OK : SOFTIB_ERR_KEY_RANGE;
+	return softib_key_covers(key, addr, len) || access & SOFTIB_ACCESS_ANY_RANGE ?
+	       SOFTIB_OK : SOFTIB_ERR_KEY_RANGE;
 }
 
 /* Holds the key @value if it allows @access, which is 0 for a local read, to the range. */
@@ -131,39 +134,36 @@ enum softib_reason softib_key_hold(const struct softib_key_user *user, u32 value
 		return reason;
 
 	reason = key_check(user, key, value, addr, len, access);
-	if (reason)
-		softib_key_release(key);
-	else
+	if (likely(!reason)) {
 		*held = key;
+		return SOFTIB_OK;
+	}
+	softib_explain(user->pd->device,
+		       "key %#x: %s: %u bytes at %#llx with access %#x, of %llu at %#llx with %#x",
+		       value, softib_reasons[reason].counter, len, addr, access, key->length,
+		       key->iova, key->access);
+	softib_key_release(key);
 	return reason;
 }
 
-/* The address of a byte of a paged key. Cuts *@len to the pages that lie end to end there. */
-static u64 contiguous_run(const struct softib_key *key, u64 addr, u32 *len)
-{
-	const u64 page_size = BIT_ULL(key->page_shift);
-	const u64 position = key->offset + (addr - key->iova);
-	const u64 *page = key->pages + (position >> key->page_shift);
-	const u64 start = *page + (position & (page_size - 1));
-	u64 end = *page + page_size;
-
-	while (end - start < *len && *++page == end)
-		end += page_size;
-	*len = min_t(u64, *len, end - start);
-	return start;
-}
-
 /*
- * The memory behind a range for which @key is held, with *@len cut to what is
- * contiguous. Under strict DMA this needs rcu_read_lock() for as long as the
- * memory is used, and returns NULL for a buffer that is not mapped.
+ * An on-demand region has no page table of its own, which could go stale. Each copy pins the
+ * page that the process has at that address just then, as direct I/O does.
  */
-void *softib_key_memory(const struct softib_keys *keys, const struct softib_key *key, u64 addr,
-			u32 *len, bool write)
+bool softib_hold_page(struct softib_hold *hold, u64 addr, u32 *len)
 {
-	if (key->pages)
-		addr = contiguous_run(key, addr, len);
-	if (keys->bounce && key->dma_addresses)
-		return softib_bounce_translate(keys->bounce, addr, len, write);
-	return (void *)(uintptr_t)addr;
+	const struct softib_key *key = hold->key;
+	const u64 user_addr = key->offset + (addr - key->iova);
+	long pinned = 0;
+
+	if (user_addr == (unsigned long)user_addr && mmget_not_zero(key->mm)) {
+		/* With no way to drop the lock, userfaultfd fails the fault and does not wait. */
+		mmap_read_lock(key->mm);
+		pinned = pin_user_pages_remote(key->mm, user_addr & PAGE_MASK, 1,
+					       hold->write ? FOLL_WRITE : 0, &hold->page, NULL);
+		mmap_read_unlock(key->mm);
+		mmput(key->mm);
+	}
+	*len = min_t(u32, *len, PAGE_SIZE - offset_in_page(user_addr));
+	return pinned == 1;
 }

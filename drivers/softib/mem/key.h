@@ -24,6 +24,9 @@
 #define SOFTIB_ACCESS_REMOTE \
 	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
+/* With the rights that are asked of a key: the address and the length mean nothing. */
+#define SOFTIB_ACCESS_ANY_RANGE	BIT(31)
+
 struct softib_bounce;
 
 enum softib_key_kind {
@@ -49,6 +52,9 @@ struct softib_key {
 	u64 offset;
 	u8 page_shift;
 	bool dma_addresses;
+
+	/* On demand there are no pages: byte N lies at the user address offset + N. */
+	struct mm_struct *mm;
 
 	/* A fast region: the list that ib_map_mr_sg() fills, latched by a registration */
 	u64 *staged;
@@ -88,8 +94,6 @@ void softib_key_revoke(struct softib_keys *keys, struct softib_key *key);
 
 enum softib_reason softib_key_hold(const struct softib_key_user *user, u32 value, u64 addr, u32 len,
 				   u32 access, struct softib_key **held);
-void *softib_key_memory(const struct softib_keys *keys, const struct softib_key *key, u64 addr,
-			u32 *len, bool write);
 
 static inline void softib_key_release(struct softib_key *key)
 {

@@ -15,6 +15,7 @@
 /**
  * struct strict_dma - the state behind one device's DMA API, kept as its driver data
  * @bounce: the address space
+ * @merge: whether a list comes back with fewer entries, as from an IOMMU
  * @fail_every: if not 0, every such mapping call fails
  * @calls: mapping calls since @fail_every was set
  * @failed: how many were made to fail
@@ -23,6 +24,7 @@
  */
 struct strict_dma {
 	struct softib_bounce bounce;
+	bool merge;
 	unsigned int fail_every;
 	atomic_t calls;
 	atomic_long_t failed;
@@ -54,13 +56,15 @@ static dma_addr_t strict_map_phys(struct device *dev, phys_addr_t phys, size_t s
 				  enum dma_data_direction dir, unsigned long attrs)
 {
 	struct strict_dma *strict = strict_of(dev);
+	struct scatterlist sg;
 	u64 addr;
 
 	/* Another device's registers cannot be copied. */
-	if (!pfn_valid(PHYS_PFN(phys)) || inject_failure(strict) ||
-	    softib_bounce_map(&strict->bounce, phys, size, dir, &addr))
+	if (!pfn_valid(PHYS_PFN(phys)) || inject_failure(strict))
 		return DMA_MAPPING_ERROR;
-	return addr;
+	sg_init_table(&sg, 1);
+	sg_set_page(&sg, pfn_to_page(PHYS_PFN(phys)), size, offset_in_page(phys));
+	return softib_bounce_map(&strict->bounce, &sg, size, dir, &addr) ? DMA_MAPPING_ERROR : addr;
 }
 
 SOFTIB_DEFINE_MAP_PHYS(strict_map_phys)
@@ -72,40 +76,55 @@ static void strict_unmap_phys(struct device *dev, dma_addr_t addr, size_t size,
 			    !(attrs & DMA_ATTR_SKIP_CPU_SYNC));
 }
 
-/*
- * Entries that adjoin in memory share a mapping, so that they still adjoin for
- * the HCA. Returns the number in the run that starts at @sg, and its size.
+/**
+ * struct run - the entries of a list that share one mapping
+ * @first: the first of them
+ * @dma: the entry that holds the mapping's address
+ * @next: the entry after them
+ * @left: the list's entries from there on
+ * @size: their bytes
  */
-static int measure_run(struct scatterlist *sg, int nents, size_t *size)
-{
-	phys_addr_t start = sg_phys(sg);
-	int count;
+struct run {
+	struct scatterlist *first, *dma, *next;
+	int left;
+	size_t size;
+};
 
-	*size = sg->length;
-	for (count = 1; count < nents; count++) {
-		sg = sg_next(sg);
-		if (!sg || sg_phys(sg) != start + *size ||
-		    *size + sg->length > SOFTIB_BOUNCE_MAX_SIZE)
-			break;
-		*size += sg->length;
-	}
-	return count;
+/* Entries that adjoin in memory must still adjoin for the HCA. An IOMMU also joins whole pages. */
+static bool run_takes(const struct strict_dma *strict, const struct run *run, phys_addr_t end)
+{
+	const phys_addr_t start = sg_phys(run->next);
+
+	return run->size + run->next->length <= SOFTIB_BOUNCE_MAX_SIZE &&
+	       (start == end || (strict->merge && PAGE_ALIGNED(start | end)));
 }
 
-static void strict_unmap_sg(struct device *dev, struct scatterlist *sg, int nents,
+static bool run_advance(const struct strict_dma *strict, struct run *run)
+{
+	phys_addr_t end;
+
+	if (!run->next || run->left <= 0)
+		return false;
+	run->dma = strict->merge && run->dma ? sg_next(run->dma) : run->next;
+	run->first = run->next;
+	run->size = 0;
+	do {
+		run->size += run->next->length;
+		end = sg_phys(run->next) + run->next->length;
+		run->next = sg_next(run->next);
+	} while (--run->left && run->next && run_takes(strict, run, end));
+	return true;
+}
+
+static void strict_unmap_sg(struct device *dev, struct scatterlist *sgl, int nents,
 			    enum dma_data_direction dir, unsigned long attrs)
 {
-	if ((sg_dma_address(sg) & USER_TAG_MASK) == USER_TAG)
+	struct run run = { .next = sgl, .left = nents };
+
+	if ((sg_dma_address(sgl) & USER_TAG_MASK) == USER_TAG)
 		return;
-
-	while (sg && nents > 0) {
-		size_t size;
-		int count = measure_run(sg, nents, &size);
-
-		strict_unmap_phys(dev, sg_dma_address(sg), size, dir, attrs);
-		for (nents -= count; count; count--)
-			sg = sg_next(sg);
-	}
+	while (run_advance(strict_of(dev), &run))
+		strict_unmap_phys(dev, sg_dma_address(run.dma), run.size, dir, attrs);
 }
 
 /* The attribute tells a pinner's own call from I/O that it starts while it reclaims memory. */
@@ -136,36 +155,44 @@ static int map_user_sg(struct scatterlist *sgl, int nents)
 	return nents;
 }
 
+static void run_publish(const struct strict_dma *strict, const struct run *run, u64 addr)
+{
+	struct scatterlist *sg;
+	size_t offset = 0;
+
+	for (sg = run->first; sg != run->next; offset += sg->length, sg = sg_next(sg)) {
+		sg_dma_address(sg) = strict->merge ? DMA_MAPPING_ERROR : addr + offset;
+		sg_dma_len(sg) = strict->merge ? 0 : sg->length;
+	}
+	if (strict->merge) {
+		sg_dma_address(run->dma) = addr;
+		sg_dma_len(run->dma) = run->size;
+	}
+}
+
 static int strict_map_sg(struct device *dev, struct scatterlist *sgl, int nents,
 			 enum dma_data_direction dir, unsigned long attrs)
 {
+	struct run run = { .next = sgl, .left = nents };
 	struct strict_dma *strict = strict_of(dev);
-	struct scatterlist *sg = sgl;
-	int done = 0;
+	int runs, done = 0, err;
+	u64 addr;
 
 	if (is_user_memory(strict, attrs))
 		return map_user_sg(sgl, nents);
 	if (inject_failure(strict))
 		return -ENOMEM;
 
-	while (done < nents) {
-		size_t size;
-		int count = measure_run(sg, nents - done, &size);
-		u64 addr;
-		int err;
-
-		err = softib_bounce_map(&strict->bounce, sg_phys(sg), size, dir, &addr);
+	for (runs = 0; run_advance(strict, &run); runs++) {
+		err = softib_bounce_map(&strict->bounce, run.first, run.size, dir, &addr);
 		if (err) {
 			strict_unmap_sg(dev, sgl, done, dir, DMA_ATTR_SKIP_CPU_SYNC);
 			return err;
 		}
-		for (done += count; count; count--, sg = sg_next(sg)) {
-			sg_dma_address(sg) = addr;
-			sg_dma_len(sg) = sg->length;
-			addr += sg->length;
-		}
+		run_publish(strict, &run, addr);
+		done = nents - run.left;
 	}
-	return nents;
+	return strict->merge ? runs : nents;
 }
 
 static void strict_sync_single_for_cpu(struct device *dev, dma_addr_t addr, size_t size,
@@ -183,21 +210,19 @@ static void strict_sync_single_for_device(struct device *dev, dma_addr_t addr, s
 static void strict_sync_sg_for_cpu(struct device *dev, struct scatterlist *sgl, int nents,
 				   enum dma_data_direction dir)
 {
-	struct scatterlist *sg;
-	int i;
+	struct run run = { .next = sgl, .left = nents };
 
-	for_each_sg(sgl, sg, nents, i)
-		strict_sync_single_for_cpu(dev, sg_dma_address(sg), sg->length, dir);
+	while (run_advance(strict_of(dev), &run))
+		strict_sync_single_for_cpu(dev, sg_dma_address(run.dma), run.size, dir);
 }
 
 static void strict_sync_sg_for_device(struct device *dev, struct scatterlist *sgl, int nents,
 				      enum dma_data_direction dir)
 {
-	struct scatterlist *sg;
-	int i;
+	struct run run = { .next = sgl, .left = nents };
 
-	for_each_sg(sgl, sg, nents, i)
-		strict_sync_single_for_device(dev, sg_dma_address(sg), sg->length, dir);
+	while (run_advance(strict_of(dev), &run))
+		strict_sync_single_for_device(dev, sg_dma_address(run.dma), run.size, dir);
 }
 
 static size_t strict_max_mapping_size(struct device *dev)
@@ -323,10 +348,11 @@ static void hand_back(struct device *parent)
 /**
  * softib_strict_dma_enable - serve a device's DMA API from bounce buffers
  * @parent: a registered device whose driver data is free, for ib_register_device()
+ * @merge: whether to merge the entries of lists
  *
  * Return: the HCA's view of the mappings, or an ERR_PTR().
  */
-struct softib_bounce *softib_strict_dma_enable(struct device *parent)
+struct softib_bounce *softib_strict_dma_enable(struct device *parent, bool merge)
 {
 	struct strict_dma *strict;
 	int err;
@@ -336,6 +362,7 @@ struct softib_bounce *softib_strict_dma_enable(struct device *parent)
 		return ERR_PTR(-ENOMEM);
 
 	softib_bounce_init(&strict->bounce, parent);
+	strict->merge = merge;
 	spin_lock_init(&strict->pinners_lock);
 	INIT_LIST_HEAD(&strict->pinners);
 

@@ -10,7 +10,7 @@ struct ib_device;
 struct ib_umem;
 struct softib_bounce;
 
-struct softib_bounce *softib_strict_dma_enable(struct device *parent);
+struct softib_bounce *softib_strict_dma_enable(struct device *parent, bool merge);
 void softib_strict_dma_disable(struct softib_bounce *bounce);
 struct ib_umem *softib_strict_dma_umem_get(struct softib_bounce *bounce, struct ib_device *ibdev,
 					   unsigned long addr, size_t size, int access);

@@ -4,6 +4,7 @@
 
 #include "fabric/hop.h"
 #include "fabric/link_state.h"
+#include "fabric/pace.h"
 #include "fabric/state.h"
 #include "link/packet.h"
 #include "mgmt/agent.h"
@@ -51,6 +52,17 @@ static enum softib_mad_result run_pma(struct softib_port *in, u8 *mad)
 	return result;
 }
 
+static enum softib_mad_result run_cca(struct softib_port *in, u8 *mad)
+{
+	enum softib_mad_result result;
+	unsigned long flags;
+
+	result = softib_cca(in, mad, ktime_get_seconds(),
+			    softib_scheduler_ticks(softib_pace_lock(&flags)));
+	softib_pace_unlock(flags);
+	return result;
+}
+
 /**
  * softib_agent_process() - offer a MAD to a node's agents
  * @in: the port by which it came
@@ -64,12 +76,17 @@ static enum softib_mad_result run_pma(struct softib_port *in, u8 *mad)
 enum softib_mad_result softib_agent_process(struct softib_port *in, u8 *mad, u16 slid,
 					    bool check_mkey)
 {
-	if (!softib_mad_is_smp(mad) && iba_get(mad, MADH_CLASS) != SOFTIB_CLASS_PERF)
+	const u8 class = iba_get(mad, MADH_CLASS);
+
+	if (!softib_mad_is_smp(mad) && class != SOFTIB_CLASS_PERF &&
+	    class != SOFTIB_CLASS_CONGESTION)
 		return SOFTIB_MAD_IGNORED;
 	/* SMInfo is for a manager, which is a program and does not hang with its node. */
 	if (READ_ONCE(in->node->power) == SOFTIB_POWER_HUNG && softib_mad_is_get_or_set(mad) &&
 	    iba_get(mad, MADH_ATTRIBUTE) != SOFTIB_ATTR_SM_INFO)
 		return SOFTIB_MAD_CONSUMED;
+	if (class == SOFTIB_CLASS_CONGESTION)
+		return run_cca(in, mad);
 	return softib_mad_is_smp(mad) ? run_sma(in, mad, slid, check_mkey) : run_pma(in, mad);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A node's management agents: the SMA and the PMA with their locking and their traps. */
+/* A node's management agents: the SMA, PMA and CCA with their locking and their traps. */
 #ifndef SOFTIB_MGMT_AGENT_H
 #define SOFTIB_MGMT_AGENT_H
 
@@ -18,7 +18,8 @@ enum softib_mad_result softib_agent_process(struct softib_port *in, u8 *mad, u16
 void softib_port_bad_pkey(struct softib_port *port, const struct softib_hdr *hdr);
 void softib_port_bad_qkey(struct softib_port *port, const struct softib_hdr *hdr);
 
-/* pma.c, which does not lock and compiles in user space */
+/* pma.c and cca.c, which do not lock and compile in user space */
 enum softib_mad_result softib_pma(struct softib_port *in, u8 *mad);
+enum softib_mad_result softib_cca(struct softib_port *in, u8 *mad, u64 seconds, u64 ticks);
 
 #endif /* SOFTIB_MGMT_AGENT_H */

@@ -28,6 +28,18 @@ void softib_node_set_client(struct softib_node *node, struct softib_client *clie
 		softib_port_modify_caps(port, 0, CLIENT_CAPABILITIES);
 }
 
+void softib_node_limit_mtu(struct softib_node *node, enum ib_mtu mtu)
+{
+	struct softib_port *port;
+
+	spin_lock_irq(&softib_state_lock);
+	softib_for_each_port(port, node) {
+		WRITE_ONCE(port->mtu_cap, mtu);
+		WRITE_ONCE(port->neighbor_mtu, min(port->neighbor_mtu, port->mtu_cap));
+	}
+	spin_unlock_irq(&softib_state_lock);
+}
+
 void softib_node_identify(const struct softib_node *node, struct softib_node_identity *identity)
 {
 	unsigned long flags;
@@ -77,8 +89,8 @@ void softib_port_query(const struct softib_port *port, struct ib_port_attr *attr
 	const struct softib_end_info *end = &port->end;
 	unsigned long flags;
 
-	attr->max_mtu = SOFTIB_MTU_CAP;
-	attr->phys_mtu = SOFTIB_MAX_MTU;
+	attr->max_mtu = READ_ONCE(port->mtu_cap);
+	attr->phys_mtu = ib_mtu_enum_to_int(attr->max_mtu);
 	attr->max_vl_num = SOFTIB_VL_CAP;
 	attr->gid_tbl_len = SOFTIB_GID_TABLE_LEN;
 	attr->pkey_tbl_len = SOFTIB_PKEY_TABLE_LEN;

@@ -8,12 +8,14 @@
 
 #include "fabric/forward.h"
 #include "fabric/node.h"
+#include "fabric/pace.h"
 #include "fabric/route.h"
 #include "fabric/state.h"
 #include "link/packet.h"
 #include "mgmt/agent.h"
 
 void softib_node_set_client(struct softib_node *node, struct softib_client *client);
+void softib_node_limit_mtu(struct softib_node *node, enum ib_mtu mtu);
 void softib_node_identify(const struct softib_node *node, struct softib_node_identity *identity);
 void softib_node_set_description(struct softib_node *node, const char *description);
 int softib_node_process_mad(struct softib_node *node, u8 port_num, int mad_flags,

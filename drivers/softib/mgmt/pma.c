@@ -10,17 +10,14 @@
 #define PMA_DATA_BYTES		192
 
 enum pma_attribute {
-	PMA_CLASS_PORT_INFO	= 0x0001,
 	PMA_PORT_COUNTERS	= 0x0012,
 	PMA_RCV_ERROR_DETAILS	= 0x0015,
 	PMA_DISCARD_DETAILS	= 0x0016,
 	PMA_PORT_COUNTERS_EXT	= 0x001d,
+	PMA_XMIT_DATA_SL	= 0x0036,
+	PMA_RCV_DATA_SL		= 0x0037,
 };
 
-#define CLASS_BASE_VERSION	IBA_FIELD(0, 8)
-#define CLASS_VERSION		IBA_FIELD(8, 8)
-#define CLASS_CAPABILITIES	IBA_FIELD(16, 16)
-#define CLASS_RESPONSE_TIME	IBA_FIELD(59, 5)
 #define CLASS_CAP_ALL_PORTS	BIT(8)
 #define CLASS_CAP_EXTENDED	BIT(9)
 #define CLASS_CAP_XMIT_WAIT	BIT(12)
@@ -29,6 +26,7 @@ enum pma_attribute {
 #define COUNTERS_PORT_SELECT	IBA_FIELD(8, 8)
 #define COUNTERS_SELECT		IBA_FIELD(16, 16)
 #define COUNTERS_SELECT2	IBA_FIELD(144, 8)
+#define COUNTERS_OF_SL(sl)	IBA_FIELD(32 + 32 * (sl), 32)
 #define COUNTERS_ALL_PORTS	0xff
 
 struct counter_field {
@@ -90,22 +88,38 @@ static const struct counter_field extended_counters[] = {
 	{}
 };
 
-/* Adds a port to the sums in @data, which stop at their fields' limits. */
+/* A sum stops at its field's limit. */
+static void add_to_field(u8 *data, u32 field, u64 value)
+{
+	const u64 sum = iba_get(data, field);
+
+	iba_set(data, field, sum + min(value, iba_field_max(field) - sum));
+}
+
+static void add_sls(struct softib_traffic *traffic, u32 reset, u8 *data)
+{
+	unsigned int sl;
+
+	for (sl = 0; sl < SOFTIB_SLS; sl++)
+		add_to_field(data, COUNTERS_OF_SL(sl),
+			     softib_sl_words(traffic, sl, reset & BIT(sl)));
+}
+
 static void add_port(struct softib_port *port, const struct counter_field *f, u32 reset, u8 *data)
 {
 	for (; f->field; f++) {
-		u64 sum = iba_get(data, f->field), room = iba_field_max(f->field) - sum, value;
-
 		if (reset & BIT(f->select))
 			softib_counter_set(&port->counters, f->counter, 0);
-		value = softib_counter_read(&port->counters, f->counter);
-		iba_set(data, f->field, sum + min(value, room));
+		add_to_field(data, f->field, softib_counter_read(&port->counters, f->counter));
 	}
 }
 
+/* Without @fields, it is one of the attributes by SL. */
 static enum softib_mad_status pma_counters(struct softib_port *in,
-					   const struct counter_field *fields, bool set, u8 *data)
+					   const struct counter_field *fields, bool set, u8 *mad)
 {
+	const bool sent = iba_get(mad, MADH_ATTRIBUTE) == PMA_XMIT_DATA_SL;
+	u8 *data = mad + PMA_DATA_OFFSET;
 	u8 number = iba_get(data, COUNTERS_PORT_SELECT);
 	u32 select = iba_get(data, COUNTERS_SELECT) | iba_get(data, COUNTERS_SELECT2) << 16;
 	struct softib_node *node = in->node;
@@ -124,8 +138,13 @@ static enum softib_mad_status pma_counters(struct softib_port *in,
 	memset(data, 0, PMA_DATA_BYTES);
 	iba_set(data, COUNTERS_PORT_SELECT, number);
 	iba_set(data, COUNTERS_SELECT, select);
-	for (; port <= last; port++)
-		add_port(port, fields, set ? select : 0, data);
+	for (; port <= last; port++) {
+		if (fields)
+			add_port(port, fields, set ? select : 0, data);
+		else
+			add_sls(sent ? &port->counters.xmit : &port->counters.rcv, set ? select : 0,
+				data);
+	}
 	return SOFTIB_STATUS_OK;
 }
 
@@ -147,7 +166,6 @@ static enum softib_mad_status class_port_info(bool set, u8 *data)
 enum softib_mad_result softib_pma(struct softib_port *in, u8 *mad)
 {
 	bool set = iba_get(mad, MADH_METHOD) == SOFTIB_METHOD_SET;
-	u8 *data = mad + PMA_DATA_OFFSET;
 
 	if (!softib_mad_is_get_or_set(mad))
 		return SOFTIB_MAD_IGNORED;
@@ -155,16 +173,19 @@ enum softib_mad_result softib_pma(struct softib_port *in, u8 *mad)
 		return softib_mad_answer(mad, SOFTIB_STATUS_BAD_VERSION);
 
 	switch (iba_get(mad, MADH_ATTRIBUTE)) {
-	case PMA_CLASS_PORT_INFO:
-		return softib_mad_answer(mad, class_port_info(set, data));
+	case SOFTIB_ATTR_CLASS_PORT_INFO:
+		return softib_mad_answer(mad, class_port_info(set, mad + PMA_DATA_OFFSET));
 	case PMA_PORT_COUNTERS:
-		return softib_mad_answer(mad, pma_counters(in, port_counters, set, data));
+		return softib_mad_answer(mad, pma_counters(in, port_counters, set, mad));
 	case PMA_RCV_ERROR_DETAILS:
-		return softib_mad_answer(mad, pma_counters(in, rcv_error_details, set, data));
+		return softib_mad_answer(mad, pma_counters(in, rcv_error_details, set, mad));
 	case PMA_DISCARD_DETAILS:
-		return softib_mad_answer(mad, pma_counters(in, discard_details, set, data));
+		return softib_mad_answer(mad, pma_counters(in, discard_details, set, mad));
 	case PMA_PORT_COUNTERS_EXT:
-		return softib_mad_answer(mad, pma_counters(in, extended_counters, set, data));
+		return softib_mad_answer(mad, pma_counters(in, extended_counters, set, mad));
+	case PMA_XMIT_DATA_SL:
+	case PMA_RCV_DATA_SL:
+		return softib_mad_answer(mad, pma_counters(in, NULL, set, mad));
 	default:
 		return softib_mad_answer(mad, SOFTIB_STATUS_UNSUPPORTED);
 	}

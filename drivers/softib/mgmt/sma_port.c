@@ -60,8 +60,9 @@ static void get_link(const struct softib_port *port, u8 *data)
 	iba_set(data, PI_VL_HIGH_LIMIT, port->vl_high_limit);
 	iba_set(data, PI_VL_ARB_HIGH_CAP, SOFTIB_VL_ARB_ENTRIES);
 	iba_set(data, PI_VL_ARB_LOW_CAP, SOFTIB_VL_ARB_ENTRIES);
-	iba_set(data, PI_MTU_CAP, SOFTIB_MTU_CAP);
-	iba_set(data, PI_QUEUE_LIFETIMES, port->queue_lifetimes);
+	iba_set(data, PI_MTU_CAP, port->mtu_cap);
+	iba_set(data, PI_VL_STALL_COUNT, port->vl_stall_count);
+	iba_set(data, PI_HOQ_LIFE, port->hoq_life);
 	iba_set(data, PI_OPERATIONAL_VLS, port->operational_vls);
 	iba_set(data, PI_ENFORCE_INBOUND, port->enforce_inbound);
 	iba_set(data, PI_ENFORCE_OUTBOUND, port->enforce_outbound);
@@ -116,7 +117,7 @@ static bool link_is_valid(const struct softib_port *port, const u8 *data)
 	       iba_get(data, PI_PHYS_STATE) <= SOFTIB_PHYS_DISABLED &&
 	       iba_get(data, PI_LINK_DOWN_DEFAULT) <= SOFTIB_PHYS_POLLING &&
 	       iba_get(data, PI_OPERATIONAL_VLS) <= SOFTIB_VL_CAP &&
-	       mtu && mtu <= SOFTIB_MTU_CAP && wanted_rates(port, data, &rates);
+	       mtu && mtu <= port->mtu_cap && wanted_rates(port, data, &rates);
 }
 
 static bool end_info_is_valid(const u8 *data)
@@ -168,8 +169,9 @@ static void set_link(struct softib_port *port, const u8 *data)
 	wanted_rates(port, data, &rates);
 	port->enabled = rates;
 	port->link_down_default = iba_get(data, PI_LINK_DOWN_DEFAULT) ?: port->link_down_default;
-	port->vl_high_limit = iba_get(data, PI_VL_HIGH_LIMIT);
-	port->queue_lifetimes = iba_get(data, PI_QUEUE_LIFETIMES);
+	WRITE_ONCE(port->vl_high_limit, iba_get(data, PI_VL_HIGH_LIMIT));
+	WRITE_ONCE(port->vl_stall_count, iba_get(data, PI_VL_STALL_COUNT));
+	WRITE_ONCE(port->hoq_life, iba_get(data, PI_HOQ_LIFE));
 	port->phy_error_threshold = iba_get(data, PI_PHY_ERRORS);
 	port->overrun_threshold = iba_get(data, PI_OVERRUN_ERRORS);
 	WRITE_ONCE(port->neighbor_mtu, iba_get(data, PI_NEIGHBOR_MTU));

@@ -118,12 +118,12 @@ enum softib_mad_status softib_sma_sl_to_vl(struct softib_smp *smp)
 enum softib_mad_status softib_sma_vl_arbitration(struct softib_smp *smp)
 {
 	struct softib_port *port = table_port(smp, iba_get(smp->mad, MOD_PORT));
-	u32 block = iba_get(smp->mad, MOD_VL_ARB_BLOCK), index;
+	u32 block = iba_get(smp->mad, MOD_VL_ARB_BLOCK);
 
 	if (!port || (block != VL_ARB_BLOCK_LOW && block != VL_ARB_BLOCK_HIGH))
 		return SOFTIB_STATUS_INVALID;
-	index = 2 * softib_port_slot(port) + (block == VL_ARB_BLOCK_HIGH);
-	return access_block(smp, &port->node->vl_arbitration, index * SOFTIB_VL_ARB_BYTES,
+	return access_block(smp, &port->node->vl_arbitration,
+			    softib_vl_arbitration_offset(port, block == VL_ARB_BLOCK_HIGH),
 			    SOFTIB_VL_ARB_BYTES);
 }
 

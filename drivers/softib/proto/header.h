@@ -45,6 +45,9 @@ struct softib_hdr {
 	u8 opcode;
 	bool solicited;
 	bool ack_req;
+	bool migrated;
+	bool fecn;
+	bool becn;
 	u16 pkey;
 	u32 dest_qpn;
 	u32 psn;
@@ -55,6 +58,10 @@ struct softib_hdr {
 	/* DETH */
 	u32 qkey;
 	u32 src_qpn;
+
+	/* FETH */
+	u8 flush_level;
+	u8 flush_placement;
 
 	/* RETH and AtomicETH */
 	u64 va;
@@ -73,6 +80,11 @@ struct softib_hdr {
 	u32 invalidate_rkey;
 
 	struct softib_grh grh;
+
+	/* Not on the wire: the data rate to which the sender must keep, or 0 */
+	u32 static_mbps;
+	/* Nor this: the sending HCA computed the IP checksums, so that nobody need verify them */
+	bool ip_checksum_ok;
 };
 
 #endif /* SOFTIB_PROTO_HEADER_H */

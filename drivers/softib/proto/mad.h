@@ -34,6 +34,7 @@ enum softib_mad_result {
 enum softib_mad_class {
 	SOFTIB_CLASS_LID_ROUTED	= 0x01,
 	SOFTIB_CLASS_PERF	= 0x04,
+	SOFTIB_CLASS_CONGESTION	= 0x21,
 	SOFTIB_CLASS_DIRECTED	= 0x81,
 };
 
@@ -79,6 +80,13 @@ static inline enum softib_mad_result softib_mad_answer(u8 *mad, enum softib_mad_
 	iba_set(mad, MADH_STATUS, status);
 	return SOFTIB_MAD_ANSWERED;
 }
+
+/* The one attribute of every general service */
+#define SOFTIB_ATTR_CLASS_PORT_INFO	0x0001
+#define CLASS_BASE_VERSION	IBA_FIELD(0, 8)
+#define CLASS_VERSION		IBA_FIELD(8, 8)
+#define CLASS_CAPABILITIES	IBA_FIELD(16, 16)
+#define CLASS_RESPONSE_TIME	IBA_FIELD(59, 5)
 
 /* Subnet management packets */
 #define SMP_RETURNING		IBA_FIELD(32, 1)
@@ -173,7 +181,8 @@ enum softib_smp_attribute {
 #define PI_VL_ARB_HIGH_CAP	IBA_FIELD(312, 8)
 #define PI_VL_ARB_LOW_CAP	IBA_FIELD(320, 8)
 #define PI_MTU_CAP		IBA_FIELD(332, 4)
-#define PI_QUEUE_LIFETIMES	IBA_FIELD(336, 8)
+#define PI_VL_STALL_COUNT	IBA_FIELD(336, 3)
+#define PI_HOQ_LIFE		IBA_FIELD(339, 5)
 #define PI_OPERATIONAL_VLS	IBA_FIELD(344, 4)
 #define PI_ENFORCE_INBOUND	IBA_FIELD(348, 1)
 #define PI_ENFORCE_OUTBOUND	IBA_FIELD(349, 1)
@@ -216,7 +225,8 @@ enum softib_smp_attribute {
 #define CAP2_NDR		BIT(10)
 #define CAP2_EXTENDED_SPEEDS2	BIT(11)
 #define CAP2_XDR		BIT(12)
-#define CAP2_EVERY_END_PORT	(CAP2_2X | CAP2_HDR | CAP2_NDR | CAP2_EXTENDED_SPEEDS2 | CAP2_XDR)
+#define CAP2_EVERY_END_PORT	(CAP2_2X | CAP2_HDR | CAP2_NDR | \
+				 CAP2_EXTENDED_SPEEDS2 | CAP2_XDR)
 
 /* 4.096 us times 2 to this power: about a quarter of a second. */
 #define SOFTIB_RESPONSE_TIME	16

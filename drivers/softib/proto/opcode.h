@@ -16,6 +16,11 @@ enum softib_service {
 };
 
 #define SOFTIB_SERVICE_MASK	0xe0
+#define SOFTIB_SERVICE_SHIFT	5
+
+/* The congestion notification packet belongs to no service. Its payload is reserved. */
+#define SOFTIB_CNP		0x80
+#define SOFTIB_CNP_BYTES	16
 
 enum softib_operation {
 	SOFTIB_SEND_FIRST		= 0x00,
@@ -41,6 +46,7 @@ enum softib_operation {
 	SOFTIB_FETCH_ADD		= 0x14,
 	SOFTIB_SEND_LAST_INV		= 0x16,
 	SOFTIB_SEND_ONLY_INV		= 0x17,
+	SOFTIB_FLUSH			= 0x1c,
 	SOFTIB_ATOMIC_WRITE		= 0x1d,
 };
 
@@ -65,6 +71,7 @@ enum softib_operation {
 #define SOFTIB_IS_RESPONSE	BIT(15)
 
 #define SOFTIB_DETH_BYTES	8
+#define SOFTIB_FETH_BYTES	4
 #define SOFTIB_RETH_BYTES	16
 #define SOFTIB_ATOMIC_ETH_BYTES	28
 #define SOFTIB_AETH_BYTES	4

@@ -50,8 +50,11 @@ static void encode_bth(const struct softib_hdr *hdr, u8 *out)
 {
 	iba_set(out, BTH_OPCODE, hdr->opcode);
 	iba_set(out, BTH_SOLICITED, hdr->solicited);
+	iba_set(out, BTH_MIG_REQ, hdr->migrated);
 	iba_set(out, BTH_PAD, -hdr->payload_len % 4);
 	iba_set(out, BTH_PKEY, hdr->pkey);
+	iba_set(out, BTH_FECN, hdr->fecn);
+	iba_set(out, BTH_BECN, hdr->becn);
 	iba_set(out, BTH_DEST_QPN, hdr->dest_qpn);
 	iba_set(out, BTH_ACK_REQ, hdr->ack_req);
 	iba_set(out, BTH_PSN, hdr->psn);
@@ -65,6 +68,11 @@ static void encode_extensions(const struct softib_hdr *hdr, u8 *out)
 		iba_set(out, DETH_QKEY, hdr->qkey);
 		iba_set(out, DETH_SRC_QPN, hdr->src_qpn);
 		out += SOFTIB_DETH_BYTES;
+	}
+	if (hdr->opcode == SOFTIB_FLUSH) {
+		iba_set(out, FETH_LEVEL, hdr->flush_level);
+		iba_set(out, FETH_PLACEMENT, hdr->flush_placement);
+		out += SOFTIB_FETH_BYTES;
 	}
 	if (flags & SOFTIB_HAS_RETH) {
 		iba_set(out, RETH_VA, hdr->va);
@@ -157,7 +165,10 @@ static bool decode_bth(struct softib_hdr *hdr, const u8 *in, u32 packet_len)
 
 	hdr->opcode = iba_get(in, BTH_OPCODE);
 	hdr->solicited = iba_get(in, BTH_SOLICITED);
+	hdr->migrated = iba_get(in, BTH_MIG_REQ);
 	hdr->pkey = iba_get(in, BTH_PKEY);
+	hdr->fecn = iba_get(in, BTH_FECN);
+	hdr->becn = iba_get(in, BTH_BECN);
 	hdr->dest_qpn = iba_get(in, BTH_DEST_QPN);
 	hdr->ack_req = iba_get(in, BTH_ACK_REQ);
 	hdr->psn = iba_get(in, BTH_PSN);
@@ -178,6 +189,11 @@ static void decode_extensions(struct softib_hdr *hdr, const u8 *in)
 		hdr->qkey = iba_get(in, DETH_QKEY);
 		hdr->src_qpn = iba_get(in, DETH_SRC_QPN);
 		in += SOFTIB_DETH_BYTES;
+	}
+	if (hdr->opcode == SOFTIB_FLUSH) {
+		hdr->flush_level = iba_get(in, FETH_LEVEL);
+		hdr->flush_placement = iba_get(in, FETH_PLACEMENT);
+		in += SOFTIB_FETH_BYTES;
 	}
 	if (flags & SOFTIB_HAS_RETH) {
 		hdr->va = iba_get(in, RETH_VA);

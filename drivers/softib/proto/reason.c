@@ -10,7 +10,7 @@ const struct softib_reason_info softib_reasons[SOFTIB_REASONS] = {
 	[SOFTIB_ERR_WR_INLINE] = {
 		"wr_inline", "inline data is too long, or not allowed with this opcode" },
 	[SOFTIB_ERR_WR_TOO_LONG] = {
-		"wr_too_long", "the message is longer than 2 GiB" },
+		"wr_too_long", "the message is longer than max_msg_sz" },
 	[SOFTIB_ERR_WR_ATOMIC_LENGTH] = {
 		"wr_atomic_length", "an atomic needs a buffer of 8 bytes" },
 	[SOFTIB_ERR_WR_ADDRESS_HANDLE] = {
@@ -93,4 +93,16 @@ const struct softib_reason_info softib_reasons[SOFTIB_REASONS] = {
 		"no_memory", "a packet could not be allocated" },
 	[SOFTIB_ERR_NO_RD_ATOMIC] = {
 		"no_rd_atomic", "a READ or atomic on a QP whose max_rd_atomic is 0" },
+	[SOFTIB_ERR_DEST_RD_ATOMIC] = {
+		"dest_rd_atomic", "more READs and atomics at once than max_dest_rd_atomic" },
+	[SOFTIB_ERR_PAGE_FAULT] = {
+		"page_fault", "on-demand memory is not mapped, or not writable" },
+	[SOFTIB_ERR_INJECTED] = {
+		"injected", "this failure was injected" },
+	[SOFTIB_ERR_BUFFER_REUSED] = {
+		"buffer_reused", "a send buffer was changed before its request completed" },
+	[SOFTIB_ERR_FENCE_MISSING] = {
+		"fence_missing", "a request uses the memory of an earlier READ without a fence" },
+	[SOFTIB_ERR_ATOMIC_RACE] = {
+		"atomic_race", "the CPU wrote a word while an atomic was changing it" },
 };

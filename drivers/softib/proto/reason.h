@@ -6,6 +6,8 @@
 #ifndef SOFTIB_PROTO_REASON_H
 #define SOFTIB_PROTO_REASON_H
 
+#include <linux/types.h>
+
 enum softib_reason {
 	SOFTIB_OK,
 
@@ -63,6 +65,13 @@ enum softib_reason {
 	SOFTIB_ERR_CQ_OVERFLOW,
 	SOFTIB_ERR_NO_MEMORY,
 	SOFTIB_ERR_NO_RD_ATOMIC,
+	SOFTIB_ERR_DEST_RD_ATOMIC,
+	SOFTIB_ERR_PAGE_FAULT,
+	SOFTIB_ERR_INJECTED,
+	/* Broken rules that only strict mode looks for */
+	SOFTIB_ERR_BUFFER_REUSED,
+	SOFTIB_ERR_FENCE_MISSING,
+	SOFTIB_ERR_ATOMIC_RACE,
 
 	SOFTIB_REASONS
 };
@@ -71,6 +80,14 @@ struct softib_reason_info {
 	const char *counter;
 	const char *text;
 };
+
+/* Whether it is a program's mistake, and nothing that a network may cause. */
+static inline bool softib_reason_is_mistake(enum softib_reason reason)
+{
+	return reason <= SOFTIB_ERR_DMA_UNMAPPED ||
+	       (reason >= SOFTIB_ERR_CQ_OVERFLOW && reason != SOFTIB_ERR_NO_MEMORY &&
+		reason != SOFTIB_ERR_INJECTED);
+}
 
 extern const struct softib_reason_info softib_reasons[SOFTIB_REASONS];
 

@@ -101,6 +101,7 @@ static void open_window(struct softib_key *window, struct softib_key *region, u3
 	window->region = region;
 	window->qpn = qpn;
 	window->pages = region->pages;
+	window->mm = region->mm;
 	window->page_shift = region->page_shift;
 	window->offset = region->offset + (binding->iova - region->iova);
 	window->iova = binding->access & IB_ZERO_BASED ? 0 : binding->iova;

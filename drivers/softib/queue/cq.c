@@ -4,7 +4,8 @@
 
 #include "queue/cq.h"
 
-/* The one flag whose bit differs between the kernel and libibverbs */
+/* These two have each other's bits in the kernel. */
+#define USER_WC_IP_CSUM_OK	BIT(2)
 #define USER_WC_WITH_INVALIDATE	BIT(3)
 
 int softib_cq_shape(struct softib_wq_geometry *geo, u32 cqe, bool user)
@@ -59,6 +60,8 @@ static void write_user_wc(struct ib_uverbs_wc *to, const struct ib_wc *wc)
 
 	if (wc->wc_flags & IB_WC_WITH_INVALIDATE)
 		flags |= USER_WC_WITH_INVALIDATE;
+	if (wc->wc_flags & IB_WC_IP_CSUM_OK)
+		flags |= USER_WC_IP_CSUM_OK;
 
 	*to = (struct ib_uverbs_wc){
 		.wr_id = wc->wr_id,
@@ -111,8 +114,8 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 	void *slot;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	slot = softib_ring_vacancy(&cq->ring);
-	if (unlikely(!slot || cq->overflowed)) {
+	slot = softib_ring_slot(&cq->ring, cq->ring.producer);
+	if (unlikely(softib_ring_used(&cq->ring) >= cq->ibcq.cqe || cq->overflowed)) {
 		first = !cq->overflowed;
 		cq->overflowed = true;
 		spin_unlock_irqrestore(&cq->lock, flags);
@@ -140,13 +143,25 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 	return true;
 }
 
+/* As if it had overflowed. */
+void softib_cq_fail(struct softib_cq *cq)
+{
+	spin_lock_irq(&cq->lock);
+	cq->overflowed = true;
+	spin_unlock_irq(&cq->lock);
+	softib_events_raise(&cq->events, IB_EVENT_CQ_ERR);
+}
+
 bool softib_cq_was_polled(struct softib_cq *cq, u32 position)
 {
 	unsigned long flags;
 	bool polled;
 
+	if ((s32)(READ_ONCE(cq->polled) - position) >= 0)
+		return true;
 	spin_lock_irqsave(&cq->lock, flags);
-	polled = cq->posted - position >= softib_ring_used(&cq->ring);
+	WRITE_ONCE(cq->polled, cq->posted - softib_ring_used(&cq->ring));
+	polled = cq->posted - position >= cq->posted - cq->polled;
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return polled;
 }
@@ -183,8 +198,8 @@ int softib_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags notify_flags)
 	return missed;
 }
 
-/* Moves the completions to @ring if they fit. @ring is left holding the ring to destroy. */
-int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring)
+/* Moves the completions to @ring if @cqe hold them. @ring is left holding the ring to destroy. */
+int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring, u32 cqe)
 {
 	unsigned long flags;
 	u32 used;
@@ -192,10 +207,11 @@ int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring)
 
 	spin_lock_irqsave(&cq->lock, flags);
 	used = softib_ring_used(&cq->ring);
-	err = softib_ring_move(ring, &cq->ring, cq->ring.producer - used, used);
+	err = used > cqe ? -EINVAL :
+			   softib_ring_move(ring, &cq->ring, cq->ring.producer - used, used);
 	if (!err) {
 		swap(cq->ring, *ring);
-		cq->ibcq.cqe = cq->ring.mask;
+		cq->ibcq.cqe = cqe;
 	}
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return err;

@@ -16,12 +16,14 @@ struct softib_cq {
 	struct workqueue_struct *wq;
 	struct work_struct notify;	/* calls a kernel consumer's handler */
 	struct softib_events events;
+	struct list_head link;		/* among its HCA's */
 
 	spinlock_t lock;		/* guards what follows; a leaf */
 	struct softib_ring ring;
 	u8 armed;			/* IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, or neither */
 	bool overflowed;
 	u32 posted;			/* completions in all */
+	u32 polled;			/* at least so many; may be read without the lock */
 };
 
 static inline struct softib_cq *to_softib_cq(struct ib_cq *ibcq)
@@ -33,10 +35,11 @@ int softib_cq_shape(struct softib_wq_geometry *geo, u32 cqe, bool user);
 void softib_cq_init(struct softib_cq *cq, bool user, struct workqueue_struct *wq);
 void softib_cq_cleanup(struct softib_cq *cq);
 bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited, u32 *position);
+void softib_cq_fail(struct softib_cq *cq);
 bool softib_cq_was_polled(struct softib_cq *cq, u32 position);
 int softib_cq_poll(struct ib_cq *ibcq, int count, struct ib_wc *wc);
 int softib_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
-int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring);
+int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring, u32 cqe);
 void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp);
 void softib_cq_settle(struct softib_cq *cq);
 void softib_cq_await_poller(struct softib_cq *cq);

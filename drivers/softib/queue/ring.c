@@ -45,7 +45,7 @@ int softib_ring_move(struct softib_ring *to, const struct softib_ring *from, u32
 {
 	u32 i;
 
-	if (count > to->mask)
+	if (count > softib_ring_depth(to))
 		return -EINVAL;
 
 	for (i = 0; i < count; i++)

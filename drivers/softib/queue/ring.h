@@ -18,6 +18,7 @@ struct softib_ring {
 	struct rxe_queue_buf *buf;
 	u32 mask;
 	u32 stride_shift;
+	u32 withheld;	/* slots that the producer of a work queue is told are full */
 	/* Each is used only where the kernel is on that side. */
 	u32 producer;
 	u32 consumer;
@@ -50,7 +51,19 @@ static inline void softib_ring_consume_to(struct softib_ring *ring, u32 index)
 {
 	ring->consumer = index;
 	/* The slots have been read before the producer learns that they are free. */
-	smp_store_release(&ring->buf->consumer_index, index & ring->mask);
+	smp_store_release(&ring->buf->consumer_index, (index - ring->withheld) & ring->mask);
+}
+
+static inline u32 softib_ring_depth(const struct softib_ring *ring)
+{
+	return ring->mask - ring->withheld;
+}
+
+/* Makes a new work queue take no more than @depth requests. */
+static inline void softib_ring_limit(struct softib_ring *ring, u32 depth)
+{
+	ring->withheld = ring->mask - clamp(depth, 1U, ring->mask);
+	softib_ring_consume_to(ring, 0);
 }
 
 static inline void softib_ring_discard(struct softib_ring *ring)

@@ -9,12 +9,14 @@ int softib_rq_create(struct softib_rq *rq, const struct softib_wq_geometry *geo,
 	rq->max_sge = geo->max_sge;
 	rq->user = context;
 	spin_lock_init(&rq->lock);
-	return softib_ring_create(&rq->ring, geo, context, info);
+	return softib_ring_create(&rq->ring, geo, context, info) ?:
+	       rq->shared ? 0 : softib_unpolled_init(&rq->unpolled, &rq->ring);
 }
 
 void softib_rq_destroy(struct softib_rq *rq)
 {
 	softib_ring_destroy(&rq->ring);
+	kvfree(rq->unpolled.positions);
 }
 
 static int rq_append(struct softib_rq *rq, const struct ib_recv_wr *wr)
@@ -86,6 +88,7 @@ void softib_rq_discard(struct softib_rq *rq)
 
 	spin_lock_irqsave(&rq->lock, flags);
 	softib_ring_discard(&rq->ring);
+	rq->unpolled.count = 0;
 	spin_unlock_irqrestore(&rq->lock, flags);
 }
 
@@ -99,7 +102,7 @@ int softib_rq_modify(struct softib_rq *rq, struct softib_ring *ring, const u32 *
 	int err = 0;
 
 	spin_lock_irqsave(&rq->lock, flags);
-	if ((limit ? *limit : rq->limit) > (ring ? ring->mask : rq->ring.mask))
+	if ((limit ? *limit : rq->limit) > softib_ring_depth(ring ?: &rq->ring))
 		err = -EINVAL;
 	else if (ring)
 		err = softib_ring_move(ring, &rq->ring, rq->ring.consumer,
@@ -117,7 +120,7 @@ void softib_rq_query(struct softib_rq *rq, struct ib_srq_attr *attr)
 	unsigned long flags;
 
 	spin_lock_irqsave(&rq->lock, flags);
-	attr->max_wr = rq->ring.mask;
+	attr->max_wr = softib_ring_depth(&rq->ring);
 	attr->max_sge = rq->max_sge;
 	attr->srq_limit = rq->limit;
 	spin_unlock_irqrestore(&rq->lock, flags);

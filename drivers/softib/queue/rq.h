@@ -8,6 +8,7 @@
 
 #include "queue/event.h"
 #include "queue/ring.h"
+#include "queue/unpolled.h"
 #include "queue/wqe.h"
 
 struct softib_rq {
@@ -15,6 +16,7 @@ struct softib_rq {
 	struct softib_events *shared;	/* an SRQ's; NULL for a QP's own */
 	u32 max_sge;
 	bool user;
+	struct softib_unpolled unpolled;	/* of a QP's own, under its responder's mutex */
 
 	spinlock_t lock;		/* guards what follows; a leaf */
 	struct softib_ring ring;

@@ -16,6 +16,8 @@ int softib_sq_create(struct softib_sq *sq, const struct softib_wq_geometry *geo,
 	sq->rules = (struct softib_send_rules){
 		.opcodes = softib_send_opcodes(service, context),
 		.max_sge = geo->max_sge,
+		.max_read_sge = geo->max_sge,
+		.max_length = SOFTIB_MAX_MESSAGE,
 		.max_inline = geo->max_inline,
 		.datagram = service == SOFTIB_UD,
 		.user = context,
@@ -25,18 +27,17 @@ int softib_sq_create(struct softib_sq *sq, const struct softib_wq_geometry *geo,
 	sq->active_mask = service == SOFTIB_RC ? min(geo->depth, RC_ACTIVE_WQES - 1) : 0;
 	sq->active_stride = softib_send_wqe_size(&sq->rules);
 	sq->active = kvcalloc(sq->active_mask + 1, sq->active_stride, gfp);
-	sq->positions = kvcalloc(geo->depth + 1, sizeof(*sq->positions), gfp);
-	if (!sq->active || !sq->positions)
+	if (!sq->active)
 		return -ENOMEM;
-
-	return softib_ring_create(&sq->ring, geo, context, info);
+	return softib_ring_create(&sq->ring, geo, context, info) ?:
+	       softib_unpolled_init(&sq->unpolled, &sq->ring);
 }
 
 /* Also undoes a failed softib_sq_create(). */
 void softib_sq_destroy(struct softib_sq *sq)
 {
 	softib_ring_destroy(&sq->ring);
-	kvfree(sq->positions);
+	kvfree(sq->unpolled.positions);
 	kvfree(sq->active);
 }
 
@@ -46,4 +47,5 @@ void softib_sq_discard(struct softib_sq *sq)
 	softib_ring_discard(&sq->ring);
 	sq->oldest = sq->ring.consumer;
 	sq->fetched = sq->ring.consumer;
+	sq->unpolled.count = 0;
 }

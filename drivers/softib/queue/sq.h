@@ -10,6 +10,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "queue/ring.h"
+#include "queue/unpolled.h"
 #include "queue/wqe.h"
 
 struct softib_sq {
@@ -23,7 +24,7 @@ struct softib_sq {
 	u32 active_stride;
 	u32 oldest;			/* the first that has not completed */
 	u32 fetched;			/* the first that is still only in the ring */
-	u32 *positions;			/* in the CQ, of a ring's worth of completions */
+	struct softib_unpolled unpolled;
 };
 
 int softib_sq_create(struct softib_sq *sq, const struct softib_wq_geometry *geo,
@@ -44,7 +45,7 @@ static inline bool softib_sq_idle(const struct softib_sq *sq)
 
 static inline bool softib_sq_can_fetch(const struct softib_sq *sq)
 {
-	return sq->fetched - sq->oldest <= sq->active_mask &&
+	return sq->fetched - sq->oldest < min(sq->active_mask + 1, softib_ring_depth(&sq->ring)) &&
 	       softib_ring_filled_from(&sq->ring, sq->fetched);
 }
 

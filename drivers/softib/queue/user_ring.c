@@ -193,6 +193,8 @@ int softib_user_ring_mmap(struct ib_ucontext *context, struct vm_area_struct *vm
 		return -EINVAL;
 
 	ring = to_softib_user_ring(entry);
+	/* As on hardware, a child cannot use the queue. It must not keep it charged, either. */
+	vm_flags_set(vma, VM_DONTCOPY);
 	for (i = 0; !err && i < ring->pages; i++)
 		err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE, user_ring_page(ring, i));
 	rdma_user_mmap_entry_put(entry);

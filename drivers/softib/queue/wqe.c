@@ -6,7 +6,7 @@
 
 #include "queue/wqe.h"
 
-#define KNOWN_FLAGS (SOFTIB_WR_FENCE | SOFTIB_WR_SIGNALED | SOFTIB_WR_SOLICITED | SOFTIB_WR_INLINE)
+#define COMMON_FLAGS (SOFTIB_WR_FENCE | SOFTIB_WR_SIGNALED | SOFTIB_WR_SOLICITED | SOFTIB_WR_INLINE)
 
 /* The opcodes that a send queue accepts, one bit for each. */
 u64 softib_send_opcodes(enum softib_service service, bool user)
@@ -22,7 +22,7 @@ u64 softib_send_opcodes(enum softib_service service, bool user)
 		return set;
 
 	set |= SOFTIB_WRS_ANSWERED | SOFTIB_WR_BIT(SEND_INV);
-	return user ? set | SOFTIB_WR_BIT(ATOMIC_WRITE) : set;
+	return user ? set | SOFTIB_WR_BIT(ATOMIC_WRITE) : set & ~SOFTIB_WR_BIT(FLUSH);
 }
 
 /* The memory that softib_send_wqe_read() may fill under @rules. */
@@ -96,7 +96,7 @@ static void read_destination(struct softib_send_wqe *wqe, const struct rxe_send_
 
 static void read_remote(struct softib_send_wqe *wqe, const struct rxe_send_wr *wr)
 {
-	if (wqe->opcode == SOFTIB_WR_COMPARE_SWAP || wqe->opcode == SOFTIB_WR_FETCH_ADD) {
+	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ATOMIC)) {
 		wqe->remote.va = READ_ONCE(wr->wr.atomic.remote_addr);
 		wqe->remote.compare_add = READ_ONCE(wr->wr.atomic.compare_add);
 		wqe->remote.swap = READ_ONCE(wr->wr.atomic.swap);
@@ -107,9 +107,29 @@ static void read_remote(struct softib_send_wqe *wqe, const struct rxe_send_wr *w
 	}
 }
 
+/* Older copies of the ABI's header lack this member of the union. The length is not set in it. */
+static void read_flush(struct softib_send_wqe *wqe, const struct rxe_send_wqe *slot)
+{
+	const struct {
+		u64 remote_addr;
+		u32 length, rkey;
+		u8 type, level;
+	} *flush = (const void *)&slot->wr.wr;
+
+	wqe->remote.va = READ_ONCE(flush->remote_addr);
+	wqe->remote.rkey = READ_ONCE(flush->rkey);
+	wqe->remote.flush_placement = READ_ONCE(flush->type) & 0xf;
+	wqe->remote.flush_level = READ_ONCE(flush->level) & 0x3;
+	wqe->remote.flush_length = READ_ONCE(slot->dma.length);
+	wqe->flags &= ~SOFTIB_WR_INLINE;
+}
+
 static enum softib_reason read_data(struct softib_send_wqe *wqe, const struct rxe_dma_info *dma,
 				    const struct softib_send_rules *rules)
 {
+	const u32 least_inline = wqe->opcode == SOFTIB_WR_ATOMIC_WRITE ? SOFTIB_ATOMIC_BYTES : 0;
+	const u32 max_inline = max(rules->max_inline, least_inline);
+	const u32 max_sge = wqe->opcode == SOFTIB_WR_READ ? rules->max_read_sge : rules->max_sge;
 	u32 num_sge = READ_ONCE(dma->num_sge);
 	u64 length = READ_ONCE(dma->length);
 
@@ -118,25 +138,31 @@ static enum softib_reason read_data(struct softib_send_wqe *wqe, const struct rx
 		wqe->flags |= SOFTIB_WR_INLINE;
 
 	if (wqe->flags & SOFTIB_WR_INLINE) {
-		if (length > rules->max_inline || softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
+		if (length > max_inline || softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
 			return SOFTIB_ERR_WR_INLINE;
 		memcpy(wqe->sge, dma->inline_data, length);
 	} else {
-		if (num_sge > rules->max_sge)
+		if (num_sge > max_sge)
 			return SOFTIB_ERR_WR_SGE_COUNT;
 		length = read_sges(wqe->sge, dma->sge, num_sge);
-		if (length > SOFTIB_MAX_MESSAGE)
+		if (length > rules->max_length)
 			return SOFTIB_ERR_WR_TOO_LONG;
 	}
 
-	if (wqe->opcode == SOFTIB_WR_COMPARE_SWAP || wqe->opcode == SOFTIB_WR_FETCH_ADD ||
-	    wqe->opcode == SOFTIB_WR_ATOMIC_WRITE) {
+	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ATOMIC | SOFTIB_WR_BIT(ATOMIC_WRITE))) {
 		if (length < SOFTIB_ATOMIC_BYTES)
 			return SOFTIB_ERR_WR_ATOMIC_LENGTH;
 		length = SOFTIB_ATOMIC_BYTES;
 	}
 	wqe->length = length;
 	return SOFTIB_OK;
+}
+
+static u8 known_flags(u32 opcode, const struct softib_send_rules *rules)
+{
+	const bool is_send = opcode == SOFTIB_WR_SEND || opcode == SOFTIB_WR_LSO;
+
+	return COMMON_FLAGS | (rules->checksums && is_send ? SOFTIB_WR_IP_CSUM : 0);
 }
 
 /* Fills @wqe from @slot. With wqe->error set, only wr_id, opcode and flags mean anything. */
@@ -147,7 +173,8 @@ void softib_send_wqe_read(struct softib_send_wqe *wqe, const struct rxe_send_wqe
 	u32 opcode = READ_ONCE(wr->opcode);
 
 	wqe->wr_id = READ_ONCE(wr->wr_id);
-	wqe->flags = READ_ONCE(wr->send_flags) & KNOWN_FLAGS;
+	wqe->flags = READ_ONCE(wr->send_flags) & known_flags(opcode, rules);
+	wqe->checksummed = false;
 	wqe->imm = READ_ONCE(wr->ex.imm_data);
 	wqe->length = 0;
 	if (!softib_wr_among(opcode, rules->opcodes)) {
@@ -157,12 +184,18 @@ void softib_send_wqe_read(struct softib_send_wqe *wqe, const struct rxe_send_wqe
 	}
 
 	wqe->opcode = opcode;
+	wqe->error = SOFTIB_OK;
 	if (softib_wr_among(opcode, SOFTIB_WRS_LOCAL)) {
 		read_binding(&wqe->binding, wr);
-		wqe->error = SOFTIB_OK;
+		return;
+	}
+	if (opcode == SOFTIB_WR_FLUSH) {
+		read_flush(wqe, slot);
 		return;
 	}
 
+	if (opcode == SOFTIB_WR_LSO)
+		wqe->ud.lso = (const void *)(slot->dma.inline_data + SOFTIB_LSO_OFFSET);
 	if (rules->datagram)
 		read_destination(wqe, wr, rules->user);
 	else

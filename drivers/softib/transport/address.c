@@ -39,6 +39,7 @@ void softib_address_header(const struct softib_qp *qp, const struct softib_av *a
 	hdr->slid = softib_port_lid(qp->port) | softib_path_bits(qp->port, av->path_bits);
 	hdr->sl = av->sl;
 	hdr->vl = 0;
+	hdr->static_mbps = av->static_mbps;
 	hdr->pkey = softib_port_pkey(qp->port, pkey_index);
 	hdr->has_grh = av->has_grh;
 	if (av->has_grh)
@@ -48,8 +49,9 @@ void softib_address_header(const struct softib_qp *qp, const struct softib_av *a
 /* Addresses @hdr to the other end of a connection. */
 void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr)
 {
-	softib_address_header(qp, &qp->attrs.av, qp->attrs.pkey_index, hdr);
+	softib_address_header(qp, &qp->attrs.path.av, qp->attrs.path.pkey_index, hdr);
 	hdr->dest_qpn = qp->attrs.dest_qpn;
+	hdr->migrated = READ_ONCE(qp->mig_state) == IB_MIG_MIGRATED;
 }
 
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
@@ -70,7 +72,7 @@ static bool pkeys_match(u16 a, u16 b)
 /* Returns the index of the P_Key that admits @hdr, or a negative errno. */
 int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	int index = qp->attrs.pkey_index;
+	int index = qp->attrs.path.pkey_index;
 
 	/* QP1 belongs to every partition of its port. */
 	if (qp->qpn == SOFTIB_QPN_GSI)
@@ -92,7 +94,7 @@ bool softib_admit_peer(struct softib_qp *qp, const struct softib_hdr *hdr)
 		softib_report(qp, SOFTIB_ERR_QP_NOT_READY, softib_qp_state(qp));
 		return false;
 	}
-	if (hdr->slid != qp->attrs.av.dlid) {
+	if (hdr->slid != qp->attrs.path.av.dlid) {
 		softib_report(qp, SOFTIB_ERR_WRONG_SOURCE, hdr->slid);
 		return false;
 	}

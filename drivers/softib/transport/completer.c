@@ -4,6 +4,7 @@
 #include "proto/psn.h"
 #include "transport/completer.h"
 #include "transport/completion.h"
+#include "transport/migration.h"
 
 /* 16.8 ms. A peer in software needs that long to be scheduled. */
 #define MIN_TIMEOUT_CODE	12
@@ -78,9 +79,14 @@ static void completer_retry(struct softib_qp *qp, enum softib_reason reason)
 {
 	struct softib_requester *req = &qp->req;
 
+	if (req->retries == qp->attrs.retry_cnt && softib_qp_is_armed(qp)) {
+		softib_migrate_soon(qp);
+		completer_rewind(qp);
+		return;
+	}
 	if (req->retries == qp->attrs.retry_cnt) {
 		completer_fail(qp, IB_WC_RETRY_EXC_ERR, SOFTIB_ERR_RETRY_EXCEEDED,
-			       qp->attrs.av.dlid);
+			       qp->attrs.path.av.dlid);
 		return;
 	}
 	softib_report(qp, reason, req->unacked & SOFTIB_PSN_MASK);
@@ -164,7 +170,7 @@ static bool consume_read(struct softib_qp *qp, struct softib_segment *reply)
 	const u32 most = reply->from_packet ? softib_qp_mtu(qp) :
 					      SOFTIB_SEGMENT_BYTES - offset % SOFTIB_SEGMENT_BYTES;
 
-	if (wqe->opcode != SOFTIB_WR_READ ||
+	if ((wqe->opcode != SOFTIB_WR_READ && wqe->opcode != SOFTIB_WR_FLUSH) ||
 	    reply->hdr.payload_len != min(wqe->length - offset, most))
 		return false;
 
@@ -174,10 +180,9 @@ static bool consume_read(struct softib_qp *qp, struct softib_segment *reply)
 
 static bool consume_atomic(struct softib_qp *qp, struct softib_segment *reply)
 {
-	const u8 opcode = completer_oldest(qp)->opcode;
 	struct softib_cursor from;
 
-	if (opcode != SOFTIB_WR_COMPARE_SWAP && opcode != SOFTIB_WR_FETCH_ADD)
+	if (!softib_wr_among(completer_oldest(qp)->opcode, SOFTIB_WRS_ATOMIC))
 		return false;
 
 	softib_cursor_buffer(&from, &reply->hdr.original);
@@ -222,6 +227,9 @@ void softib_completer_check_timeout(struct softib_qp *qp)
 		req->deadline = 0;
 		req->rnr_wait = false;
 		req->rewound = false;
+	} else if (READ_ONCE(req->task.flow.bytes)) {
+		/* What has not left the port yet cannot be overdue. */
+		req->deadline = 0;
 	} else {
 		completer_retry(qp, SOFTIB_ERR_ACK_TIMEOUT);
 	}
@@ -235,8 +243,9 @@ void softib_completer_arm_timer(struct softib_qp *qp)
 	if (req->unacked == req->unsent)
 		return;
 
-	if (!req->deadline && qp->attrs.timeout) {
-		u64 ns = softib_ack_timeout_ns(max_t(u8, qp->attrs.timeout, MIN_TIMEOUT_CODE));
+	if (!req->deadline && qp->attrs.path.timeout) {
+		u64 ns = max(softib_pace_timeout(softib_ack_timeout_ns(qp->attrs.path.timeout)),
+			     softib_ack_timeout_ns(MIN_TIMEOUT_CODE));
 
 		req->deadline = ktime_add_ns(ktime_get(),
 					     ns << min_t(u8, req->retries, MAX_BACKOFF_SHIFT));

@@ -4,17 +4,24 @@
 
 #include "transport/completion.h"
 
+#define RECEIVE_STATUSES									\
+	(BIT(IB_WC_LOC_LEN_ERR) | BIT(IB_WC_LOC_QP_OP_ERR) | BIT(IB_WC_LOC_PROT_ERR) |		\
+	 BIT(IB_WC_WR_FLUSH_ERR) | BIT(IB_WC_LOC_ACCESS_ERR) | BIT(IB_WC_REM_INV_REQ_ERR) |	\
+	 BIT(IB_WC_REM_ABORT_ERR) | BIT(IB_WC_FATAL_ERR) | BIT(IB_WC_GENERAL_ERR))
+
 static const u8 wc_opcodes[] = {
 	[SOFTIB_WR_WRITE]		= IB_WC_RDMA_WRITE,
 	[SOFTIB_WR_WRITE_IMM]		= IB_WC_RDMA_WRITE,
 	[SOFTIB_WR_SEND]		= IB_WC_SEND,
 	[SOFTIB_WR_SEND_IMM]		= IB_WC_SEND,
 	[SOFTIB_WR_SEND_INV]		= IB_WC_SEND,
+	[SOFTIB_WR_LSO]			= IB_WC_LSO,
 	[SOFTIB_WR_READ]		= IB_WC_RDMA_READ,
 	[SOFTIB_WR_COMPARE_SWAP]	= IB_WC_COMP_SWAP,
 	[SOFTIB_WR_FETCH_ADD]		= IB_WC_FETCH_ADD,
 	[SOFTIB_WR_LOCAL_INV]		= IB_WC_LOCAL_INV,
 	[SOFTIB_WR_BIND_MW]		= IB_WC_BIND_MW,
+	[SOFTIB_WR_FLUSH]		= IB_WC_FLUSH,
 	[SOFTIB_WR_ATOMIC_WRITE]	= IB_WC_ATOMIC_WRITE,
 	[SOFTIB_WR_REG_MR]		= IB_WC_REG_MR,
 };
@@ -24,6 +31,8 @@ static void completion_post(struct softib_qp *qp, struct softib_cq *cq, struct i
 {
 	wc->qp = qp->ibqp;
 	wc->port_num = qp->port_num;
+	if (unlikely(wc->vendor_err == SOFTIB_ERR_INJECTED))
+		wc->status = qp->injected_status;
 	if (likely(softib_cq_post(cq, wc, solicited, position)))
 		return;
 
@@ -47,23 +56,30 @@ static void complete_send(struct softib_qp *qp, enum ib_wc_status status,
 	/* The slot is free first: whoever sees the completion may post again at once. */
 	softib_sq_retire(&qp->sq, true);
 	completion_post(qp, qp->send_cq, &wc, false,
-			&qp->sq.positions[qp->req.completions++ & qp->sq.ring.mask]);
+			softib_unpolled_add(&qp->sq.unpolled, &qp->sq.ring));
 }
 
-/*
- * On hardware a slot is taken until its completion has been polled, so one QP never
- * has more of those than its queue is deep. Our ring is freed sooner, as nothing
- * tells us of a poll. So a request that hardware would have refused waits instead.
- */
+bool __softib_request_injected(struct softib_qp *qp, bool is_receive)
+{
+	struct softib_injection *injection = &qp->transport->failed_request;
+	u32 status;
+
+	if (!softib_qp_can_recover(qp) && !READ_ONCE(injection->only))
+		return false;
+	status = __softib_injected(qp->transport, injection, qp->qpn,
+				   is_receive ? RECEIVE_STATUSES : U32_MAX);
+	if (status)
+		qp->injected_status = status;
+	return status;
+}
+
 bool softib_send_may_start(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 	const struct softib_sq *sq = &qp->sq;
-	const u64 ahead = req->completions + (sq->fetched - sq->oldest);
 
-	if (ahead < sq->ring.mask ||
-	    softib_cq_was_polled(qp->send_cq,
-				 sq->positions[(ahead - sq->ring.mask) & sq->ring.mask])) {
+	if (softib_unpolled_allow(&sq->unpolled, &sq->ring, qp->send_cq,
+				  sq->fetched - sq->oldest)) {
 		req->hold_interval_ms = 0;
 		return true;
 	}
@@ -133,21 +149,30 @@ void softib_send_flush(struct softib_qp *qp)
 bool softib_receive_take(struct softib_qp *qp)
 {
 	struct softib_responder *resp = &qp->resp;
+	struct softib_rq *rq = qp->rq;
 
 	lockdep_assert_held(&resp->task.lock);
 
-	if (!resp->has_receive)
-		resp->has_receive = softib_rq_take(qp->rq, &resp->receive);
+	if (resp->has_receive)
+		return true;
+	if (!rq->shared && !softib_unpolled_allow(&rq->unpolled, &rq->ring, qp->recv_cq, 0))
+		return false;
+	resp->has_receive = softib_rq_take(rq, &resp->receive);
+	if (resp->has_receive && softib_request_injected(qp, true))
+		resp->receive.error = SOFTIB_ERR_INJECTED;
 	return resp->has_receive;
 }
 
 static void complete_receive(struct softib_qp *qp, struct ib_wc *wc, bool solicited)
 {
+	struct softib_rq *rq = qp->rq;
+
 	lockdep_assert_held(&qp->resp.task.lock);
 
 	wc->wr_id = qp->resp.receive.wr_id;
 	qp->resp.has_receive = false;
-	completion_post(qp, qp->recv_cq, wc, solicited, NULL);
+	completion_post(qp, qp->recv_cq, wc, solicited,
+			rq->shared ? NULL : softib_unpolled_add(&rq->unpolled, &rq->ring));
 }
 
 /* Adds to @wc what the message's last headers say, and posts it. */
@@ -162,6 +187,8 @@ void softib_receive_done(struct softib_qp *qp, struct ib_wc *wc, const struct so
 		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
 		wc->ex.invalidate_rkey = hdr->invalidate_rkey;
 	}
+	if (hdr->ip_checksum_ok)
+		wc->wc_flags |= IB_WC_IP_CSUM_OK;
 	wc->slid = hdr->slid;
 	wc->sl = hdr->sl;
 	complete_receive(qp, wc, hdr->solicited);
@@ -201,7 +228,7 @@ void softib_receive_flush(struct softib_qp *qp)
 		return;
 	}
 
-	while (flushed < qp->rq->ring.mask && softib_receive_take(qp)) {
+	while (flushed < qp->rq->ring.mask && softib_rq_take(qp->rq, &resp->receive)) {
 		softib_receive_failed(qp, IB_WC_WR_FLUSH_ERR, SOFTIB_OK);
 		flushed++;
 		cond_resched();

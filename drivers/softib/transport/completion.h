@@ -5,6 +5,15 @@
 
 #include "transport/qp.h"
 
+bool __softib_request_injected(struct softib_qp *qp, bool is_receive);
+
+/* Counts a request that is about to run, and says whether it is the one to fail. */
+static inline bool softib_request_injected(struct softib_qp *qp, bool is_receive)
+{
+	return unlikely(READ_ONCE(qp->transport->failed_request.what)) &&
+	       __softib_request_injected(qp, is_receive);
+}
+
 /* These act on the oldest send. */
 bool softib_send_may_start(struct softib_qp *qp);
 void softib_send_done(struct softib_qp *qp);

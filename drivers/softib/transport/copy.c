@@ -18,29 +18,34 @@ static u32 copy_seek(struct softib_cursor *cursor, u32 len)
 	return min(len, cursor->sge->length - cursor->offset);
 }
 
-/* A plain buffer has no key, and leaves *@key NULL. */
-static bool copy_hold(struct softib_cursor *cursor, u32 len, struct softib_key **key)
+/* A plain buffer needs no hold. May cut *@len. */
+static __always_inline bool copy_hold(struct softib_cursor *cursor, struct softib_hold *hold,
+				      u32 *len)
 {
 	const struct rxe_sge *sge = cursor->sge;
 
-	if (!sge)
-		return true;
-
-	cursor->fault = softib_key_hold(cursor->user, sge->lkey, sge->addr + cursor->offset, len,
-					cursor->access, key);
+	if (sge)
+		cursor->fault = softib_hold_begin(hold, cursor->user, sge->lkey,
+						  sge->addr + cursor->offset, len, cursor->access);
 	return !cursor->fault;
 }
 
-static u8 *copy_memory(struct softib_cursor *cursor, const struct softib_key *key, u32 *len,
-		       bool write)
+static __always_inline void copy_release(const struct softib_cursor *cursor,
+					 const struct softib_hold *hold)
+{
+	if (cursor->sge)
+		softib_hold_end(hold);
+}
+
+static __always_inline u8 *copy_memory(struct softib_cursor *cursor,
+				       const struct softib_hold *hold, u32 *len)
 {
 	u8 *start;
 
-	if (!key)
+	if (!cursor->sge)
 		return cursor->buffer + cursor->offset;
-
-	start = softib_key_memory(cursor->user->keys, key, cursor->sge->addr + cursor->offset, len,
-				  write);
+	start = softib_hold_memory(hold, cursor->user->keys, cursor->sge->addr + cursor->offset,
+				   len);
 	if (!start)
 		cursor->fault = SOFTIB_ERR_DMA_UNMAPPED;
 	return start;
@@ -60,8 +65,8 @@ static void copy_in_order(u8 *to, const u8 *from, u32 len)
 }
 
 /* Copies within one entry on each side, a contiguous run at a time. */
-static bool copy_held(struct softib_cursor *to, const struct softib_key *to_key,
-		      struct softib_cursor *from, const struct softib_key *from_key, u32 len)
+static bool copy_held(struct softib_cursor *to, const struct softib_hold *to_hold,
+		      struct softib_cursor *from, const struct softib_hold *from_hold, u32 len)
 {
 	u32 from_run = 0, to_run = 0;
 	const u8 *source = NULL;
@@ -72,13 +77,13 @@ static bool copy_held(struct softib_cursor *to, const struct softib_key *to_key,
 
 		if (!from_run) {
 			from_run = len;
-			source = copy_memory(from, from_key, &from_run, false);
+			source = copy_memory(from, from_hold, &from_run);
 			if (!source)
 				return false;
 		}
 		if (!to_run) {
 			to_run = len;
-			target = copy_memory(to, to_key, &to_run, true);
+			target = copy_memory(to, to_hold, &to_run);
 			if (!target)
 				return false;
 		}
@@ -107,55 +112,63 @@ static bool copy_held(struct softib_cursor *to, const struct softib_key *to_key,
  */
 bool softib_copy(struct softib_cursor *to, struct softib_cursor *from, u32 len)
 {
+	struct softib_hold to_hold, from_hold;
 	bool ok = true;
 
-	/* For the bounce buffers of strict DMA */
-	rcu_read_lock();
 	while (ok && len) {
-		struct softib_key *from_key = NULL, *to_key = NULL;
 		u32 piece = copy_seek(to, copy_seek(from, len));
 
-		ok = copy_hold(from, piece, &from_key) && copy_hold(to, piece, &to_key) &&
-		     copy_held(to, to_key, from, from_key, piece);
-		if (to_key)
-			softib_key_release(to_key);
-		if (from_key)
-			softib_key_release(from_key);
+		if (!copy_hold(from, &from_hold, &piece))
+			return false;
+		ok = copy_hold(to, &to_hold, &piece);
+		if (ok) {
+			/* For the bounce buffers of strict DMA */
+			rcu_read_lock();
+			ok = copy_held(to, &to_hold, from, &from_hold, piece);
+			rcu_read_unlock();
+			copy_release(to, &to_hold);
+		}
+		copy_release(from, &from_hold);
 		len -= piece;
 	}
-	rcu_read_unlock();
 	return ok;
 }
 
-static bool check_held(struct softib_cursor *from, const struct softib_key *key, u32 len)
+static bool check_held(struct softib_cursor *from, const struct softib_hold *hold, u32 len,
+		       softib_sum_fn *add, u32 *sum)
 {
+	const u8 *source;
 	u32 run;
 
 	for (; len; len -= run) {
 		run = len;
-		if (!copy_memory(from, key, &run, false))
+		source = copy_memory(from, hold, &run);
+		if (!source)
 			return false;
+		if (add)
+			*sum = add(*sum, source, run, from->copied);
 		from->offset += run;
 		from->copied += run;
 	}
 	return true;
 }
 
-/* Does to @from all that softib_copy() would, but copies nothing. */
-bool softib_cursor_check(struct softib_cursor *from, u32 len)
+/* Does to @from all that softib_copy() would, but only shows the bytes to @add, if given. */
+bool softib_cursor_sum(struct softib_cursor *from, u32 len, softib_sum_fn *add, u32 *sum)
 {
+	struct softib_hold hold;
 	bool ok = true;
 
-	rcu_read_lock();
 	while (ok && len) {
-		struct softib_key *key = NULL;
 		u32 piece = copy_seek(from, len);
 
-		ok = copy_hold(from, piece, &key) && check_held(from, key, piece);
-		if (key)
-			softib_key_release(key);
+		if (!copy_hold(from, &hold, &piece))
+			return false;
+		rcu_read_lock();
+		ok = check_held(from, &hold, piece, add, sum);
+		rcu_read_unlock();
+		copy_release(from, &hold);
 		len -= piece;
 	}
-	rcu_read_unlock();
 	return ok;
 }

@@ -3,7 +3,7 @@
 #ifndef SOFTIB_TRANSPORT_COPY_H
 #define SOFTIB_TRANSPORT_COPY_H
 
-#include "mem/key.h"
+#include "mem/hold.h"
 #include "queue/wqe.h"
 
 /* A cursor does not know where its memory ends: its user checks lengths first. */
@@ -39,7 +39,10 @@ static inline u32 softib_cursor_key(const struct softib_cursor *cursor)
 	return cursor->sge->lkey;
 }
 
+/* Adds to @sum the @len bytes that lie at @position in a message. */
+typedef u32 softib_sum_fn(u32 sum, const u8 *bytes, u32 len, u32 position);
+
 bool softib_copy(struct softib_cursor *to, struct softib_cursor *from, u32 len);
-bool softib_cursor_check(struct softib_cursor *from, u32 len);
+bool softib_cursor_sum(struct softib_cursor *from, u32 len, softib_sum_fn *add, u32 *sum);
 
 #endif /* SOFTIB_TRANSPORT_COPY_H */

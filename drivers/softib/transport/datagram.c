@@ -6,6 +6,7 @@
 #include "transport/address.h"
 #include "transport/completion.h"
 #include "transport/datagram.h"
+#include "transport/strict.h"
 
 /* In a work request, this bit stands for the QP's own Q_Key. */
 #define QKEY_OWN	BIT(31)
@@ -13,15 +14,19 @@
 enum softib_reason softib_datagram_address(struct softib_qp *qp, struct softib_send_wqe *wqe,
 					   struct softib_hdr *hdr)
 {
+	const u32 len = wqe->opcode != SOFTIB_WR_LSO ? wqe->length :
+			wqe->ud.lso->header_len + min_t(u32, wqe->length, wqe->ud.lso->mss);
+
 	if (qp->sq.rules.user && !softib_address_find(qp, wqe->ud.ah_num, &wqe->ud.av))
 		return SOFTIB_ERR_WR_ADDRESS_HANDLE;
-	if (wqe->length > softib_port_mtu(qp->port))
+	if (len > softib_port_mtu(qp->port))
 		return SOFTIB_ERR_UD_ABOVE_MTU;
 
 	softib_address_header(qp, &wqe->ud.av,
-			      qp->qpn == SOFTIB_QPN_GSI ? wqe->ud.pkey_index : qp->attrs.pkey_index,
+			      qp->qpn == SOFTIB_QPN_GSI ? wqe->ud.pkey_index :
+							  qp->attrs.path.pkey_index,
 			      hdr);
-	hdr->payload_len = wqe->length;
+	hdr->payload_len = len;
 	hdr->dest_qpn = wqe->ud.qpn;
 	hdr->src_qpn = qp->qpn;
 	hdr->qkey = wqe->ud.qkey & QKEY_OWN ? qp->attrs.qkey : wqe->ud.qkey;
@@ -76,7 +81,8 @@ static int datagram_admit(struct softib_qp *qp, const struct softib_hdr *hdr)
 }
 
 /* The first 40 bytes of a receive are the GRH's, whether or not there is one. */
-static bool datagram_place(struct softib_cursor *to, struct softib_segment *datagram)
+static bool datagram_place(struct softib_qp *qp, struct softib_cursor *to,
+			   struct softib_segment *datagram)
 {
 	struct softib_cursor from;
 	u8 grh[SOFTIB_GRH_BYTES];
@@ -89,6 +95,8 @@ static bool datagram_place(struct softib_cursor *to, struct softib_segment *data
 	} else {
 		softib_cursor_skip(to, sizeof(grh));
 	}
+	if (unlikely(qp->strict))
+		softib_strict_scribble(qp, *to, datagram);
 	return softib_copy(to, &datagram->data, datagram->hdr.payload_len);
 }
 
@@ -135,7 +143,7 @@ void softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagr
 		datagram_refuse(qp, datagram, IB_WC_LOC_QP_OP_ERR, receive->error, 0);
 	else if (SOFTIB_GRH_BYTES + hdr->payload_len > receive->length)
 		softib_report(qp, SOFTIB_ERR_RECEIVE_TOO_SHORT, receive->length);
-	else if (datagram_place(&to, datagram))
+	else if (datagram_place(qp, &to, datagram))
 		datagram_deliver(qp, hdr, pkey_index);
 	else if (to.fault)
 		datagram_refuse(qp, datagram, IB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));

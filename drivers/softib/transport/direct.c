@@ -7,9 +7,14 @@
 #include "transport/direct.h"
 #include "transport/responder.h"
 
+static bool fits_route(const struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	return (qp->service == SOFTIB_UD ? hdr->payload_len : softib_qp_mtu(qp)) <=
+	       qp->req.task.route.mtu;
+}
+
 static struct softib_qp *find_peer(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	const u32 packet_bytes = qp->service == SOFTIB_UD ? hdr->payload_len : softib_qp_mtu(qp);
 	struct softib_route *route = &qp->req.task.route;
 	struct softib_client *client = NULL;
 	struct softib_qp *peer = NULL;
@@ -17,7 +22,7 @@ static struct softib_qp *find_peer(struct softib_qp *qp, const struct softib_hdr
 
 	rcu_read_lock();
 	port = softib_route_resolve(route, qp->port, hdr);
-	if (port && packet_bytes <= route->mtu)
+	if (port && fits_route(qp, hdr))
 		client = softib_port_client(port);
 	if (client)
 		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port),
@@ -31,22 +36,32 @@ static bool replies_directly(struct softib_qp *peer, const struct softib_qp *qp)
 {
 	struct softib_route *route = &peer->resp.task.route;
 	struct softib_hdr *hdr = &peer->resp.reply.hdr;
-	bool direct;
 
 	softib_address_peer(peer, hdr);
-	if (hdr->dest_qpn != qp->qpn || hdr->slid != qp->attrs.av.dlid)
+	if (hdr->dest_qpn != qp->qpn || hdr->slid != qp->attrs.path.av.dlid)
 		return false;
 
-	rcu_read_lock();
-	direct = softib_route_resolve(route, peer->port, hdr) == qp->port &&
-		 softib_qp_mtu(qp) <= route->mtu;
-	rcu_read_unlock();
-	return direct;
+	if (unlikely(!softib_route_is_current(route, peer->port, hdr))) {
+		rcu_read_lock();
+		softib_route_walk(route, peer->port, hdr);
+		rcu_read_unlock();
+	}
+	return route->to == qp->port && softib_qp_mtu(qp) <= route->mtu;
+}
+
+/* Packets arm a QP, and make it follow its peer. */
+static bool is_changing_path(const struct softib_qp *peer, const struct softib_qp *qp)
+{
+	const enum ib_mig_state state = READ_ONCE(qp->mig_state);
+
+	return state == IB_MIG_REARM || state != READ_ONCE(peer->mig_state);
 }
 
 static bool takes_segments(struct softib_qp *peer, const struct softib_qp *qp)
 {
 	if (peer->service != qp->service || !softib_qp_receives(peer))
+		return false;
+	if (unlikely(qp->strict || peer->strict || is_changing_path(peer, qp)))
 		return false;
 	if (qp->service != SOFTIB_UD && peer->attrs.mtu_shift != qp->attrs.mtu_shift)
 		return false;
@@ -56,25 +71,44 @@ static bool takes_segments(struct softib_qp *peer, const struct softib_qp *qp)
 	return softib_inbox_empty(&peer->resp.task.inbox);
 }
 
-/* Returns the QP that @hdr addresses, with its responder locked, or NULL to send packets. */
-struct softib_qp *softib_direct_open(struct softib_qp *qp, const struct softib_hdr *hdr)
+static bool still_reaches(const struct softib_qp *qp, const struct softib_qp *peer,
+			  const struct softib_hdr *hdr)
 {
-	struct softib_qp *peer = find_peer(qp, hdr);
+	const struct softib_route *route = &qp->req.task.route;
 
-	lockdep_assert_held(&qp->req.task.lock);
-
-	if (!peer)
-		return NULL;
-
-	mutex_lock(&peer->resp.task.lock);
-	if (takes_segments(peer, qp))
-		return peer;
-	softib_direct_close(peer);
-	return NULL;
+	return softib_route_is_current(route, qp->port, hdr) && route->to == peer->port &&
+	       hdr->dest_qpn == peer->qpn && fits_route(qp, hdr);
 }
 
-void softib_direct_close(struct softib_qp *peer)
+/*
+ * Returns the QP that @hdr addresses, or NULL to send packets. Its responder stays
+ * locked for the next segment, until softib_direct_close().
+ */
+struct softib_qp *softib_direct_open(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
+	struct softib_requester *req = &qp->req;
+
+	lockdep_assert_held(&req->task.lock);
+
+	if (!req->peer || !still_reaches(qp, req->peer, hdr)) {
+		softib_direct_close(qp);
+		req->peer = find_peer(qp, hdr);
+		if (!req->peer)
+			return NULL;
+		mutex_lock(&req->peer->resp.task.lock);
+	}
+	if (!takes_segments(req->peer, qp))
+		softib_direct_close(qp);
+	return req->peer;
+}
+
+void softib_direct_close(struct softib_qp *qp)
+{
+	struct softib_qp *peer = qp->req.peer;
+
+	if (!peer)
+		return;
+	qp->req.peer = NULL;
 	mutex_unlock(&peer->resp.task.lock);
 	softib_qp_put(peer);
 }

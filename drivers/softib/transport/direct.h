@@ -12,6 +12,6 @@
 struct softib_qp *softib_direct_open(struct softib_qp *qp, const struct softib_hdr *hdr);
 void softib_direct_send(struct softib_qp *qp, struct softib_qp *peer,
 			struct softib_segment *segment);
-void softib_direct_close(struct softib_qp *peer);
+void softib_direct_close(struct softib_qp *qp);
 
 #endif /* SOFTIB_TRANSPORT_DIRECT_H */

@@ -19,7 +19,7 @@ enum softib_outcome {
 
 enum softib_outcome softib_execute(struct softib_qp *qp, struct softib_segment *request);
 enum softib_outcome softib_execute_read(struct softib_qp *qp, const struct softib_hdr *hdr);
-enum softib_outcome softib_errorf(struct softib_qp *qp, enum softib_outcome outcome,
-				  enum softib_reason reason, u32 detail);
+enum softib_outcome softib_execute_fail(struct softib_qp *qp, enum softib_outcome outcome,
+					enum softib_reason reason, u32 detail);
 
 #endif /* SOFTIB_TRANSPORT_EXECUTE_H */

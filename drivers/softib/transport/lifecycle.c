@@ -15,12 +15,18 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* The mutex and the work item are set up by the caller, to get a lock class for each half. */
-static void prepare_task(struct softib_task *task, struct workqueue_struct *wq)
+static void flow_has_room(struct softib_flow *flow)
 {
-	task->wq = wq;
+	softib_task_kick(container_of(flow, struct softib_task, flow));
+}
+
+/* The mutex and the work item are set up by the caller, to get a lock class for each half. */
+static void prepare_task(struct softib_qp *qp, struct softib_task *task)
+{
+	task->wq = qp->transport->wq;
 	hrtimer_setup(&task->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	softib_inbox_init(&task->inbox);
+	softib_flow_init(&task->flow, &qp->ccti, flow_has_room);
 }
 
 /* In RESET, the work neither starts the timer nor queues itself again. */
@@ -36,6 +42,7 @@ static void reset_attrs(struct softib_qp *qp)
 {
 	/* A datagram is always one packet, whatever the port's MTU. */
 	qp->attrs = (struct softib_qp_attrs){ .mtu_shift = ilog2(SOFTIB_MAX_MTU) };
+	WRITE_ONCE(qp->mig_state, IB_MIG_MIGRATED);
 }
 
 /* The caller has filled in the queues and the port. The QP starts in RESET. */
@@ -45,11 +52,11 @@ int softib_qp_start(struct softib_qp *qp, enum ib_qp_type type)
 
 	mutex_init(&qp->req.task.lock);
 	INIT_WORK(&qp->req.task.work, softib_requester_work);
-	prepare_task(&qp->req.task, qp->transport->wq);
+	prepare_task(qp, &qp->req.task);
 
 	mutex_init(&qp->resp.task.lock);
 	INIT_WORK(&qp->resp.task.work, softib_inbound_work);
-	prepare_task(&qp->resp.task, qp->transport->wq);
+	prepare_task(qp, &qp->resp.task);
 
 	softib_events_init(&qp->events, qp->sq.rules.user ? NULL : qp->transport->wq,
 			   softib_qp_deliver_event);
@@ -100,18 +107,12 @@ void softib_qp_unlock(struct softib_qp *qp)
 	mutex_unlock(&qp->req.task.lock);
 }
 
-void softib_qp_set_port(struct softib_qp *qp, u8 port_num)
-{
-	WRITE_ONCE(qp->port, softib_node_port(qp->transport->node, port_num));
-	WRITE_ONCE(qp->port_num, port_num);
-	memset(&qp->req.task.route, 0, sizeof(qp->req.task.route));
-	memset(&qp->resp.task.route, 0, sizeof(qp->resp.task.route));
-}
-
 static void lifecycle_reset(struct softib_qp *qp)
 {
 	softib_inbox_drain(&qp->req.task.inbox, NULL, NULL);
 	softib_inbox_drain(&qp->resp.task.inbox, NULL, NULL);
+	softib_pace_end_flow(&qp->req.task.flow);
+	softib_pace_end_flow(&qp->resp.task.flow);
 	memset_startat(&qp->req, 0, unacked);
 	memset_startat(&qp->resp, 0, psn);
 	reset_attrs(qp);
@@ -165,28 +166,31 @@ void softib_transport_await_mad_handlers(struct softib_transport *transport)
 	}
 }
 
-/*
- * A process that only polls would never learn that its device is gone. Flushing
- * its work, while its completion queues still exist, tells it.
- */
-void softib_transport_fail_user_qps(struct softib_transport *transport)
+/* Calls @visit for each QP, with both of its mutexes held. */
+void softib_transport_visit_qps(struct softib_transport *transport,
+				void (*visit)(struct softib_qp *qp, void *context),
+				void *context)
 {
 	struct softib_qp *qp;
 	unsigned long index;
 
 	rcu_read_lock();
 	xa_for_each(&transport->qps, index, qp) {
-		if (!qp->sq.rules.user || !refcount_inc_not_zero(&qp->refs))
+		if (!refcount_inc_not_zero(&qp->refs))
 			continue;
 		rcu_read_unlock();
-
 		softib_qp_lock(qp);
-		if (qp->state != IB_QPS_RESET)
-			softib_qp_enter(qp, IB_QPS_ERR);
+		visit(qp, context);
 		softib_qp_unlock(qp);
 		softib_qp_put(qp);
-
 		rcu_read_lock();
 	}
 	rcu_read_unlock();
+}
+
+/* Flushes the work of a locked QP, if it can have any. */
+void softib_qp_abort(struct softib_qp *qp)
+{
+	if (qp->state != IB_QPS_RESET)
+		softib_qp_enter(qp, IB_QPS_ERR);
 }

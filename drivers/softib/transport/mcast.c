@@ -3,6 +3,7 @@
 #include <linux/jhash.h>
 #include <linux/slab.h>
 
+#include "mem/explain.h"
 #include "transport/mcast.h"
 
 struct attachment {
@@ -30,13 +31,29 @@ static struct attachment *mcast_find(const struct softib_qp *qp, const union ib_
 	return NULL;
 }
 
+static u32 mcast_members(const struct softib_transport *transport, const union ib_gid *gid)
+{
+	const struct attachment *entry;
+	u32 count = 0;
+
+	hash_for_each_possible(transport->mcast, entry, link, hash_gid(gid->raw))
+		count += !memcmp(&entry->gid, gid, sizeof(*gid));
+	return count;
+}
+
 static int mcast_add(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
 {
 	struct softib_transport *transport = qp->transport;
+	const u32 members = mcast_members(transport, gid);
+	const u64 *limits = transport->limits;
 	struct attachment *entry;
 
-	if (transport->mcast_count == SOFTIB_MAX_MCAST_ATTACH)
-		return -ENOMEM;
+	if (transport->mcast_count >= limits[SOFTIB_LIMIT_MCAST_ATTACHMENTS] ||
+	    members >= limits[SOFTIB_LIMIT_MCAST_GROUP_QPS] ||
+	    transport->mcast_groups + !members > limits[SOFTIB_LIMIT_MCAST_GROUPS])
+		return softib_refuse(transport->ibdev, -ENOMEM,
+				     "attach_mcast: %u attachments in %u groups, and %u in this one",
+				     transport->mcast_count, transport->mcast_groups, members);
 
 	entry = kmalloc(sizeof(*entry), GFP_KERNEL);
 	if (!entry)
@@ -47,6 +64,7 @@ static int mcast_add(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
 	entry->lid = lid;
 	hash_add_rcu(transport->mcast, &entry->link, hash_gid(gid->raw));
 	transport->mcast_count++;
+	transport->mcast_groups += !members;
 	return 0;
 }
 
@@ -54,6 +72,7 @@ static void mcast_remove(struct softib_transport *transport, struct attachment *
 {
 	hash_del_rcu(&entry->link);
 	transport->mcast_count--;
+	transport->mcast_groups -= !mcast_members(transport, &entry->gid);
 	kfree_rcu(entry, rcu);
 }
 
@@ -83,7 +102,9 @@ int softib_mcast_detach(struct softib_qp *qp, const union ib_gid *gid, u16 lid)
 	if (entry && entry->lid == lid)
 		mcast_remove(qp->transport, entry);
 	else
-		err = -EINVAL;
+		err = softib_refuse(qp->transport->ibdev, -EINVAL,
+				    "detach_mcast: QP %#x is not in %pI6c with LID %#x", qp->qpn,
+				    gid->raw, lid);
 	mutex_unlock(&qp->transport->mcast_lock);
 	return err;
 }

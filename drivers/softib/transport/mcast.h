@@ -5,8 +5,6 @@
 
 #include "transport/qp.h"
 
-#define SOFTIB_MAX_MCAST_ATTACH	8192
-
 int softib_mcast_attach(struct softib_qp *qp, const union ib_gid *gid, u16 lid);
 int softib_mcast_detach(struct softib_qp *qp, const union ib_gid *gid, u16 lid);
 void softib_mcast_detach_all(struct softib_qp *qp);

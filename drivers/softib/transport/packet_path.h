@@ -10,5 +10,6 @@ void softib_inbound_receive(struct softib_client *client, u8 port_num,
 void softib_inbound_work(struct work_struct *work);
 
 void softib_packetize(struct softib_qp *qp, struct softib_segment *segment);
+void softib_answer_fecn(struct softib_qp *qp, const struct softib_hdr *marked);
 
 #endif /* SOFTIB_TRANSPORT_PACKET_PATH_H */

@@ -24,6 +24,7 @@ static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_s
 	packet->hdr.payload_len = len;
 	packet->hdr.solicited &= last;
 	packet->hdr.ack_req &= last;
+	packet->flow = segment == &qp->req.segment ? &qp->req.task.flow : &qp->resp.task.flow;
 
 	softib_cursor_buffer(&to, packet->payload);
 	if (softib_copy(&to, &segment->data, len))
@@ -52,4 +53,26 @@ void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
 		offset += len;
 		cond_resched();
 	} while (offset < total);
+}
+
+/* Tells the sender of a packet that a switch has marked to slow down. */
+void softib_answer_fecn(struct softib_qp *qp, const struct softib_hdr *marked)
+{
+	struct softib_packet *packet = softib_packet_alloc(SOFTIB_CNP_BYTES, PACKET_GFP);
+
+	if (!packet)
+		return;
+	packet->hdr = (struct softib_hdr){
+		.dlid = marked->slid,
+		.slid = softib_port_lid(qp->port),
+		.sl = marked->sl,
+		.opcode = SOFTIB_CNP,
+		.becn = true,
+		.pkey = softib_port_pkey(qp->port, qp->attrs.path.pkey_index),
+		.dest_qpn = qp->service == SOFTIB_UD ? marked->src_qpn : qp->attrs.dest_qpn,
+		.payload_len = SOFTIB_CNP_BYTES,
+	};
+	memset(packet->payload, 0, SOFTIB_CNP_BYTES);
+	packet->flow = &qp->resp.task.flow;
+	softib_port_send(qp->port, packet);
 }

@@ -46,7 +46,8 @@ struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num,
 	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "QP look-up outside RCU");
 
 	qp = xa_load(&transport->qps, table_index(port_num, qpn));
-	if (!qp || qp->qpn != qpn || READ_ONCE(qp->port_num) != port_num)
+	if (!qp || qp->qpn != qpn ||
+	    (READ_ONCE(qp->port_num) != port_num && READ_ONCE(qp->attrs.alt_port_num) != port_num))
 		return NULL;
 	return refcount_inc_not_zero(&qp->refs) ? qp : NULL;
 }

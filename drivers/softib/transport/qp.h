@@ -32,11 +32,15 @@ struct softib_task {
 	struct workqueue_struct *wq;
 	struct softib_inbox inbox;
 	struct softib_route route;
+	u32 draws;			/* random numbers taken, in strict mode */
+	struct softib_flow flow;	/* under the pacing lock */
 };
 
 struct softib_requester {
 	struct softib_task task;
 	struct softib_segment segment;
+	struct softib_qp *peer;	/* during a turn: the latest on the direct path, still locked */
+	u8 *frame;		/* one MTU, if the QP offloads checksums */
 
 	/*
 	 * A reset zeroes everything from here on.
@@ -55,8 +59,9 @@ struct softib_requester {
 	bool on_wire;		/* something unacknowledged went out as packets */
 	bool draining;		/* in SQD, with work still in flight */
 	u32 next;		/* the work request that seq falls in */
-	u64 completions;	/* posted to the CQ, in all */
-	u32 hold_interval_ms;	/* while waiting for those to be polled */
+	u32 hold_interval_ms;	/* while waiting for completions to be polled */
+	ktime_t start_at;	/* in strict mode, of the requests that have been fetched, or 0 */
+	u8 answered_in_turn;	/* READs and atomics that this turn has started since a fence */
 };
 
 struct softib_atomic_result {
@@ -79,6 +84,10 @@ struct softib_responder {
 	struct rxe_sge target;	/* of that WRITE */
 	enum softib_reason reason;	/* of the latest failure */
 	u32 acks_owed;
+	u8 unanswered;		/* new READs and atomics among the packets being handled */
+	u64 read_end;		/* where a further piece of the last of them would start */
+	struct softib_hdr late_read;	/* in strict mode, one that is not answered yet */
+	bool has_late_read;
 	u32 flush_interval_ms;
 	bool has_receive;
 	bool nak_sent;
@@ -88,14 +97,21 @@ struct softib_responder {
 	struct softib_atomic_result atomics[SOFTIB_MAX_RD_ATOMIC];
 };
 
-struct softib_qp_attrs {
+/* The way to a connected QP's peer */
+struct softib_path {
 	struct softib_av av;
+	struct rdma_ah_attr ah_attr;	/* the same, for queries */
+	u16 pkey_index;
+	u8 timeout;
+};
+
+struct softib_qp_attrs {
+	struct softib_path path, alt;
+	u8 alt_port_num;		/* 0 while there is no alternate path */
 	u32 dest_qpn;
 	u32 qkey;
 	u32 access;
-	u16 pkey_index;
 	u8 mtu_shift;
-	u8 timeout;
 	u8 retry_cnt;
 	u8 rnr_retry;
 	u8 min_rnr_timer;
@@ -111,6 +127,7 @@ struct softib_qp {
 	enum softib_service service;
 	bool signal_all;
 	bool block_loopback;
+	bool strict;
 	struct softib_cq *send_cq;
 	struct softib_cq *recv_cq;
 	struct softib_key_user key_user;
@@ -122,6 +139,10 @@ struct softib_qp {
 	struct softib_port *port;
 	u8 port_num;
 	struct softib_qp_attrs attrs;
+	/* A packet may change it from REARM to ARMED, without a mutex. */
+	enum ib_mig_state mig_state;
+	bool migration_due;		/* for the requester to carry out */
+	u8 injected_status;		/* of a request that fails with SOFTIB_ERR_INJECTED */
 
 	struct softib_sq sq;
 	struct softib_requester req;
@@ -129,6 +150,7 @@ struct softib_qp {
 	struct softib_responder resp;
 
 	struct softib_events events;
+	struct softib_ccti ccti;	/* under the pacing lock */
 	refcount_t refs;
 	struct completion unused;
 	struct rcu_head rcu;
@@ -154,6 +176,12 @@ static inline bool softib_qp_sends(const struct softib_qp *qp)
 static inline bool softib_qp_takes_sends(const struct softib_qp *qp)
 {
 	return softib_qp_state(qp) >= IB_QPS_RTS;
+}
+
+/* The kernel's datagram QPs have no way back from an error but the device's removal. */
+static inline bool softib_qp_can_recover(const struct softib_qp *qp)
+{
+	return qp->service != SOFTIB_UD || qp->sq.rules.user;
 }
 
 static inline u32 softib_qp_mtu(const struct softib_qp *qp)

@@ -7,8 +7,11 @@
 #include "transport/completion.h"
 #include "transport/datagram.h"
 #include "transport/direct.h"
+#include "transport/migration.h"
+#include "transport/offload.h"
 #include "transport/packet_path.h"
 #include "transport/requester.h"
+#include "transport/strict.h"
 
 /* One turn copies about 1 MiB, or runs 64 small requests, and then lets others run. */
 #define TURN_BUDGET		SZ_1M
@@ -17,6 +20,7 @@
 
 /* On the packet path, an ACK is asked for at least this often. */
 #define PACKETS_PER_ACK		32U
+#define PACED_PACKETS_PER_ACK	8U
 
 /* The operation of a message that fits one packet */
 static const u8 operations[] = {
@@ -25,9 +29,11 @@ static const u8 operations[] = {
 	[SOFTIB_WR_SEND]		= SOFTIB_SEND_ONLY,
 	[SOFTIB_WR_SEND_IMM]		= SOFTIB_SEND_ONLY_IMM,
 	[SOFTIB_WR_SEND_INV]		= SOFTIB_SEND_ONLY_INV,
+	[SOFTIB_WR_LSO]			= SOFTIB_SEND_ONLY,
 	[SOFTIB_WR_READ]		= SOFTIB_READ_REQUEST,
 	[SOFTIB_WR_COMPARE_SWAP]	= SOFTIB_COMPARE_SWAP,
 	[SOFTIB_WR_FETCH_ADD]		= SOFTIB_FETCH_ADD,
+	[SOFTIB_WR_FLUSH]		= SOFTIB_FLUSH,
 	[SOFTIB_WR_ATOMIC_WRITE]	= SOFTIB_ATOMIC_WRITE,
 };
 
@@ -42,13 +48,20 @@ void softib_requester_start(struct softib_qp *qp, u32 psn)
 	req->window = SOFTIB_MAX_WINDOW;
 }
 
-static struct softib_send_wqe *next_wqe(struct softib_qp *qp)
+static u32 count_packets(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_LOCAL))
+		return 0;
+	if (unlikely(wqe->opcode == SOFTIB_WR_LSO))
+		return DIV_ROUND_UP(wqe->length, wqe->ud.lso->mss) ?: 1;
+	return softib_psn_count(wqe->length, qp->attrs.mtu_shift);
+}
+
+static __always_inline struct softib_send_wqe *fetch_wqe(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_send_wqe *wqe;
 
-	if (req->next != qp->sq.fetched)
-		return softib_sq_wqe(&qp->sq, req->next);
 	if (softib_qp_state(qp) != IB_QPS_RTS || !softib_sq_can_fetch(&qp->sq) ||
 	    !softib_send_may_start(qp))
 		return NULL;
@@ -56,14 +69,22 @@ static struct softib_send_wqe *next_wqe(struct softib_qp *qp)
 	wqe = softib_sq_fetch(&qp->sq);
 	if (unlikely(!qp->attrs.max_rd_atomic) && softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
 		wqe->error = wqe->error ?: SOFTIB_ERR_NO_RD_ATOMIC;
+	if (softib_request_injected(qp, false))
+		wqe->error = SOFTIB_ERR_INJECTED;
 	if (unlikely(wqe->error))
 		softib_report(qp, wqe->error, wqe->wr_id);
 
 	wqe->first_seq = req->unassigned;
-	wqe->packets = softib_wr_among(wqe->opcode, SOFTIB_WRS_LOCAL) ?
-		       0 : softib_psn_count(wqe->length, qp->attrs.mtu_shift);
+	wqe->packets = count_packets(qp, wqe);
 	req->unassigned += wqe->packets;
 	return wqe;
+}
+
+static struct softib_send_wqe *next_wqe(struct softib_qp *qp)
+{
+	if (qp->req.next != qp->sq.fetched)
+		return softib_sq_wqe(&qp->sq, qp->req.next);
+	return qp->strict ? NULL : fetch_wqe(qp);
 }
 
 static enum ib_wc_status local_status(const struct softib_send_wqe *wqe)
@@ -153,6 +174,12 @@ static bool may_send(const struct softib_qp *qp, const struct softib_send_wqe *w
 	       answers_due(qp) < qp->attrs.max_rd_atomic;
 }
 
+/* How much of the message each of its packets carries. */
+static u32 packet_length(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	return unlikely(wqe->opcode == SOFTIB_WR_LSO) ? wqe->ud.lso->mss : softib_qp_mtu(qp);
+}
+
 /*
  * How much of a message the segment at @offset covers. A READ is asked for in
  * pieces with fixed ends, so that a repeated request never reaches beyond the
@@ -162,12 +189,15 @@ static u32 segment_length(const struct softib_qp *qp, const struct softib_send_w
 			  u32 offset, bool direct)
 {
 	const struct softib_requester *req = &qp->req;
+	const u32 per_ack = softib_is_paced() ? PACED_PACKETS_PER_ACK : PACKETS_PER_ACK;
 	u32 most = SOFTIB_SEGMENT_BYTES;
 
 	if (wqe->opcode == SOFTIB_WR_READ)
 		most -= offset % SOFTIB_SEGMENT_BYTES;
+	else if (softib_offload_applies(wqe, offset))
+		most = packet_length(qp, wqe);
 	else if (!direct)
-		most = min(most, min(req->window - (req->seq - req->unacked), PACKETS_PER_ACK)
+		most = min(most, min(req->window - (req->seq - req->unacked), per_ack)
 				 << qp->attrs.mtu_shift);
 	return min(wqe->length - offset, most);
 }
@@ -184,6 +214,10 @@ static void describe_remote(const struct softib_send_wqe *wqe, u32 offset, u32 l
 	} else if (wqe->opcode == SOFTIB_WR_FETCH_ADD) {
 		hdr->swap_add = wqe->remote.compare_add;
 		hdr->compare = 0;
+	} else if (wqe->opcode == SOFTIB_WR_FLUSH) {
+		hdr->dma_len = wqe->remote.flush_length;
+		hdr->flush_level = wqe->remote.flush_level;
+		hdr->flush_placement = wqe->remote.flush_placement;
 	}
 }
 
@@ -197,7 +231,7 @@ static void requester_describe(struct softib_qp *qp, struct softib_send_wqe *wqe
 	u16 flags = softib_opcode_flags(opcode);
 	const bool last = offset + len == wqe->length;
 
-	if (flags & SOFTIB_HAS_PAYLOAD && len != wqe->length)
+	if (flags & SOFTIB_HAS_PAYLOAD && len != wqe->length && qp->service != SOFTIB_UD)
 		opcode = softib_opcode_slice(opcode, !offset, last);
 
 	hdr->opcode = opcode;
@@ -206,6 +240,7 @@ static void requester_describe(struct softib_qp *qp, struct softib_send_wqe *wqe
 	hdr->ack_req = qp->service == SOFTIB_RC;
 	hdr->solicited = last && wqe->flags & SOFTIB_WR_SOLICITED &&
 			 flags & (SOFTIB_IS_SEND | SOFTIB_HAS_IMM);
+	hdr->ip_checksum_ok = wqe->checksummed;
 	hdr->imm = wqe->imm;
 	hdr->invalidate_rkey = wqe->invalidate_key;
 	if (!(flags & SOFTIB_IS_SEND))
@@ -218,16 +253,44 @@ static void requester_describe(struct softib_qp *qp, struct softib_send_wqe *wqe
 	softib_cursor_skip(&segment->data, offset);
 }
 
+/* The direct path answers each request at once. On hardware, those of one turn would overlap. */
+static void requester_begin(struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	struct softib_requester *req = &qp->req;
+
+	if (unlikely(qp->strict))
+		softib_strict_inspect(qp, wqe);
+	if (wqe->flags & SOFTIB_WR_FENCE)
+		req->answered_in_turn = 0;
+	if (!softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
+		return;
+	req->segment.unanswered = min_t(u8, req->answered_in_turn, qp->attrs.max_rd_atomic - 1);
+	req->answered_in_turn = req->segment.unanswered + 1;
+}
+
+static void requester_send(struct softib_qp *qp, struct softib_qp *peer)
+{
+	if (peer) {
+		softib_direct_send(qp, peer, &qp->req.segment);
+	} else {
+		qp->req.on_wire = true;
+		softib_packetize(qp, &qp->req.segment);
+	}
+}
+
 /* Sends @wqe's next segment: to @peer, or without one, as packets. */
 static u32 requester_emit(struct softib_qp *qp, struct softib_send_wqe *wqe, struct softib_qp *peer)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_segment *segment = &req->segment;
-	const u32 offset = (req->seq - wqe->first_seq) << qp->attrs.mtu_shift;
+	const u32 offset = (req->seq - wqe->first_seq) * packet_length(qp, wqe);
 	const u32 len = segment_length(qp, wqe, offset, peer);
 	const u32 index = req->next;
 
 	requester_describe(qp, wqe, offset, len);
+	segment->unanswered = 0;
+	if (!offset && req->seq == req->unsent)
+		requester_begin(qp, wqe);
 
 	/* A direct response comes back within the call, and must find the segment sent. */
 	req->seq += softib_psn_count(len, qp->attrs.mtu_shift);
@@ -236,12 +299,8 @@ static u32 requester_emit(struct softib_qp *qp, struct softib_send_wqe *wqe, str
 	if (offset + len == wqe->length)
 		req->next++;
 
-	if (peer) {
-		softib_direct_send(qp, peer, segment);
-	} else {
-		req->on_wire = true;
-		softib_packetize(qp, segment);
-	}
+	if (!softib_offload_applies(wqe, offset) || softib_offload(qp, wqe, offset))
+		requester_send(qp, peer);
 
 	if (unlikely(segment->data.fault)) {
 		wqe->error = segment->data.fault;
@@ -256,7 +315,8 @@ static u32 requester_emit(struct softib_qp *qp, struct softib_send_wqe *wqe, str
 /*
  * The direct path reads a payload only after the peer has acted on its header,
  * so a request with a bad key is left to packets. A WRITE from one entry takes no
- * receive, and is checked by its copy before a byte lands.
+ * receive, and is checked by its copy before a byte lands. What has its checksum
+ * offloaded is read before anything is sent.
  */
 static bool may_go_directly(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
@@ -265,6 +325,7 @@ static bool may_go_directly(const struct softib_qp *qp, const struct softib_send
 	u32 left;
 
 	if (wqe->flags & SOFTIB_WR_INLINE || softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED) ||
+	    wqe->opcode == SOFTIB_WR_LSO || wqe->checksummed ||
 	    (wqe->opcode == SOFTIB_WR_WRITE && sge->length == wqe->length))
 		return true;
 
@@ -282,28 +343,26 @@ static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_qp *peer = NULL;
-	u32 cost = STALLED;
 
 	/* What went out as packets is repeated as packets. */
 	if ((!req->on_wire || req->seq == req->unsent) && may_go_directly(qp, wqe))
 		peer = softib_direct_open(qp, &req->segment.hdr);
-	if (!peer)
-		return requester_emit(qp, wqe, NULL);
+	else
+		softib_direct_close(qp);
 
 	/* The way back to the direct path is to let the last packets be acknowledged. */
-	if (!req->on_wire)
-		cost = requester_emit(qp, wqe, peer);
-	softib_direct_close(peer);
-	return cost;
+	return peer && req->on_wire ? STALLED : requester_emit(qp, wqe, peer);
 }
 
-/* Returns what the step cost, or STALLED if it has to wait for a response. */
+/* Returns what the step cost, or STALLED if it has to wait for a response, or for its link. */
 static u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_hdr *hdr = &qp->req.segment.hdr;
 
 	if (wqe->error || !wqe->packets)
 		return finish_locally(qp, wqe);
+	if (!softib_flow_has_room(&qp->req.task.flow))
+		return STALLED;
 
 	if (qp->service == SOFTIB_UD) {
 		wqe->error = softib_datagram_address(qp, wqe, hdr);
@@ -324,24 +383,48 @@ static void send_turn(struct softib_qp *qp)
 	struct softib_send_wqe *wqe;
 	u32 spent = 0, cost;
 
-	while (softib_qp_sends(qp) && !qp->req.rnr_wait && (wqe = next_wqe(qp))) {
+	qp->req.answered_in_turn = 0;
+	while (softib_qp_sends(qp) && !qp->req.rnr_wait && !READ_ONCE(qp->migration_due) &&
+	       (wqe = next_wqe(qp))) {
 		if (spent >= TURN_BUDGET) {
 			softib_task_kick(&qp->req.task);
-			return;
+			break;
 		}
 		cost = requester_step(qp, wqe);
 		if (cost == STALLED)
-			return;
+			break;
 		spent += cost;
 	}
+	softib_direct_close(qp);
+}
+
+/* Requests are fetched as they are posted, and start together after a delay. */
+static void strict_turn(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+	struct softib_send_wqe *wqe;
+
+	if (!ktime_before(ktime_get(), req->start_at)) {
+		req->start_at = 0;
+		send_turn(qp);
+	}
+	while ((wqe = fetch_wqe(qp))) {
+		softib_strict_remember(qp, wqe);
+		req->start_at = req->start_at ?: softib_strict_start_time(qp);
+	}
+	if (req->start_at)
+		softib_task_run_by(&req->task, req->start_at);
 }
 
 static void consume_packet(void *context, struct softib_segment *reply)
 {
 	struct softib_qp *qp = context;
 
-	if (softib_admit_peer(qp, &reply->hdr))
-		softib_completer_receive(qp, reply);
+	if (!softib_admit_peer(qp, &reply->hdr))
+		return;
+	if (unlikely(reply->hdr.fecn))
+		softib_answer_fecn(qp, &reply->hdr);
+	softib_completer_receive(qp, reply);
 }
 
 static void requester_run(struct softib_qp *qp)
@@ -350,12 +433,20 @@ static void requester_run(struct softib_qp *qp)
 
 	lockdep_assert_held(&req->task.lock);
 
+	if (unlikely(READ_ONCE(qp->migration_due))) {
+		mutex_lock(&qp->resp.task.lock);
+		softib_migrate(qp);
+		mutex_unlock(&qp->resp.task.lock);
+	}
 	if (!softib_inbox_empty(&req->task.inbox))
 		softib_inbox_drain(&req->task.inbox, consume_packet, qp);
 	if (softib_qp_sends(qp))
 		softib_completer_check_timeout(qp);
 
-	send_turn(qp);
+	if (unlikely(qp->strict))
+		strict_turn(qp);
+	else
+		send_turn(qp);
 
 	if (softib_qp_sends(qp))
 		softib_completer_arm_timer(qp);

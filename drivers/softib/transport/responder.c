@@ -88,13 +88,14 @@ void softib_respond_read_failed(struct softib_qp *qp)
 {
 	struct softib_responder *resp = &qp->resp;
 
-	softib_errorf(qp, SOFTIB_DENIED, resp->reply.data.fault, resp->range.lkey);
+	softib_execute_fail(qp, SOFTIB_DENIED, resp->reply.data.fault, resp->range.lkey);
 	reply_fatal(qp, SOFTIB_DENIED, resp->reply.hdr.psn);
 }
 
-static u32 psns_taken(const struct softib_qp *qp, const struct softib_hdr *hdr, u16 flags)
+static u32 psns_taken(const struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	return softib_psn_count(flags & SOFTIB_IS_READ ? hdr->dma_len : hdr->payload_len,
+	return softib_psn_count(hdr->opcode == SOFTIB_READ_REQUEST ? hdr->dma_len :
+								     hdr->payload_len,
 				qp->attrs.mtu_shift);
 }
 
@@ -114,7 +115,7 @@ static bool respond_expected(struct softib_qp *qp, struct softib_segment *reques
 	if (outcome)
 		return reply_fatal(qp, outcome, hdr->psn);
 
-	resp->psn = softib_psn_add(hdr->psn, psns_taken(qp, hdr, flags));
+	resp->psn = softib_psn_add(hdr->psn, psns_taken(qp, hdr));
 	if (flags & SOFTIB_IS_LAST)
 		resp->msn++;
 
@@ -127,11 +128,17 @@ static bool respond_expected(struct softib_qp *qp, struct softib_segment *reques
 	return hdr->ack_req;
 }
 
+/* Answers a READ that has been counted already. */
+bool softib_respond_read(struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	const enum softib_outcome outcome = softib_execute_read(qp, hdr);
+
+	return outcome ? reply_fatal(qp, outcome, hdr->psn) : reply_read(qp, hdr->psn);
+}
+
 /* Only a READ runs again. Anything else just has its response repeated. */
 static bool respond_duplicate(struct softib_qp *qp, const struct softib_hdr *hdr, u16 flags)
 {
-	enum softib_outcome outcome;
-
 	softib_report(qp, SOFTIB_ERR_DUPLICATE_REQUEST, hdr->psn);
 	if (flags & SOFTIB_IS_ATOMIC)
 		return reply_atomic(qp, hdr->psn);
@@ -140,10 +147,8 @@ static bool respond_duplicate(struct softib_qp *qp, const struct softib_hdr *hdr
 		return true;
 	}
 
-	if (psns_taken(qp, hdr, flags) > softib_psn_diff(qp->resp.psn, hdr->psn))
-		return false;
-	outcome = softib_execute_read(qp, hdr);
-	return outcome ? reply_fatal(qp, outcome, hdr->psn) : reply_read(qp, hdr->psn);
+	return psns_taken(qp, hdr) <= softib_psn_diff(qp->resp.psn, hdr->psn) &&
+	       softib_respond_read(qp, hdr);
 }
 
 static bool respond_reliable(struct softib_qp *qp, struct softib_segment *request, u16 flags)
@@ -174,7 +179,7 @@ static void respond_unreliable(struct softib_qp *qp, struct softib_segment *requ
 		softib_report(qp, SOFTIB_ERR_OUT_OF_SEQUENCE, hdr->psn);
 		resp->message = 0;
 	}
-	resp->psn = softib_psn_add(hdr->psn, psns_taken(qp, hdr, flags));
+	resp->psn = softib_psn_add(hdr->psn, psns_taken(qp, hdr));
 
 	if (flags & SOFTIB_IS_FIRST)
 		resp->message = 0;

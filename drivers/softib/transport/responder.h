@@ -9,6 +9,7 @@
 #include "transport/qp.h"
 
 bool softib_respond(struct softib_qp *qp, struct softib_segment *request);
+bool softib_respond_read(struct softib_qp *qp, const struct softib_hdr *hdr);
 void softib_respond_ack(struct softib_qp *qp);
 void softib_respond_read_failed(struct softib_qp *qp);
 

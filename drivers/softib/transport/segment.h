@@ -17,6 +17,7 @@ struct softib_segment {
 	struct softib_hdr hdr;
 	struct softib_cursor data;
 	bool from_packet;
+	u8 unanswered;		/* READs and atomics that arrived with it, and before it */
 };
 
 /*
@@ -28,7 +29,8 @@ static inline bool softib_segment_readable(struct softib_segment *segment)
 {
 	const u32 unread = segment->hdr.payload_len - segment->data.copied;
 
-	return !segment->data.fault && (!unread || softib_cursor_check(&segment->data, unread));
+	return !segment->data.fault &&
+	       (!unread || softib_cursor_sum(&segment->data, unread, NULL, NULL));
 }
 
 #endif /* SOFTIB_TRANSPORT_SEGMENT_H */

@@ -19,6 +19,7 @@ int softib_transport_init(struct softib_transport *transport, struct ib_device *
 	softib_keys_init(&transport->keys);
 	xa_init_flags(&transport->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&transport->addresses, XA_FLAGS_ALLOC1);
+	spin_lock_init(&transport->injection_lock);
 	mutex_init(&transport->mcast_lock);
 	hash_init(transport->mcast);
 
@@ -66,6 +67,14 @@ void softib_transport_read_counters(const struct softib_transport *transport, u8
 	}
 }
 
+/* So that a flood of one mistake does not use up the rate limit, and hide the next. */
+static bool is_news(struct softib_transport *transport, enum softib_reason reason)
+{
+	const u32 interval = jiffies / DEFAULT_RATELIMIT_INTERVAL;
+
+	return xchg(&transport->last_told[reason], interval) != interval;
+}
+
 /*
  * Counts, traces and logs a failure or a drop, in any context. @detail is the
  * value at fault: a key, a LID, a PSN or a length, as the reason suggests.
@@ -75,6 +84,27 @@ void softib_transport_report(struct softib_transport *transport, u8 port_num, u3
 {
 	this_cpu_inc(transport->counters[port_num]->reasons[reason]);
 	trace_softib_error(transport->ibdev, port_num, qpn, reason, detail);
-	ibdev_dbg_ratelimited(transport->ibdev, "port %u QP %#x: %s (%#x)\n", port_num, qpn,
-			      softib_reasons[reason].text, detail);
+	if (transport->strict_seed && softib_reason_is_mistake(reason) &&
+	    is_news(transport, reason))
+		ibdev_notice_ratelimited(transport->ibdev, "strict: port %u QP %#x: %s (%#x)\n",
+					 port_num, qpn, softib_reasons[reason].text, detail);
+	else
+		ibdev_dbg_ratelimited(transport->ibdev, "port %u QP %#x: %s (%#x)\n", port_num, qpn,
+				      softib_reasons[reason].text, detail);
+}
+
+u32 __softib_injected(struct softib_transport *transport, struct softib_injection *injection,
+		      u32 which, u32 possible)
+{
+	unsigned long flags;
+	u32 what = 0;
+
+	spin_lock_irqsave(&transport->injection_lock, flags);
+	if ((!injection->only || injection->only == which + 1) &&
+	    possible & BIT(injection->what % BITS_PER_TYPE(possible)) && !injection->after--) {
+		what = injection->what;
+		WRITE_ONCE(injection->what, 0);
+	}
+	spin_unlock_irqrestore(&transport->injection_lock, flags);
+	return what;
 }

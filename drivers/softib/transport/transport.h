@@ -7,6 +7,7 @@
 #include <linux/percpu.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
+#include <softib/limits.h>
 
 #include "mem/key.h"
 #include "mgmt/client.h"
@@ -25,6 +26,13 @@ struct softib_counters {
 	u64 reasons[SOFTIB_REASONS];
 };
 
+/* A failure that is to befall one request or verb */
+struct softib_injection {
+	u32 what;	/* a status or an errno; 0 for none */
+	u32 only;	/* the one QP or kind of object that counts, plus 1; 0 for all */
+	u32 after;	/* how many are let through first */
+};
+
 struct softib_transport {
 	struct softib_client client;
 	struct softib_node *node;
@@ -33,6 +41,13 @@ struct softib_transport {
 	struct softib_counters __percpu **counters;	/* by port number */
 
 	struct softib_keys keys;
+	u64 limits[SOFTIB_LIMITS];
+	u32 strict_seed;		/* 0 unless it is strict */
+	u32 last_told[SOFTIB_REASONS];	/* when each was logged, in intervals */
+
+	spinlock_t injection_lock;	/* guards the next two; a leaf */
+	struct softib_injection failed_request, failed_verb;
+
 	struct xarray qps;
 	u32 next_qpn;
 	struct xarray addresses;	/* struct softib_user_address, by ah_num */
@@ -41,6 +56,7 @@ struct softib_transport {
 	struct mutex mcast_lock;	/* guards changes to what follows; readers use RCU */
 	DECLARE_HASHTABLE(mcast, SOFTIB_MCAST_HASH_BITS);
 	u32 mcast_count;
+	u32 mcast_groups;
 };
 
 static inline struct softib_transport *to_softib_transport(struct softib_client *client)
@@ -52,6 +68,17 @@ static inline void softib_count(struct softib_transport *transport, u8 port_num,
 				enum softib_activity counter)
 {
 	this_cpu_inc(transport->counters[port_num]->activity[counter]);
+}
+
+u32 __softib_injected(struct softib_transport *transport, struct softib_injection *injection,
+		      u32 which, u32 possible);
+
+/* Counts a request or a verb, and returns what befalls it, or 0. @possible is a mask of those. */
+static inline u32 softib_injected(struct softib_transport *transport,
+				  struct softib_injection *injection, u32 which, u32 possible)
+{
+	return unlikely(READ_ONCE(injection->what)) ?
+	       __softib_injected(transport, injection, which, possible) : 0;
 }
 
 int softib_transport_init(struct softib_transport *transport, struct ib_device *ibdev,

@@ -7,12 +7,24 @@
 /* The code of 1.6 Tb/s. A path record may name rates that the core has no name for. */
 #define MAX_RATE 25
 
-bool softib_av_valid(const struct rdma_ah_attr *attr)
+int softib_av_check(struct ib_device *ibdev, const struct rdma_ah_attr *attr)
 {
 	const u8 rate = rdma_ah_get_static_rate(attr);
 
-	return attr->type == RDMA_AH_ATTR_TYPE_IB && rdma_ah_get_sl(attr) <= MAX_SL &&
-	       (rate == IB_RATE_PORT_CURRENT || (rate >= IB_RATE_2_5_GBPS && rate <= MAX_RATE));
+	if (attr->type != RDMA_AH_ATTR_TYPE_IB || rdma_ah_get_sl(attr) > MAX_SL)
+		return softib_refuse(ibdev, -EINVAL, "an address has SL %u, and the last is %u",
+				     rdma_ah_get_sl(attr), MAX_SL);
+	if (rate != IB_RATE_PORT_CURRENT && (rate < IB_RATE_2_5_GBPS || rate > MAX_RATE))
+		return softib_refuse(ibdev, -EINVAL, "static_rate %u is no rate", rate);
+	return 0;
+}
+
+/* The names of rates count the coding too: 8b/10b up to QDR, and 64b/66b from there on. */
+static u32 data_mbps(enum ib_rate rate)
+{
+	const u32 mbps = max(ib_rate_to_mbps(rate), 0);
+
+	return rate <= IB_RATE_120_GBPS ? mbps * 8 / 10 : mbps * 64 / 66;
 }
 
 /* Translates @attr into @av, and leaves in @kept what a query will answer. */
@@ -25,6 +37,7 @@ void softib_av_set(struct softib_av *av, struct rdma_ah_attr *kept, const struct
 		.sl = rdma_ah_get_sl(attr),
 		.path_bits = rdma_ah_get_path_bits(attr),
 		.has_grh = rdma_ah_get_ah_flags(attr) & IB_AH_GRH,
+		.static_mbps = data_mbps(rdma_ah_get_static_rate(attr)),
 	};
 	if (av->has_grh) {
 		av->grh.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
@@ -38,17 +51,26 @@ void softib_av_set(struct softib_av *av, struct rdma_ah_attr *kept, const struct
 	kept->grh.sgid_attr = NULL;
 }
 
-/* May be called in atomic context. */
-static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+static int describe_ah(struct ib_ah *ibah, const struct rdma_ah_attr *attr)
 {
 	struct softib_ah *ah = to_softib_ah(ibah);
+	int err = softib_av_check(ibah->device, attr);
 
-	if (!softib_av_valid(init->ah_attr))
-		return -EINVAL;
-
-	softib_av_set(&ah->address.av, &ah->attr, init->ah_attr);
+	if (err)
+		return err;
+	softib_av_set(&ah->address.av, &ah->attr, attr);
 	ah->address.pd = ibah->pd;
-	return softib_object_add(ibah->device, SOFTIB_AHS);
+	return 0;
+}
+
+/* May be called in atomic context. Each MAD needs one, so no limit or injection applies. */
+static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+{
+	int err = describe_ah(ibah, init->ah_attr);
+
+	if (!err)
+		atomic_inc(&to_softib_hca(ibah->device)->objects[SOFTIB_AHS]);
+	return err;
 }
 
 static int destroy_ah(struct ib_ah *ibah, u32 flags)
@@ -68,7 +90,7 @@ static int create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	struct rxe_create_ah_resp resp = {};
 	int err;
 
-	err = create_ah(ibah, init, udata);
+	err = describe_ah(ibah, init->ah_attr) ?: softib_object_add(ibah->device, SOFTIB_AHS);
 	if (err)
 		return err;
 

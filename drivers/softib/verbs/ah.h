@@ -16,7 +16,7 @@ static inline struct softib_ah *to_softib_ah(struct ib_ah *ibah)
 	return container_of(ibah, struct softib_ah, ibah);
 }
 
-bool softib_av_valid(const struct rdma_ah_attr *attr);
+int softib_av_check(struct ib_device *ibdev, const struct rdma_ah_attr *attr);
 void softib_av_set(struct softib_av *av, struct rdma_ah_attr *kept,
 		   const struct rdma_ah_attr *attr);
 

@@ -17,6 +17,7 @@
 #define RXE_ABI_VERSION	2
 
 static struct workqueue_struct *transport_wq;
+struct softib_hca_profile softib_profile;
 
 static const struct ib_device_ops identity_ops = {
 	.owner = THIS_MODULE,
@@ -99,13 +100,20 @@ static int device_enable(struct ib_device *ibdev)
 	return 0;
 }
 
+/* A process that only polls would never learn that its device is gone. A flush tells it. */
+static void abort_user_qp(struct softib_qp *qp, void *unused)
+{
+	if (qp->sq.rules.user)
+		softib_qp_abort(qp);
+}
+
 static void device_disable(struct ib_device *ibdev, void *unused)
 {
 	struct softib_hca *hca = to_softib_hca(ibdev);
 
 	set_registered(hca, false);
 	softib_transport_await_mad_handlers(&hca->transport);
-	softib_transport_fail_user_qps(&hca->transport);
+	softib_transport_visit_qps(&hca->transport, abort_user_qp, NULL);
 }
 
 /* Younger than the core's MAD layer, so it is added after that and removed before. */
@@ -141,8 +149,13 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 	int err;
 
 	device_describe(hca, transport->node);
-	if (strict_dma) {
-		struct softib_bounce *bounce = softib_strict_dma_enable(hca->ibdev.dev.parent);
+	memcpy(transport->limits, softib_profile.limits, sizeof(transport->limits));
+	softib_node_limit_mtu(transport->node,
+			      ib_mtu_int_to_enum(transport->limits[SOFTIB_LIMIT_MTU]));
+	transport->strict_seed = softib_profile.strict_seed;
+	if (strict_dma || transport->strict_seed) {
+		struct softib_bounce *bounce = softib_strict_dma_enable(hca->ibdev.dev.parent,
+									transport->strict_seed);
 
 		if (IS_ERR(bounce))
 			return PTR_ERR(bounce);
@@ -174,6 +187,9 @@ struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
 	if (!hca)
 		return ERR_PTR(-ENOMEM);
 	spin_lock_init(&hca->event_lock);
+	mutex_init(&hca->queues_lock);
+	INIT_LIST_HEAD(&hca->cqs);
+	INIT_LIST_HEAD(&hca->srqs);
 
 	err = softib_transport_init(&hca->transport, &hca->ibdev, node, transport_wq);
 	if (err)
@@ -221,11 +237,19 @@ void softib_hca_detach(struct softib_hca *hca)
 	ib_dealloc_device(&hca->ibdev);
 }
 
+static void abort_qp(struct softib_qp *qp, void *unused)
+{
+	if (softib_qp_can_recover(qp))
+		softib_qp_abort(qp);
+}
+
+/* Call once its node's links are down. */
 void softib_hca_report_fatal(struct softib_hca *hca)
 {
 	struct ib_event event = { .device = &hca->ibdev, .event = IB_EVENT_DEVICE_FATAL };
 
 	ib_dispatch_event(&event);
+	softib_transport_visit_qps(&hca->transport, abort_qp, NULL);
 }
 
 /* Takes SOFTIB_DESCRIPTION_BYTES. */
@@ -240,11 +264,20 @@ const char *softib_hca_name(const struct softib_hca *hca)
 	return dev_name(&hca->ibdev.dev);
 }
 
+void softib_limits_reset(u64 *limits)
+{
+	enum softib_limit limit;
+
+	for (limit = 0; limit < SOFTIB_LIMITS; limit++)
+		limits[limit] = softib_limit_range(limit)->most;
+}
+
 int softib_verbs_init(void)
 {
 	int err;
 
 	softib_stats_init();
+	softib_limits_reset(softib_profile.limits);
 
 	/* It stands in for hardware: it must beat a thread that polls, and survive reclaim. */
 	transport_wq = alloc_workqueue("softib", WQ_HIGHPRI | WQ_MEM_RECLAIM | WQ_PERCPU, 0);

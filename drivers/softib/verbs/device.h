@@ -4,6 +4,7 @@
 #define SOFTIB_VERBS_DEVICE_H
 
 #include <linux/types.h>
+#include <softib/limits.h>
 
 struct softib_hca;
 struct softib_node;
@@ -18,6 +19,20 @@ struct softib_hca_options {
 	bool strict_dma;
 };
 
+/**
+ * struct softib_hca_profile - how every HCA that is attached from now on behaves
+ * @limits: by enum softib_limit
+ * @strict_seed: not 0 to make it take every liberty, and have strict DMA
+ */
+struct softib_hca_profile {
+	u64 limits[SOFTIB_LIMITS];
+	u32 strict_seed;
+};
+
+/* Under softib_config_lock */
+extern struct softib_hca_profile softib_profile;
+
+void softib_limits_reset(u64 *limits);
 int softib_verbs_init(void);
 void softib_verbs_exit(void);
 

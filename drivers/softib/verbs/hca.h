@@ -6,9 +6,8 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
+#include "mem/explain.h"
 #include "transport/transport.h"
-
-#define SOFTIB_MAX_FAST_REG_PAGES	65536U
 
 enum softib_object {
 	SOFTIB_CONTEXTS,
@@ -29,8 +28,10 @@ struct softib_hca {
 	struct device *function;	/* a PCI function between that and the HCA, or NULL */
 	atomic_t objects[SOFTIB_OBJECT_KINDS];
 	atomic64_t sg_offset_maps;
+	struct mutex queues_lock;	/* guards the next two, and comes before a QP's mutexes */
+	struct list_head cqs, srqs;
 
-	spinlock_t event_lock;		/* guards changes to transport.client.registered; a leaf */
+	spinlock_t event_lock;		/* guards transport.client.registered; a leaf */
 };
 
 struct softib_context {
@@ -63,22 +64,50 @@ static inline struct softib_transport *softib_transport_of(struct ib_device *ibd
 	return &to_softib_hca(ibdev)->transport;
 }
 
-static inline int softib_object_limit(enum softib_object kind)
+static inline u64 softib_limit(struct ib_device *ibdev, enum softib_limit limit)
 {
-	return kind == SOFTIB_MRS || kind == SOFTIB_MWS || kind == SOFTIB_AHS ? SZ_256K : SZ_64K;
+	return softib_transport_of(ibdev)->limits[limit];
 }
 
-/* Counts a new object, in any context, unless the advertised limit is reached. */
-static inline int softib_object_add(struct ib_device *ibdev, enum softib_object kind)
+static inline bool softib_hca_can(const struct ib_device *ibdev, u64 capabilities)
 {
-	atomic_t *count = &to_softib_hca(ibdev)->objects[kind];
-
-	return atomic_add_unless(count, 1, softib_object_limit(kind)) ? 0 : -ENOMEM;
+	return ibdev->attrs.device_cap_flags & capabilities;
 }
+
+/* After a fatal error, all that a consumer can do is to tear down. */
+static inline int softib_hca_check_alive(struct ib_device *ibdev)
+{
+	if (READ_ONCE(softib_transport_of(ibdev)->node->power) != SOFTIB_POWER_FAILED)
+		return 0;
+	return softib_refuse(ibdev, -EIO, "the device has had a fatal error");
+}
+
+/* limits.c */
+int softib_object_add(struct ib_device *ibdev, enum softib_object kind);
+int softib_check_limit(struct ib_device *ibdev, const char *what, u64 value,
+		       enum softib_limit limit);
+u32 softib_grant(struct ib_device *ibdev, u32 asked, u32 room, enum softib_limit limit);
+void softib_describe_limits(struct ib_device *ibdev, struct ib_device_attr *attr);
 
 static inline void softib_object_drop(struct ib_device *ibdev, enum softib_object kind)
 {
 	atomic_dec(&to_softib_hca(ibdev)->objects[kind]);
+}
+
+/* So that an event can be injected into it. */
+static inline void softib_queue_list(struct ib_device *ibdev, struct list_head *link,
+				     struct list_head *list)
+{
+	mutex_lock(&to_softib_hca(ibdev)->queues_lock);
+	list_add_tail(link, list);
+	mutex_unlock(&to_softib_hca(ibdev)->queues_lock);
+}
+
+static inline void softib_queue_unlist(struct ib_device *ibdev, struct list_head *link)
+{
+	mutex_lock(&to_softib_hca(ibdev)->queues_lock);
+	list_del(link);
+	mutex_unlock(&to_softib_hca(ibdev)->queues_lock);
 }
 
 /* The context of the user who makes a call, or NULL for a kernel consumer. */

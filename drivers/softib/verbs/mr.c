@@ -2,21 +2,25 @@
 /* Memory regions: of user pages, of all DMA addresses, and for fast registration. */
 
 #include <linux/scatterlist.h>
+#include <linux/sched/mm.h>
 #include <rdma/ib_umem.h>
 #include <softib/compat.h>
 
+#include "mem/hold.h"
 #include "mem/map_sg.h"
 #include "mem/strict_dma.h"
 #include "queue/user_ring.h"
 #include "verbs/hca.h"
 
 #define USER_ACCESS	(IB_ACCESS_LOCAL_WRITE | SOFTIB_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
-			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
+			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_ON_DEMAND | \
+			 IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_OPTIONAL)
 
 struct softib_mr {
 	struct ib_mr ibmr;
 	struct softib_key *key;
 	struct ib_umem *umem;
+	struct mm_struct *mm;	/* of an on-demand region */
 	u64 *pages;
 	u32 max_pages;		/* of a fast region, which has two lists of that length */
 };
@@ -30,6 +34,8 @@ static void free_mr(struct softib_mr *mr)
 {
 	softib_object_drop(mr->ibmr.device, SOFTIB_MRS);
 	ib_umem_release(mr->umem);
+	if (mr->mm)
+		mmdrop(mr->mm);
 	kvfree(mr->pages);
 	kfree(mr->key);
 	kfree(mr);
@@ -38,17 +44,18 @@ static void free_mr(struct softib_mr *mr)
 static struct softib_mr *new_mr(struct ib_pd *pd, enum softib_key_kind kind)
 {
 	struct softib_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	int err = mr ? softib_object_add(pd->device, SOFTIB_MRS) : -ENOMEM;
 
-	if (!mr || softib_object_add(pd->device, SOFTIB_MRS)) {
+	if (err) {
 		kfree(mr);
-		return NULL;
+		return ERR_PTR(err);
 	}
 
 	mr->ibmr.device = pd->device;
 	mr->key = softib_key_alloc(kind, pd);
 	if (!mr->key) {
 		free_mr(mr);
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 	}
 	return mr;
 }
@@ -74,11 +81,11 @@ static struct ib_mr *get_dma_mr(struct ib_pd *pd, int access)
 	struct softib_mr *mr;
 
 	if (access & SOFTIB_ACCESS_REMOTE)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(softib_refuse(pd->device, -EOPNOTSUPP, "there is no global rkey"));
 
 	mr = new_mr(pd, SOFTIB_KEY_DMA);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
 
 	mr->key->access = access;
 	mr->key->length = U64_MAX;
@@ -97,7 +104,9 @@ static int pin_pages(struct softib_mr *mr, u64 start, u64 length, int access)
 	umem = softib_strict_dma_umem_get(softib_transport_of(ibdev)->keys.bounce, ibdev, start,
 					  length, access);
 	if (IS_ERR(umem))
-		return PTR_ERR(umem);
+		return softib_refuse(ibdev, PTR_ERR(umem),
+				     "cannot pin %llu bytes at %#llx: %pe; is memlock enough?",
+				     length, start, umem);
 	mr->umem = umem;
 
 	mr->pages = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*mr->pages),
@@ -114,24 +123,91 @@ static int pin_pages(struct softib_mr *mr, u64 start, u64 length, int access)
 	return 0;
 }
 
+/* An implicit region is all of the address space. */
+static int check_user_region(struct ib_device *ibdev, u64 start, u64 length, u64 iova, int access)
+{
+	if (access & ~USER_ACCESS)
+		return softib_refuse(ibdev, -EOPNOTSUPP, "no region has the access flags %#x",
+				     (u32)(access & ~USER_ACCESS));
+	if (!length || iova + (length - 1) < iova || start + (length - 1) < start)
+		return softib_refuse(ibdev, -EINVAL,
+				     "%llu bytes at %#llx, iova %#llx, are no range",
+				     length, start, iova);
+	if (access & IB_ACCESS_ON_DEMAND && !start && length == SIZE_MAX &&
+	    ibdev->attrs.odp_caps.general_caps & IB_ODP_SUPPORT_IMPLICIT)
+		return 0;
+	if (access & IB_ACCESS_ON_DEMAND && start + (length - 1) >= TASK_SIZE_MAX)
+		return softib_refuse(ibdev, -EINVAL, "the region leaves the address space");
+	return softib_check_limit(ibdev, "a region's length", length, SOFTIB_LIMIT_MR_SIZE);
+}
+
+static int page_on_demand(struct softib_mr *mr, u64 start)
+{
+	mr->mm = current->mm;
+	mmgrab(mr->mm);
+	mr->key->mm = mr->mm;
+	mr->key->offset = start;
+	return 0;
+}
+
 static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
 				 SOFTIB_REG_MR_ARGS)
 {
+	int err = check_user_region(pd->device, start, length, iova, access);
 	struct softib_mr *mr;
 
-	if (access & ~USER_ACCESS)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (!length || iova + (length - 1) < iova)
-		return ERR_PTR(-EINVAL);
+	if (err)
+		return ERR_PTR(err);
 
 	mr = new_mr(pd, SOFTIB_KEY_USER);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
 
 	mr->key->access = access;
 	mr->key->iova = access & IB_ZERO_BASED ? 0 : iova;
 	mr->key->length = length;
-	return finish_mr(mr, pin_pages(mr, start, length, access));
+	return finish_mr(mr, access & IB_ACCESS_ON_DEMAND ? page_on_demand(mr, start) :
+							    pin_pages(mr, start, length, access));
+}
+
+static int advise_range(const struct softib_key_user *user, struct ib_sge sge, u32 access,
+			bool fault)
+{
+	struct softib_hold hold = {};
+	bool on_demand;
+	u32 len;
+
+	if (softib_key_hold(user, sge.lkey, sge.addr, sge.length, access, &hold.key))
+		return -EFAULT;
+	on_demand = hold.key->mm;
+	softib_key_release(hold.key);
+	if (!on_demand)
+		return softib_refuse(user->pd->device, -EINVAL, "key %#x is not on demand",
+				     sge.lkey);
+	for (; fault && sge.length; sge.addr += len, sge.length -= len) {
+		len = sge.length;
+		if (softib_hold_begin(&hold, user, sge.lkey, sge.addr, &len, access))
+			return softib_refuse(user->pd->device, -EFAULT, "%#llx is not mapped",
+					     sge.addr);
+		softib_hold_end(&hold);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* The work is done before this returns, whether or not the caller asks for that. */
+static int advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
+		     struct ib_sge *sges, u32 count, struct uverbs_attr_bundle *attrs)
+{
+	const struct softib_key_user user = { &softib_transport_of(pd->device)->keys, pd };
+	int err = advice > IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT ? -EOPNOTSUPP : 0;
+
+	while (!err && count--)
+		err = advise_range(&user, *sges++,
+				   advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE ?
+				   IB_ACCESS_LOCAL_WRITE : 0,
+				   advice != IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT);
+	return err;
 }
 
 static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
@@ -139,13 +215,16 @@ static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pa
 	struct softib_mr *mr;
 
 	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(softib_refuse(pd->device, -EOPNOTSUPP, "no MR has the type %u",
+					     type));
 	if (!max_pages || max_pages > pd->device->attrs.max_fast_reg_page_list_len)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(softib_refuse(pd->device, -EINVAL,
+					     "%u pages are not from 1 to max_fast_reg_pages",
+					     max_pages));
 
 	mr = new_mr(pd, SOFTIB_KEY_FAST);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
 
 	mr->pages = kvcalloc(2 * max_pages, sizeof(*mr->pages), GFP_KERNEL);
 	if (!mr->pages)
@@ -189,7 +268,7 @@ static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 
 	err = softib_key_remove(&softib_transport_of(ibmr->device)->keys, mr->key);
 	if (err)
-		return err;
+		return softib_refuse(ibmr->device, err, "windows are bound to key %#x", ibmr->lkey);
 
 	mr->key = NULL;
 	free_mr(mr);
@@ -199,6 +278,7 @@ static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 const struct ib_device_ops softib_mr_ops = {
 	.get_dma_mr = get_dma_mr,
 	.reg_user_mr = reg_user_mr,
+	.advise_mr = advise_mr,
 	.alloc_mr = alloc_mr,
 	.map_mr_sg = map_mr_sg,
 	.dereg_mr = dereg_mr,

@@ -13,6 +13,10 @@ static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	struct softib_mw *mw = container_of(ibmw, struct softib_mw, ibmw);
 	int err;
 
+	if (!softib_hca_can(ibmw->device, ibmw->type == IB_MW_TYPE_1 ? IB_DEVICE_MEM_WINDOW :
+							IB_DEVICE_MEM_WINDOW_TYPE_2B))
+		return softib_refuse(ibmw->device, -EOPNOTSUPP, "no window has the type %u",
+				     ibmw->type);
 	err = softib_object_add(ibmw->device, SOFTIB_MWS);
 	if (err)
 		return err;

@@ -13,6 +13,7 @@
 static_assert(sizeof(struct softib_av) <= sizeof(struct rxe_av));
 static_assert((int)IB_WR_REG_MR == SOFTIB_WR_REG_MR && (int)IB_WR_SEND == SOFTIB_WR_SEND);
 static_assert(IB_SEND_FENCE == SOFTIB_WR_FENCE && IB_SEND_INLINE == SOFTIB_WR_INLINE);
+static_assert((int)IB_WR_LSO == SOFTIB_WR_LSO && IB_SEND_IP_CSUM == SOFTIB_WR_IP_CSUM);
 
 static int write_destination(struct rxe_send_wr *to, const struct ib_ud_wr *wr)
 {
@@ -23,6 +24,21 @@ static int write_destination(struct rxe_send_wr *to, const struct ib_ud_wr *wr)
 	to->wr.ud.remote_qkey = wr->remote_qkey;
 	to->wr.ud.pkey_index = wr->pkey_index;
 	memcpy(&to->wr.ud.av, &to_softib_ah(wr->ah)->address.av, sizeof(struct softib_av));
+	return 0;
+}
+
+static int write_lso(struct rxe_send_wqe *slot, const struct ib_ud_wr *wr)
+{
+	struct softib_lso *lso = (void *)(slot->dma.inline_data + SOFTIB_LSO_OFFSET);
+
+	if (wr->mss <= 0 || wr->mss > SOFTIB_MAX_MTU || (u32)wr->hlen > sizeof(lso->header) ||
+	    wr->wr.send_flags & IB_SEND_INLINE)
+		return -EINVAL;
+
+	slot->wr.send_flags |= SOFTIB_WR_IP_CSUM;
+	lso->mss = wr->mss;
+	lso->header_len = wr->hlen;
+	memcpy(lso->header, wr->header, wr->hlen);
 	return 0;
 }
 
@@ -103,6 +119,8 @@ static int write_slot(const struct softib_qp *qp, struct rxe_send_wqe *slot,
 	if (!softib_wr_among(wr->opcode, rules->opcodes))
 		return softib_qp_state(qp) == IB_QPS_ERR ? 0 : -EINVAL;
 
+	if (wr->opcode == IB_WR_LSO && write_lso(slot, ud_wr(wr)))
+		return -EINVAL;
 	if (rules->datagram)
 		return write_destination(&slot->wr, ud_wr(wr)) ?: write_data(&slot->dma, wr, rules);
 
@@ -144,6 +162,11 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		err = wr ? -EINVAL : softib_requester_doorbell(qp);
 	else
 		err = softib_qp_takes_sends(qp) ? post_append(qp, &wr) : -EINVAL;
+	if (err == -EINVAL)
+		softib_explain(ibqp->device, "QP %#x: %s", qp->qpn,
+			       softib_qp_takes_sends(qp) ?
+			       "a send has a wrong opcode, AH, SGE count or inline size" :
+			       "a send was posted before RTS");
 	if (err)
 		*bad_wr = wr;
 	return err;
@@ -157,7 +180,8 @@ static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 	if (qp->rq->shared || softib_qp_state(qp) == IB_QPS_RESET) {
 		*bad_wr = wr;
-		return -EINVAL;
+		return softib_refuse(ibqp->device, -EINVAL, "QP %#x is in RESET, or has an SRQ",
+				     qp->qpn);
 	}
 
 	/* The queue's lock orders this against a flush: it sees the request, or we see ERR. */

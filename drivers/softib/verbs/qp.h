@@ -8,7 +8,6 @@
 struct softib_verbs_qp {
 	struct ib_qp ibqp;
 	struct softib_qp *qp;
-	struct rdma_ah_attr ah_attr;	/* for queries; guarded by the QP's mutexes */
 };
 
 static inline struct softib_verbs_qp *to_softib_verbs_qp(struct ib_qp *ibqp)
@@ -22,5 +21,8 @@ static inline struct softib_qp *to_softib_qp(struct ib_qp *ibqp)
 }
 
 void softib_qp_granted(const struct softib_qp *qp, struct ib_qp_cap *cap);
+int softib_qp_check_values(struct ib_device *ibdev, const struct ib_qp_attr *attr, int mask);
+int softib_qp_check_transition(const struct softib_qp *qp, const struct ib_qp_attr *attr, int mask,
+			       enum ib_qp_state state);
 
 #endif /* SOFTIB_VERBS_QP_H */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Changing and reading a QP's attributes. A change is checked whole before any of it is made. */
 
-#include "proto/aeth.h"
 #include "proto/psn.h"
 #include "transport/lifecycle.h"
+#include "transport/migration.h"
 #include "transport/requester.h"
 #include "verbs/ah.h"
 #include "verbs/hca.h"
@@ -12,46 +12,6 @@
 /* enum ib_mtu counts the doublings of 128 bytes. */
 #define MTU_ENUM_SHIFT	7
 
-static bool values_valid(struct ib_device *ibdev, const struct ib_qp_attr *attr, int mask)
-{
-	const struct {
-		int field;
-		bool valid;
-	} checks[] = {
-		{ IB_QP_PORT, rdma_is_port_valid(ibdev, attr->port_num) },
-		{ IB_QP_PKEY_INDEX, attr->pkey_index < SOFTIB_PKEY_TABLE_LEN },
-		{ IB_QP_AV, softib_av_valid(&attr->ah_attr) },
-		{ IB_QP_PATH_MTU, attr->path_mtu >= IB_MTU_256 && attr->path_mtu <= IB_MTU_4096 },
-		{ IB_QP_PATH_MIG_STATE, attr->path_mig_state == IB_MIG_MIGRATED },
-		{ IB_QP_DEST_QPN, attr->dest_qp_num <= SOFTIB_QPN_MULTICAST },
-		{ IB_QP_TIMEOUT, attr->timeout <= SOFTIB_MAX_TIMER_CODE },
-		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer <= SOFTIB_MAX_TIMER_CODE },
-		{ IB_QP_RETRY_CNT, attr->retry_cnt <= SOFTIB_MAX_RETRY },
-		{ IB_QP_RNR_RETRY, attr->rnr_retry <= SOFTIB_MAX_RETRY },
-		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic <= SOFTIB_MAX_RD_ATOMIC },
-		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic <= SOFTIB_MAX_RD_ATOMIC },
-	};
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(checks); i++)
-		if (mask & checks[i].field && !checks[i].valid)
-			return false;
-	return true;
-}
-
-static int check_transition(const struct softib_qp *qp, const struct ib_qp_attr *attr, int mask,
-			    enum ib_qp_state state)
-{
-	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state)
-		return -EINVAL;
-	if ((unsigned int)state > IB_QPS_ERR ||
-	    !ib_modify_qp_is_ok(qp->state, state, qp->ibqp->qp_type, mask))
-		return -EINVAL;
-	/* The retry counts and the path must not change under work in flight. */
-	return qp->state == IB_QPS_SQD && state == IB_QPS_SQD && !softib_sq_idle(&qp->sq) ?
-	       -EBUSY : 0;
-}
-
 static void apply_path(struct softib_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	struct softib_qp_attrs *attrs = &qp->attrs;
@@ -59,15 +19,32 @@ static void apply_path(struct softib_qp *qp, const struct ib_qp_attr *attr, int 
 	if (mask & IB_QP_PORT)
 		softib_qp_set_port(qp, attr->port_num);
 	if (mask & IB_QP_AV)
-		softib_av_set(&attrs->av, &to_softib_verbs_qp(qp->ibqp)->ah_attr, &attr->ah_attr);
+		softib_av_set(&attrs->path.av, &attrs->path.ah_attr, &attr->ah_attr);
 	if (mask & IB_QP_PKEY_INDEX)
-		attrs->pkey_index = attr->pkey_index;
+		attrs->path.pkey_index = attr->pkey_index;
 	if (mask & IB_QP_QKEY)
 		attrs->qkey = attr->qkey;
 	if (mask & IB_QP_PATH_MTU)
 		attrs->mtu_shift = attr->path_mtu + MTU_ENUM_SHIFT;
 	if (mask & IB_QP_DEST_QPN)
 		attrs->dest_qpn = attr->dest_qp_num;
+}
+
+static void apply_migration(struct softib_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	struct softib_path *alt = &qp->attrs.alt;
+
+	if (mask & IB_QP_ALT_PATH) {
+		softib_av_set(&alt->av, &alt->ah_attr, &attr->alt_ah_attr);
+		alt->pkey_index = attr->alt_pkey_index;
+		alt->timeout = attr->alt_timeout;
+		WRITE_ONCE(qp->attrs.alt_port_num, attr->alt_port_num);
+	}
+	if (!(mask & IB_QP_PATH_MIG_STATE))
+		return;
+	if (attr->path_mig_state == IB_MIG_MIGRATED)
+		softib_migrate(qp);
+	WRITE_ONCE(qp->mig_state, attr->path_mig_state);
 }
 
 static void apply_transport(struct softib_qp *qp, const struct ib_qp_attr *attr, int mask)
@@ -81,7 +58,7 @@ static void apply_transport(struct softib_qp *qp, const struct ib_qp_attr *attr,
 	if (mask & IB_QP_ACCESS_FLAGS)
 		attrs->access = attr->qp_access_flags;
 	if (mask & IB_QP_TIMEOUT)
-		attrs->timeout = attr->timeout;
+		attrs->path.timeout = attr->timeout;
 	if (mask & IB_QP_RETRY_CNT)
 		attrs->retry_cnt = attr->retry_cnt;
 	if (mask & IB_QP_RNR_RETRY)
@@ -101,17 +78,17 @@ static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, stru
 	enum ib_qp_state state;
 	int err;
 
-	if (mask & (~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH))
-		return -EOPNOTSUPP;
-	if (!values_valid(ibqp->device, attr, mask))
-		return -EINVAL;
+	err = softib_qp_check_values(ibqp->device, attr, mask);
+	if (err)
+		return err;
 
 	softib_qp_lock(qp);
 	state = mask & IB_QP_STATE ? attr->qp_state : qp->state;
-	err = check_transition(qp, attr, mask, state);
+	err = softib_qp_check_transition(qp, attr, mask, state);
 	if (!err) {
 		apply_path(qp, attr, mask);
 		apply_transport(qp, attr, mask);
+		apply_migration(qp, attr, mask);
 		softib_qp_enter(qp, state);
 	}
 	softib_qp_unlock(qp);
@@ -128,16 +105,20 @@ static void read_attrs(const struct softib_qp *qp, struct ib_qp_attr *attr)
 		.sq_draining = qp->req.draining && !softib_sq_idle(&qp->sq),
 		.en_sqd_async_notify = attrs->announce_drained,
 		.port_num = qp->port_num,
-		.ah_attr = to_softib_verbs_qp(qp->ibqp)->ah_attr,
-		.pkey_index = attrs->pkey_index,
+		.ah_attr = attrs->path.ah_attr,
+		.pkey_index = attrs->path.pkey_index,
+		.alt_port_num = attrs->alt_port_num,
+		.alt_ah_attr = attrs->alt.ah_attr,
+		.alt_pkey_index = attrs->alt.pkey_index,
+		.alt_timeout = attrs->alt.timeout,
 		.qkey = attrs->qkey,
 		.path_mtu = attrs->mtu_shift - MTU_ENUM_SHIFT,
-		.path_mig_state = IB_MIG_MIGRATED,
+		.path_mig_state = READ_ONCE(qp->mig_state),
 		.dest_qp_num = attrs->dest_qpn,
 		.sq_psn = qp->req.unsent & SOFTIB_PSN_MASK,
 		.rq_psn = qp->resp.psn,
 		.qp_access_flags = attrs->access,
-		.timeout = attrs->timeout,
+		.timeout = attrs->path.timeout,
 		.retry_cnt = attrs->retry_cnt,
 		.rnr_retry = attrs->rnr_retry,
 		.min_rnr_timer = attrs->min_rnr_timer,

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the device and its ports say about themselves, and what a consumer may change of it. */
 
-#include <linux/module.h>
 #include <rdma/ib_mad.h>
 #include <softib/compat.h>
 
-#include "transport/mcast.h"
 #include "verbs/hca.h"
 
 /* 16.8 ms, as a power of two of 4.096 us: this CA answers when it is scheduled. */
@@ -14,44 +12,9 @@
 /* 1.0.0, in 16 bits each. There is no firmware, but tools want a version. */
 #define FIRMWARE_VERSION	BIT_ULL(32)
 
-static unsigned int max_fast_reg_pages = 512;
-module_param(max_fast_reg_pages, uint, 0444);
-MODULE_PARM_DESC(max_fast_reg_pages, "Pages in a fast-registered MR (1 to 65536, default 512)");
-
 static struct softib_port *port_of(struct ib_device *ibdev, u32 port_num)
 {
 	return softib_node_port(softib_transport_of(ibdev)->node, port_num);
-}
-
-static void describe_limits(struct ib_device_attr *attr)
-{
-	attr->max_pd = softib_object_limit(SOFTIB_PDS);
-	attr->max_ah = softib_object_limit(SOFTIB_AHS);
-	attr->max_cq = softib_object_limit(SOFTIB_CQS);
-	attr->max_qp = softib_object_limit(SOFTIB_QPS);
-	attr->max_srq = softib_object_limit(SOFTIB_SRQS);
-	attr->max_mr = softib_object_limit(SOFTIB_MRS);
-	attr->max_mw = softib_object_limit(SOFTIB_MWS);
-
-	attr->max_cqe = SOFTIB_MAX_CQE;
-	attr->max_qp_wr = SOFTIB_MAX_WR;
-	attr->max_srq_wr = SOFTIB_MAX_WR;
-	attr->max_send_sge = SOFTIB_MAX_SGE;
-	attr->max_recv_sge = SOFTIB_MAX_SGE;
-	attr->max_sge_rd = SOFTIB_MAX_SGE;
-	attr->max_srq_sge = SOFTIB_MAX_SGE;
-	attr->max_qp_rd_atom = SOFTIB_MAX_RD_ATOMIC;
-	attr->max_qp_init_rd_atom = SOFTIB_MAX_RD_ATOMIC;
-	attr->max_res_rd_atom = SOFTIB_MAX_RD_ATOMIC * attr->max_qp;
-
-	attr->max_mcast_grp = SOFTIB_MAX_MCAST_ATTACH;
-	attr->max_mcast_qp_attach = SOFTIB_MAX_MCAST_ATTACH;
-	attr->max_total_mcast_qp_attach = SOFTIB_MAX_MCAST_ATTACH;
-	attr->max_pkeys = SOFTIB_PKEY_TABLE_LEN;
-
-	attr->max_mr_size = U64_MAX;
-	attr->page_size_cap = GENMASK_ULL(ilog2(SZ_2G), ilog2(SZ_512));
-	attr->max_fast_reg_page_list_len = clamp(max_fast_reg_pages, 1U, SOFTIB_MAX_FAST_REG_PAGES);
 }
 
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
@@ -74,12 +37,13 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_MEM_MGT_EXTENSIONS |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
-				    IB_DEVICE_ATOMIC_WRITE,
+				    IB_DEVICE_AUTO_PATH_MIG | IB_DEVICE_ATOMIC_WRITE |
+				    IB_DEVICE_FLUSH_GLOBAL | IB_DEVICE_UD_IP_CSUM |
+				    IB_DEVICE_RC_IP_CSUM,
 		.kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK,
-		.atomic_cap = IB_ATOMIC_HCA,
 		.local_ca_ack_delay = CA_ACK_DELAY,
 	};
-	describe_limits(attr);
+	softib_describe_limits(ibdev, attr);
 	return 0;
 }
 
@@ -96,7 +60,7 @@ static int modify_device(struct ib_device *ibdev, int mask, struct ib_device_mod
 static int query_port(struct ib_device *ibdev, u32 port_num, struct ib_port_attr *attr)
 {
 	softib_port_query(port_of(ibdev, port_num), attr);
-	attr->max_msg_sz = SOFTIB_MAX_MESSAGE;
+	attr->max_msg_sz = softib_limit(ibdev, SOFTIB_LIMIT_MSG_SIZE);
 	return 0;
 }
 

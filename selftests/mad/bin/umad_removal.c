@@ -153,6 +153,17 @@ static int start_stuck_writer(void)
 	return faults;
 }
 
+/* A fault that overlaps close() spins in the kernel, and on one CPU it may never yield. */
+static void finish_stuck_writer(int faults)
+{
+	struct uffdio_zeropage page = { .range = { (uintptr_t)absent_page, PAGE } };
+
+	if (ioctl(faults, UFFDIO_ZEROPAGE, &page))
+		err(1, "supplying the page");
+	join_user(&stuck);
+	close(faults);
+}
+
 static void start_inbound_transfers(void)
 {
 	struct message *message = new_message(CLASS_VENDOR, METHOD_SEND, 0, own_lid, LENGTH);
@@ -211,10 +222,8 @@ int main(int argc, char **argv)
 
 	for (int i = 0; i < count; i++)
 		join_user(&users[i]);
-	if (faults >= 0) {
-		close(faults);
-		join_user(&stuck);
-	}
+	if (faults >= 0)
+		finish_stuck_writer(faults);
 	check_revoked(holder);
 	return 0;
 }

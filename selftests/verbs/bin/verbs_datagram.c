@@ -53,6 +53,67 @@ TEST_F(ud, lengths_and_source)
 	}
 }
 
+TEST(one_list_reaches_two_qps_of_a_port)
+{
+	struct ibv_send_wr second;
+	struct end other;
+	struct pair p;
+
+	pair_open(&p, UD);
+	end_open(&other, "softib1", UD);
+	other.attr = p.b.attr;
+	end_connect(&other);
+	receive(&p.b, 0, 0, KIB);
+	receive(&other, 0, 0, KIB);
+
+	second = *request(&p.a, IBV_WR_SEND, 8);
+	second.wr.ud.remote_qpn = other.qp->qp_num;
+	p.a.wr.next = &second;
+	post(&p.a, &p.a.wr);
+	ASSERT_EQ(IBV_WC_SUCCESS, completion(p.b.recv_cq).status);
+	ASSERT_EQ(IBV_WC_SUCCESS, completion(other.recv_cq).status);
+}
+
+/* Returns the completion's flags. The packet arrives behind the room for a GRH. */
+static unsigned int send_for_checksum(struct pair *p, const uint8_t *packet, uint32_t length)
+{
+	memcpy(p->a.buf, packet, length);
+	receive(&p->b, 0, 0, KIB);
+	request(&p->a, IBV_WR_SEND, length)->send_flags |= IBV_SEND_IP_CSUM;
+	must(run(&p->a, &p->a.wr) == IBV_WC_SUCCESS && !memcmp(p->a.buf, packet, length));
+	return completion(p->b.recv_cq).wc_flags;
+}
+
+TEST(only_whole_ip_packets_get_checksums)
+{
+	/* IPoIB, IPv4 from 10.0.0.1 to 10.0.0.2, UDP from port 1 to port 2, and one byte */
+	uint8_t packet[] = {
+		0x08, 0, 0, 0,
+		0x45, 0, 0, 29, 0, 0, 0, 0, 64, 17, 0, 0, 10, 0, 0, 1, 10, 0, 0, 2,
+		0, 1, 0, 2, 0, 9, 0, 0,
+		1,
+	};
+	struct watch direct;
+	unsigned int flags;
+	struct pair p;
+
+	pair_open(&p, UD);
+	direct = watch(&p.a, "direct_segments");
+	flags = send_for_checksum(&p, packet, sizeof(packet));
+	/* What has crossed a cable as bytes is for the receiver to verify. */
+	ASSERT_EQ(watched(&direct) ? IBV_WC_IP_CSUM_OK : 0, flags);
+	ASSERT_SAME(p.b.buf + GRH_BYTES + 14, "\x66\xce", 2);
+	ASSERT_SAME(p.b.buf + GRH_BYTES + 30, "\xea\xd6", 2);
+
+	for (uint32_t length = 0; length < sizeof(packet); length++) {
+		ASSERT_EQ(0, send_for_checksum(&p, packet, length));
+		ASSERT_SAME(p.b.buf + GRH_BYTES, packet, length);
+	}
+	packet[4] = 0x4f;
+	ASSERT_EQ(0, send_for_checksum(&p, packet, sizeof(packet)));
+	ASSERT_SAME(p.b.buf + GRH_BYTES, packet, sizeof(packet));
+}
+
 TEST(grh_and_reply)
 {
 	struct ibv_global_route *route;

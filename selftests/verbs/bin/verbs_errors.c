@@ -484,4 +484,14 @@ TEST(reading_needs_max_rd_atomic)
 	ASSERT_TRUE(counted(&reason));
 }
 
+TEST(being_read_needs_max_dest_rd_atomic)
+{
+	struct pair p;
+
+	pair_create(&p, (struct options) {});
+	p.b.attr.max_dest_rd_atomic = 0;
+	pair_connect(&p);
+	ASSERT_EQ(IBV_WC_REM_INV_REQ_ERR, perform(&p.a, IBV_WR_RDMA_READ, 8));
+}
+
 TEST_HARNESS_MAIN

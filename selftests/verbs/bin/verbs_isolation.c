@@ -147,15 +147,20 @@ static bool nothing_is_pinned(void)
 	return !kib;
 }
 
-TEST(memlock_is_given_back_unasked)
+TEST(memlock_is_given_back_unasked_and_despite_a_child)
 {
 	struct end end;
+	pid_t child;
 
 	end_open(&end, "softib0", (struct options) {});
 	ASSERT_FALSE(nothing_is_pinned());
+	child = fork();
+	if (!child)
+		_exit(pause());
 	end_close(&end);
 	for (double limit = patience(); !nothing_is_pinned(); wait_more(limit))
 		;
+	kill(child, SIGKILL);
 }
 
 TEST(read_only_memory_stays_so)

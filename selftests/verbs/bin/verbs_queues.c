@@ -107,7 +107,7 @@ TEST(resizing_a_cq_keeps_its_completions)
 {
 	struct pair p;
 
-	pair_open(&p, (struct options) { .cqe = 7 });
+	pair_open(&p, (struct options) { .depth = 100, .cqe = 7 });
 	deliver(&p, 0, 5);
 	ASSERT_TRUE(holds_exactly(p.b.recv_cq, 0, 5));
 
@@ -182,6 +182,27 @@ TEST(polling_only_when_the_queue_is_full)
 		ASSERT_EQ(polled++, wc.wr_id);
 	}
 	ASSERT_FALSE(event_pending(&p.a));
+}
+
+TEST(reposting_receives_without_polling)
+{
+	struct ibv_recv_wr wr = {}, *bad;
+	struct watch refusals;
+	int sent = 0;
+	struct pair p;
+
+	pair_open(&p, (struct options) { .depth = SLOTS, .cqe = SLOTS });
+	refusals = watch(&p.b, "no_receive");
+	for (; sent <= SLOTS; sent++) {
+		ASSERT_EQ(0, ibv_post_recv(p.b.qp, &wr, &bad));
+		post(&p.a, request(&p.a, IBV_WR_SEND, 0));
+		if (sent < SLOTS)
+			completion(p.a.send_cq);
+	}
+	ASSERT_TRUE(counted(&refusals));
+	while (sent--)
+		ASSERT_EQ(IBV_WC_SUCCESS, completion(p.b.recv_cq).status);
+	ASSERT_FALSE(event_pending(&p.b));
 }
 
 TEST(a_polled_slot_is_free_at_once)

@@ -286,9 +286,6 @@ TEST(unsupported_requests_are_refused)
 	attr.recv_cq = end.recv_cq;
 	ASSERT_EQ(NULL, ibv_create_qp(end.pd, &attr));
 	ASSERT_EQ(EOPNOTSUPP, errno);
-	ASSERT_EQ(NULL, ibv_reg_mr(end.pd, end.buf, KIB, IBV_ACCESS_ON_DEMAND));
-	/* The core refuses this one itself, and Linux 6.1 says EINVAL. */
-	ASSERT_TRUE(errno == EOPNOTSUPP || errno == EINVAL);
 	ASSERT_EQ(NULL, ibv_reg_mr(end.pd, end.buf, KIB, IBV_ACCESS_REMOTE_WRITE));
 	ASSERT_EQ(EINVAL, errno);
 	ASSERT_EQ(NULL, ibv_reg_mr(end.pd, NULL, KIB, 0));

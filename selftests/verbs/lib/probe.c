@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +59,18 @@ uint64_t number_from(const char *variable)
 {
 	must(getenv(variable));
 	return strtoull(getenv(variable), NULL, 0);
+}
+
+/* Runs the command, which must succeed. */
+void run_softib(const char *format, ...)
+{
+	char command[128] = "softib >/dev/null ";
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(command + strlen(command), sizeof(command) - strlen(command), format, args);
+	va_end(args);
+	must(!system(command));
 }
 
 /* On the cable of softib1. */

@@ -20,6 +20,8 @@ bool counted(const struct watch *watch);
 
 uint64_t number_from(const char *variable);
 
+__attribute__((format(printf, 1, 2))) void run_softib(const char *format, ...);
+
 void set_fault(const char *name, uint64_t value);
 void clear_faults(void);
 

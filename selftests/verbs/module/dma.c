@@ -225,6 +225,39 @@ static void every_third_fails(struct test *t)
 	check(t, failures >= 90 && failures <= 110);
 }
 
+/* Two pages in reverse order. Returns how many entries came back, which sent them correctly. */
+static int send_list(struct test *t)
+{
+	struct scene s = scene_create(t, DMA_TO_DEVICE);
+	struct buffer *pages = buffer_alloc(t, &s.link->a, 2 * PAGE_SIZE);
+	struct scatterlist sg[2];
+	u32 sent = 0;
+	int i, count;
+
+	sg_init_table(sg, 2);
+	sg_set_buf(&sg[0], pages->cpu + 2 * PAGE_SIZE - SZ_1K, SZ_1K);
+	sg_set_buf(&sg[1], pages->cpu, SZ_1K);
+	count = ib_dma_map_sg(s.hca, sg, 2, DMA_TO_DEVICE);
+	for (i = 0; i < count; sent += sg_dma_len(&sg[i++])) {
+		struct ib_sge to = buffer_sge(s.peers, sg_dma_len(&sg[i]));
+		struct ib_sge from = buffer_sge(pages, to.length);
+
+		to.addr += sent;
+		post_receive(t, &s.link->b, &to);
+		from.addr = sg_dma_address(&sg[i]);
+		run_send(t, &s.link->a, from);
+	}
+	ib_dma_unmap_sg(s.hca, sg, 2, DMA_TO_DEVICE);
+	check(t, !memcmp(buffer_for_cpu(s.peers), sg_virt(&sg[0]), SZ_1K));
+	check(t, !memcmp(s.peers->cpu + SZ_1K, sg_virt(&sg[1]), SZ_1K));
+	return count;
+}
+
+static void count_on_unmerged_entries(struct test *t)
+{
+	check_eq(t, send_list(t), 2);
+}
+
 const struct test_case dma_cases[] = {
 	CASE(no_mistake),
 	CASE(read_without_sync),
@@ -245,5 +278,6 @@ const struct test_case dma_cases[] = {
 	CASE(sync_wrong_direction),
 	CASE(never_unmap),
 	CASE(every_third_fails),
+	CASE(count_on_unmerged_entries),
 	{}
 };

@@ -10,6 +10,7 @@ bool shim_out_of_memory __attribute__((weak));
 
 #define kcalloc(count, size, gfp)	(shim_out_of_memory ? NULL : calloc(count, size))
 #define kmalloc(size, gfp)		(shim_out_of_memory ? NULL : malloc(size))
+#define kzalloc(size, gfp)		kcalloc(1, size, gfp)
 #define kvzalloc(size, gfp)		kcalloc(1, size, gfp)
 #define kfree				free
 #define kvfree				free

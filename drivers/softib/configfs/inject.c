@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A node's "inject" attribute. */
+#include <softib/inject.h>
+
+#include "configfs/item.h"
+#include "configfs/parse.h"
+#include "fabric/cabling.h"
+#include "fabric/error.h"
+#include "fabric/link_state.h"
+#include "verbs/inject.h"
+
+#define FORM	"event NAME [qp|cq|srq N], completion NAME AFTER [qp N], " \
+		"fail NAME AFTER ERRNO, or clear"
+
+static const char *const event_names[] = { SOFTIB_EVENT_NAMES, NULL };
+static const char *const status_names[] = { SOFTIB_STATUS_NAMES, NULL };
+static const char *const verb_names[] = { SOFTIB_VERB_NAMES, NULL };
+
+static int find_name(const char *const *names, const char *name)
+{
+	int index = match_string(names, -1, name);
+
+	return index < 0 ? softib_errorf(index, "\"%s\" cannot be injected that way", name) : index;
+}
+
+/* Two words, or none. @object is the kind that they may name, if any. */
+static int parse_object(char **words, const char *object, u64 *number)
+{
+	*number = SOFTIB_ANY_OBJECT;
+	if (!words[0])
+		return 0;
+	if (!object || strcmp(words[0], object) || !words[1] || words[2])
+		return softib_errorf(-EINVAL, "this concerns %s%s",
+				     object ? "a " : "the whole device", object ?: "");
+	return softib_parse_number(words[1], object, 0, SOFTIB_ANY_OBJECT - 1, number);
+}
+
+/* Returns whether any link has changed, which brings its own event. */
+static bool enable_links(struct softib_node *node, bool enabled)
+{
+	struct softib_cable *cable;
+	struct softib_port *port;
+	bool changed = false;
+
+	softib_for_each_port(port, node) {
+		cable = softib_port_cable(port);
+		if (cable && cable->enabled != enabled) {
+			softib_link_enable(cable, enabled);
+			changed = true;
+		}
+	}
+	return changed;
+}
+
+static int inject_event(struct softib_item *item, char **words)
+{
+	int type = find_name(event_names, words[0]), err;
+	u64 number;
+
+	err = type < 0 ? type : parse_object(words + 1, softib_event_object(type), &number);
+	if (err)
+		return err;
+	if (type == IB_EVENT_DEVICE_FATAL)
+		return softib_item_set_power(item, SOFTIB_POWER_FAILED);
+	if ((type == IB_EVENT_PORT_ACTIVE || type == IB_EVENT_PORT_ERR) &&
+	    enable_links(item->node, type == IB_EVENT_PORT_ACTIVE))
+		return 0;
+	return softib_inject_event(item->hca, type, number);
+}
+
+static int inject_completion(struct softib_item *item, char **words)
+{
+	int index = find_name(status_names, words[0]);
+	u64 after, qpn;
+
+	return min(index, 0) ?: softib_parse_number(words[1], "AFTER", 0, U32_MAX, &after) ?:
+	       parse_object(words + 2, "qp", &qpn) ?:
+	       softib_inject_status(item->hca, index + 1, qpn, after);
+}
+
+static int inject_failure(struct softib_item *item, char **words)
+{
+	int verb = find_name(verb_names, words[0]), err;
+	u64 after, error;
+
+	/* Those beyond EHWPOISON are the kernel's own, and some restart the call. */
+	err = min(verb, 0) ?: softib_parse_number(words[1], "AFTER", 0, U32_MAX, &after) ?:
+	      softib_parse_number(words[2], "ERRNO", 1, EHWPOISON, &error);
+	if (!err)
+		softib_inject_failure(item->hca, verb, error, after);
+	return err;
+}
+
+int softib_store_inject(struct config_item *ci, char *text)
+{
+	struct softib_item *item = to_softib_item(ci);
+	char *words[6] = {};
+	int err;
+
+	err = softib_parse_words(text, words, 1, ARRAY_SIZE(words) - 1, FORM);
+	if (err)
+		return err;
+	if (!item->hca)
+		return softib_errorf(-ENODEV, "%s is not attached, or is off",
+				     softib_item_name(item));
+	if (!strcmp(words[0], "event") && words[1])
+		return inject_event(item, words + 1);
+	if (!strcmp(words[0], "completion") && words[2])
+		return inject_completion(item, words + 1);
+	if (!strcmp(words[0], "fail") && words[3] && !words[4])
+		return inject_failure(item, words + 1);
+	if (strcmp(words[0], "clear") || words[1])
+		return softib_errorf(-EINVAL, "expected " FORM);
+	softib_inject_failure(item->hca, 0, 0, 0);
+	return softib_inject_status(item->hca, 0, SOFTIB_ANY_OBJECT, 0);
+}

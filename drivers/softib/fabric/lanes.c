@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A paced port's virtual lanes. A packet in a switch waits in the queue of the port that it will
+ * leave by, and meanwhile takes up the input buffer of the port that it came by, packet->at.
+ *
+ * One link alone fills an input buffer, a packet at a time. So the sender's credits are simply the
+ * room in that buffer, and nothing needs to be reserved for the packet on the wire.
+ */
+#include <linux/slab.h>
+
+#include "fabric/drop.h"
+#include "fabric/scheduler.h"
+#include "link/cable.h"
+
+/* An input buffer: 32 KiB for each VL */
+#define BUFFER_CREDITS		512
+/* For what ignores credits: a UDP cable, a delayed one, and the packets of a QP that has gone. */
+#define OVERRUN_CREDITS		(32 * BUFFER_CREDITS)
+/* PortXmitWait rises at least this often while a port waits. */
+#define COUNT_WAIT_NS		100000000ULL
+#define HOQ_LIFE_MAX		19
+#define STALL_LIFETIMES		8
+
+/**
+ * struct lane - one VL of a port
+ * @packets: the first from each input port, so that those take turns
+ * @queued: the size in credits of these and their followers
+ * @buffered: credits of the input buffer that are in use
+ * @head_since: when the first of @packets became the first
+ * @stalled_until: before this time, all that wants to leave is discarded
+ * @discards: packets in a row that have outlived the head-of-queue lifetime
+ */
+struct lane {
+	struct list_head packets;
+	u32 queued;
+	u32 buffered;
+	u64 head_since;
+	u64 stalled_until;
+	u8 discards;
+};
+
+/**
+ * struct softib_lanes - exists only while @event is to come, or an input buffer is in use
+ * @event: the end of @sending, or the next look at what waits
+ * @port: whose they are
+ * @sending: the packet on the wire, or NULL
+ * @waiting: there are packets, and none may go
+ * @waiting_since: how far that has been counted
+ * @arbiter: its state
+ * @vl: the lanes
+ */
+struct softib_lanes {
+	struct softib_event event;
+	struct softib_port *port;
+	struct softib_packet *sending;
+	bool waiting;
+	u64 waiting_since;
+	struct softib_arbiter arbiter;
+	struct lane vl[SOFTIB_DATA_VLS];
+};
+
+#define for_each_lane(lane, lanes) \
+	for ((lane) = (lanes)->vl; (lane) < (lanes)->vl + SOFTIB_DATA_VLS; (lane)++)
+
+static u32 packet_credits(const struct softib_packet *packet)
+{
+	return DIV_ROUND_UP(softib_packet_bytes(&packet->hdr), SOFTIB_CREDIT_BYTES);
+}
+
+static struct softib_packet *lane_head(struct lane *lane)
+{
+	return list_first_entry_or_null(&lane->packets, struct softib_packet, link);
+}
+
+/* NULL if the far end is idle, or on another machine. */
+static struct softib_lanes *lanes_of_peer(const struct softib_port *port)
+{
+	const struct softib_cable *cable = rcu_dereference(port->cable);
+	const struct softib_port *peer = cable ? softib_cable_peer(cable, port) : NULL;
+
+	return peer ? peer->lanes : NULL;
+}
+
+static u32 lane_credits(const struct softib_lanes *lanes, unsigned int vl)
+{
+	const struct softib_lanes *peer = lanes_of_peer(lanes->port);
+
+	return BUFFER_CREDITS - (peer ? min_t(u32, peer->vl[vl].buffered, BUFFER_CREDITS) : 0);
+}
+
+static void lanes_free_if_idle(struct softib_lanes *lanes)
+{
+	const struct lane *lane;
+
+	if (!lanes || timerqueue_node_queued(&lanes->event.node))
+		return;
+	for_each_lane(lane, lanes)
+		if (lane->buffered)
+			return;
+	lanes->port->lanes = NULL;
+	kfree(lanes);
+}
+
+/* The packet has left its switch, one way or another. */
+static void lanes_return_credits(struct softib_scheduler *sched, struct softib_packet *packet)
+{
+	struct softib_lanes *upstream;
+
+	if (!packet->at)
+		return;
+	packet->at->lanes->vl[packet->in_vl].buffered -= packet_credits(packet);
+	upstream = lanes_of_peer(packet->at);
+	if (upstream && upstream->waiting)
+		softib_event_in(sched, &upstream->event, 0);
+	lanes_free_if_idle(packet->at->lanes);
+}
+
+static void lanes_release_flow(struct softib_scheduler *sched, struct softib_packet *packet)
+{
+	struct softib_flow *flow = packet->flow;
+
+	if (!flow)
+		return;
+	packet->flow = NULL;
+	flow->head = NULL;
+	softib_event_in(sched, &flow->event, flow->gap);
+}
+
+static void lane_put(struct softib_scheduler *sched, struct lane *lane,
+		     struct softib_packet *packet)
+{
+	struct softib_packet *first;
+
+	if (!lane->queued)
+		lane->head_since = sched->now;
+	lane->queued += packet_credits(packet);
+	INIT_LIST_HEAD(&packet->followers);
+	list_for_each_entry(first, &lane->packets, link) {
+		if (!packet->at)
+			break;
+		if (first->at == packet->at) {
+			list_add_tail(&packet->link, &first->followers);
+			return;
+		}
+	}
+	list_add_tail(&packet->link, &lane->packets);
+}
+
+static struct softib_packet *lane_take(struct softib_scheduler *sched, struct lane *lane)
+{
+	struct softib_packet *packet = lane_head(lane), *next;
+
+	next = list_first_entry_or_null(&packet->followers, struct softib_packet, link);
+	if (next) {
+		list_move_tail(&next->link, &lane->packets);
+		list_splice(&packet->followers, &next->followers);
+	}
+	list_del(&packet->link);
+	lane->queued -= packet_credits(packet);
+	lane->head_since = sched->now;
+	lanes_release_flow(sched, packet);
+	return packet;
+}
+
+static void lanes_discard(struct softib_scheduler *sched, struct softib_lanes *lanes,
+			  struct softib_packet *packet, enum softib_drop reason)
+{
+	softib_drop_report(lanes->port, reason, &packet->hdr);
+	lanes_return_credits(sched, packet);
+	softib_packet_free(packet);
+}
+
+/* The head-of-queue lifetime, or 0 for none. Only switches have one. */
+static u64 lanes_lifetime(const struct softib_scheduler *sched, const struct softib_port *port)
+{
+	const u8 life = READ_ONCE(port->hoq_life);
+
+	if (!softib_node_is_switch(port->node) || life > HOQ_LIFE_MAX)
+		return 0;
+	return softib_stretch_ns(4096ULL << life, sched->divisor);
+}
+
+/* Discards what has waited too long. Returns the time until the lane needs another look, or 0. */
+static u64 lane_expire(struct softib_scheduler *sched, struct softib_lanes *lanes,
+		       struct lane *lane)
+{
+	const u64 lifetime = lane->queued ? lanes_lifetime(sched, lanes->port) : 0;
+
+	if (lifetime && sched->now - lane->head_since >= lifetime) {
+		lanes_discard(sched, lanes, lane_take(sched, lane), SOFTIB_DROP_HOQ_LIFETIME);
+		lane->discards = lane->discards % U8_MAX + 1;
+		if (lane->discards == READ_ONCE(lanes->port->vl_stall_count))
+			lane->stalled_until = sched->now + STALL_LIFETIMES * lifetime;
+	}
+	if (lane->stalled_until > sched->now) {
+		while (lane->queued)
+			lanes_discard(sched, lanes, lane_take(sched, lane), SOFTIB_DROP_STALLED);
+		lane->discards = 0;
+		return lane->stalled_until - sched->now;
+	}
+	if (!lane->queued)
+		return 0;
+	return lifetime ? min(lane->head_since + lifetime - sched->now, COUNT_WAIT_NS) :
+			  COUNT_WAIT_NS;
+}
+
+/* A tick of PortXmitWait is the time that the link takes for one word of PortXmitData. */
+static void lanes_count_wait(const struct softib_scheduler *sched, struct softib_lanes *lanes)
+{
+	const u64 ns = sched->now - lanes->waiting_since;
+	struct softib_port *port = lanes->port;
+
+	if (lanes->waiting)
+		softib_count_wait(&port->counters, div64_u64(ns * softib_rate_mbps(port->active),
+							     32000ULL * sched->divisor));
+	lanes->waiting = false;
+	lanes->waiting_since = sched->now;
+}
+
+static int lanes_arbitrate(struct softib_lanes *lanes)
+{
+	const struct softib_port *port = lanes->port;
+	struct softib_arbitration tables = { .high_limit = READ_ONCE(port->vl_high_limit) };
+	u8 ready[SOFTIB_DATA_VLS] = {};
+	unsigned int vl;
+
+	for (vl = 0; vl < SOFTIB_DATA_VLS; vl++) {
+		const struct softib_packet *head = lane_head(&lanes->vl[vl]);
+
+		if (head && packet_credits(head) <= lane_credits(lanes, vl))
+			ready[vl] = packet_credits(head);
+	}
+	softib_table_read(&port->node->vl_arbitration, softib_vl_arbitration_offset(port, false),
+			  tables.low, sizeof(tables.low));
+	softib_table_read(&port->node->vl_arbitration, softib_vl_arbitration_offset(port, true),
+			  tables.high, sizeof(tables.high));
+	return softib_arbitrate(&lanes->arbiter, &tables, ready);
+}
+
+static void lanes_start(struct softib_scheduler *sched, struct softib_lanes *lanes, int vl)
+{
+	struct lane *lane = &lanes->vl[vl];
+	struct softib_packet *packet = lane_take(sched, lane);
+	struct softib_port *port = lanes->port;
+
+	/* A port whose neighbour is filling up is a victim of congestion, and not its root. */
+	softib_congestion_mark(port, &packet->hdr, lane->queued,
+			       lane_credits(lanes, vl) < BUFFER_CREDITS / 2,
+			       softib_scheduler_ticks(sched));
+	lane->discards = 0;
+	lanes->sending = packet;
+	softib_event_in(sched, &lanes->event,
+			softib_packet_ns(sched, &packet->hdr, softib_rate_mbps(port->active)));
+}
+
+static void lanes_choose(struct softib_scheduler *sched, struct softib_lanes *lanes)
+{
+	u64 soonest = U64_MAX;
+	bool queued = false;
+	struct lane *lane;
+	int vl;
+
+	lanes_count_wait(sched, lanes);
+	for_each_lane(lane, lanes) {
+		soonest = min(soonest, lane_expire(sched, lanes, lane) ?: U64_MAX);
+		queued |= lane->queued;
+	}
+	vl = queued ? lanes_arbitrate(lanes) : -ENOENT;
+	lanes->waiting = queued && vl < 0;
+	if (vl >= 0)
+		lanes_start(sched, lanes, vl);
+	else if (soonest != U64_MAX)
+		softib_event_in(sched, &lanes->event, soonest);
+	lanes_free_if_idle(lanes);
+}
+
+/* The next packet is chosen in an event of its own, once this one is in the peer's buffer. */
+static struct softib_packet *lanes_run(struct softib_scheduler *sched, struct softib_event *event)
+{
+	struct softib_lanes *lanes = container_of(event, struct softib_lanes, event);
+	struct softib_packet *packet = lanes->sending;
+
+	if (!packet) {
+		lanes_choose(sched, lanes);
+		return NULL;
+	}
+	lanes->sending = NULL;
+	lanes_return_credits(sched, packet);
+	packet->at = lanes->port;
+	softib_event_in(sched, event, 0);
+	return packet;
+}
+
+static struct softib_lanes *lanes_provide(struct softib_port *port)
+{
+	struct softib_lanes *lanes = port->lanes;
+	struct lane *lane;
+
+	if (lanes)
+		return lanes;
+	lanes = kzalloc(sizeof(*lanes), GFP_ATOMIC | __GFP_NOWARN);
+	if (!lanes)
+		return NULL;
+	timerqueue_init(&lanes->event.node);
+	lanes->event.run = lanes_run;
+	lanes->port = port;
+	for_each_lane(lane, lanes)
+		INIT_LIST_HEAD(&lane->packets);
+	port->lanes = lanes;
+	return lanes;
+}
+
+static enum softib_drop lanes_admit(struct softib_port *out, const struct softib_packet *packet)
+{
+	struct softib_port *in = packet->at;
+	u32 used;
+
+	/* A port that has been flushed must not get lanes again: its node may be going. */
+	if (softib_port_state(out) != SOFTIB_LINK_ACTIVE)
+		return SOFTIB_DROP_PORT_NOT_ACTIVE;
+	if (in && packet->in_vl >= SOFTIB_DATA_VLS)
+		return SOFTIB_DROP_NO_VL;
+	if (!lanes_provide(out) || (in && !lanes_provide(in)))
+		return SOFTIB_DROP_CONGESTION;
+	used = in ? in->lanes->vl[packet->in_vl].buffered : out->lanes->vl[packet->hdr.vl].queued;
+	return packet->flow || used < OVERRUN_CREDITS ? SOFTIB_DROP_NONE : SOFTIB_DROP_CONGESTION;
+}
+
+/* Takes a packet that may leave by @out. packet->at is NULL if it starts there. */
+void softib_lanes_add(struct softib_scheduler *sched, struct softib_port *out,
+		      struct softib_packet *packet)
+{
+	const enum softib_drop reason = lanes_admit(out, packet);
+
+	if (reason != SOFTIB_DROP_NONE) {
+		softib_drop_report(out, reason, &packet->hdr);
+		lanes_release_flow(sched, packet);
+		softib_packet_free(packet);
+		lanes_free_if_idle(out->lanes);
+		return;
+	}
+	if (packet->at)
+		packet->at->lanes->vl[packet->in_vl].buffered += packet_credits(packet);
+	lane_put(sched, &out->lanes->vl[packet->hdr.vl], packet);
+	if (!out->lanes->sending)
+		softib_event_in(sched, &out->lanes->event, 0);
+}
+
+/* For a port whose link has gone down. What came by it stays in the switch. */
+void softib_lanes_flush(struct softib_scheduler *sched, struct softib_port *port)
+{
+	struct softib_lanes *lanes = port->lanes;
+	struct lane *lane;
+
+	if (!lanes)
+		return;
+	lanes_count_wait(sched, lanes);
+	if (lanes->sending)
+		lanes_discard(sched, lanes, lanes->sending, SOFTIB_DROP_PORT_NOT_ACTIVE);
+	lanes->sending = NULL;
+	for_each_lane(lane, lanes) {
+		while (lane->queued)
+			lanes_discard(sched, lanes, lane_take(sched, lane),
+				      SOFTIB_DROP_PORT_NOT_ACTIVE);
+		lane->stalled_until = 0;
+	}
+	softib_event_cancel(sched, &lanes->event);
+	lanes_free_if_idle(lanes);
+}

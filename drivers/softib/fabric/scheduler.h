@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The model of a paced fabric: what happens next, in order of time. It neither locks nor reads
+ * the clock. pace.c runs it against the real one, and the tests against a simulated one.
+ */
+#ifndef SOFTIB_FABRIC_SCHEDULER_H
+#define SOFTIB_FABRIC_SCHEDULER_H
+
+#include <linux/math64.h>
+#include <linux/timerqueue.h>
+
+#include "fabric/congestion.h"
+#include "fabric/node.h"
+#include "link/packet.h"
+#include "proto/packet.h"
+
+/* Longer timeouts are stretched as if they were this long: 1,600 full packets at 4xEDR. */
+#define SOFTIB_LONGEST_STRETCHED_NS	(4096ULL << 7)
+
+/**
+ * struct softib_scheduler - the time, and what is to come
+ * @events: by their time
+ * @now: in nanoseconds. It never passes the first event.
+ * @divisor: how many times slower than hardware the links are; not 0
+ * @late: how often a link stood idle only because the CPU had not kept up
+ */
+struct softib_scheduler {
+	struct timerqueue_head events;
+	u64 now;
+	u32 divisor;
+	u64 late;
+};
+
+struct softib_event {
+	struct timerqueue_node node;
+	/* Returns a packet that has just been sent in full by the port packet->at, or NULL. */
+	struct softib_packet *(*run)(struct softib_scheduler *sched, struct softib_event *event);
+};
+
+/**
+ * struct softib_flow - the packets of one requester or responder, waiting for its port
+ * @event: when the next may join the port's queue
+ * @packets: those that have yet to
+ * @bytes: their size
+ * @port: their port
+ * @head: the one in the port's queue, or NULL. One for each flow makes flows take turns.
+ * @gap: the least time from the start of @head to that of the next
+ * @blocked: the sender has found the flow full, and has not looked since
+ * @index: its QP's place in the congestion control table
+ * @wake: tells a blocked sender that there is room. It must not sleep or send.
+ */
+struct softib_flow {
+	struct softib_event event;
+	struct list_head packets;
+	u32 bytes;
+	struct softib_port *port;
+	struct softib_packet *head;
+	u64 gap;
+	bool blocked;
+	struct softib_ccti *index;
+	void (*wake)(struct softib_flow *flow);
+};
+
+static inline void softib_event_cancel(struct softib_scheduler *sched, struct softib_event *event)
+{
+	if (timerqueue_node_queued(&event->node))
+		timerqueue_del(&sched->events, &event->node);
+}
+
+static inline void softib_event_in(struct softib_scheduler *sched, struct softib_event *event,
+				   u64 ns)
+{
+	softib_event_cancel(sched, event);
+	event->node.expires = sched->now + ns;
+	timerqueue_add(&sched->events, &event->node);
+}
+
+/* The time of the first event, or U64_MAX. */
+static inline u64 softib_scheduler_next(struct softib_scheduler *sched)
+{
+	const struct timerqueue_node *first = timerqueue_getnext(&sched->events);
+
+	return first ? first->expires : U64_MAX;
+}
+
+/* Moves the time to the first event, and runs it. */
+static inline struct softib_packet *softib_scheduler_step(struct softib_scheduler *sched)
+{
+	struct softib_event *event = container_of(timerqueue_getnext(&sched->events),
+						  struct softib_event, node);
+
+	sched->now = event->node.expires;
+	softib_event_cancel(sched, event);
+	return event->run(sched, event);
+}
+
+/* How long a packet takes at a data rate of @mbps. */
+static inline u64 softib_packet_ns(const struct softib_scheduler *sched,
+				   const struct softib_hdr *hdr, u32 mbps)
+{
+	const u64 bits = (softib_packet_bytes(hdr) + SOFTIB_VCRC_BYTES) * BITS_PER_BYTE;
+
+	return div_u64(bits * 1000 * sched->divisor, mbps);
+}
+
+/* What a timeout of hardware becomes. Stretched in full, the usual ones would last for hours. */
+static inline u64 softib_stretch_ns(u64 ns, u32 divisor)
+{
+	return max(ns, min(ns, SOFTIB_LONGEST_STRETCHED_NS) * divisor);
+}
+
+/* The time in the 1.024 us of hardware by which congestion control counts. */
+static inline u64 softib_scheduler_ticks(const struct softib_scheduler *sched)
+{
+	return div_u64(sched->now, sched->divisor) / 1024;
+}
+
+/* lanes.c */
+void softib_lanes_add(struct softib_scheduler *sched, struct softib_port *out,
+		      struct softib_packet *packet);
+void softib_lanes_flush(struct softib_scheduler *sched, struct softib_port *port);
+
+/* flow.c. A sender waits while its flow holds this much. */
+#define SOFTIB_FLOW_BYTES	65536
+
+void softib_flow_init(struct softib_flow *flow, struct softib_ccti *index,
+		      void (*wake)(struct softib_flow *flow));
+void softib_flow_add(struct softib_scheduler *sched, struct softib_port *out,
+		     struct softib_packet *packet);
+void softib_flow_end(struct softib_scheduler *sched, struct softib_flow *flow);
+
+#endif /* SOFTIB_FABRIC_SCHEDULER_H */
