@@ -9,6 +9,7 @@
 
 #define HEAD_LEN		IPOIB_COPYBREAK
 #define MAX_SHARING_CONNS	4096
+#define FIRST_SHARED_SLOTS	32
 /* A ring of its own costs each connection 4 MiB. */
 #define MAX_OWN_RING_CONNS	64
 #define OWN_RING_SLOTS		64
@@ -69,6 +70,7 @@ static struct ipoib_rx_ring *create_ring(struct ipoib_dev *priv, unsigned int nr
 {
 	const struct ipoib_rx_shape shape = {
 		.nr_slots = nr_slots,
+		.first_slots = priv->port->use_srq ? FIRST_SHARED_SLOTS : nr_slots,
 		.head_len = HEAD_LEN,
 		.nr_pages = buffer_pages(priv->port),
 		.min_len = IPOIB_ENCAP_LEN,

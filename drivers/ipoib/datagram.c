@@ -53,6 +53,8 @@ int ipoib_datagram_create(struct ipoib_dev *priv)
 
 	if (priv->port->ca->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK)
 		attr.create_flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	if (priv->dev->hw_features & NETIF_F_TSO)
+		attr.create_flags |= IB_QP_CREATE_IPOIB_UD_LSO;
 	ipoib_tx_ring_set_caps(priv, &attr.cap);
 	ipoib_qp_init(&priv->ud.qp, priv);
 	return ipoib_qp_create(&priv->ud.qp, &attr);
@@ -74,6 +76,7 @@ int ipoib_datagram_start(struct ipoib_dev *priv)
 {
 	const struct ipoib_rx_shape shape = {
 		.nr_slots = ipoib_params.recv_queue_size,
+		.first_slots = ipoib_params.recv_queue_size,
 		.head_len = HEAD_LEN,
 		.nr_pages = buffer_pages(priv->port),
 		.min_len = GRH_LEN + IPOIB_ENCAP_LEN,

@@ -49,8 +49,9 @@ static int show_dests(struct seq_file *file, bool groups)
 	struct ipoib_dest *dest;
 
 	rhashtable_walk_enter(&priv->dests, &iter);
-	ipoib_tx_lock(priv);
+	/* Its lock is not safe against softirqs, so it cannot go inside ours. */
 	rhashtable_walk_start(&iter);
+	ipoib_tx_lock(priv);
 	while ((dest = rhashtable_walk_next(&iter)) && !seq_has_overflowed(file)) {
 		if (IS_ERR(dest) || ipoib_addr_is_multicast(&dest->addr) != groups)
 			continue;
@@ -58,8 +59,8 @@ static int show_dests(struct seq_file *file, bool groups)
 		(groups ? show_group : show_path)(file, dest);
 		seq_putc(file, '\n');
 	}
-	rhashtable_walk_stop(&iter);
 	ipoib_tx_unlock(priv);
+	rhashtable_walk_stop(&iter);
 	rhashtable_walk_exit(&iter);
 	return 0;
 }

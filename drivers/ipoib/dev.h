@@ -70,6 +70,7 @@ enum ipoib_counter {
 enum ipoib_fact {
 	IPOIB_FACT_PORT,	/* the port, its tables or its SM may have changed */
 	IPOIB_FACT_GROUPS,	/* the multicast address list has changed */
+	IPOIB_FACT_PMTU,	/* for the port's work: a peer that got datagrams has connected */
 };
 
 /* Who the interface is on the fabric. Nothing learnt under one identity survives it. */
@@ -138,6 +139,7 @@ struct ipoib_dev {
 	struct ib_cq *cq;
 	struct ib_wc *wcs;
 	struct napi_struct napi;
+	unsigned int burst;		/* how often NAPI has found the CQ empty */
 	struct ipoib_tx_ring tx;
 	struct ipoib_datagram ud;
 	struct ipoib_listener listener;

@@ -6,6 +6,7 @@
  */
 #include "neighbour.h"
 #include "path.h"
+#include "xmit.h"
 
 /* Unanswered queries after which the packets that wait for a path are dropped. */
 #define MAX_PATH_FAILURES 5
@@ -65,6 +66,9 @@ static void advance_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 		neigh->conn_backoff.failures = 0;
 		if (!neigh->ready_conn)
 			publish_conn(priv, neigh, neigh->conn, IPOIB_FALLBACK_NONE);
+		if (neigh->lowered_pmtu)
+			ipoib_pmtu_restore(priv);
+		neigh->lowered_pmtu = false;
 		break;
 	case IPOIB_CONN_REFUSED:
 		connect_failed(priv, neigh, true);

@@ -22,6 +22,7 @@ struct ipoib_neigh {
 	/* The transmit routine sets these, and the work clears them. */
 	bool wants_path;
 	bool wants_conn;
+	bool lowered_pmtu;		/* a packet was too large for the fallback */
 
 	/* Written by the work. */
 	unsigned long path_time;	/* when the SA last answered */

@@ -138,6 +138,14 @@ static int ipoib_get_iflink(const struct net_device *dev)
 	return READ_ONCE((priv->parent ? priv->parent->dev : dev)->ifindex);
 }
 
+/* Adapters segment only datagrams. */
+static netdev_features_t ipoib_fix_features(struct net_device *dev, netdev_features_t features)
+{
+	const struct ipoib_dev *priv = netdev_priv(dev);
+
+	return priv->connected ? features & ~NETIF_F_TSO : features;
+}
+
 static const struct net_device_ops netdev_ops = {
 	.ndo_init = ipoib_init,
 	.ndo_uninit = ipoib_uninit,
@@ -147,6 +155,7 @@ static const struct net_device_ops netdev_ops = {
 	.ndo_set_rx_mode = ipoib_set_rx_mode,
 	.ndo_set_mac_address = ipoib_set_address,
 	.ndo_change_mtu = ipoib_change_mtu,
+	.ndo_fix_features = ipoib_fix_features,
 	.ndo_tx_timeout = ipoib_tx_timeout,
 	.ndo_get_stats64 = ipoib_get_stats64,
 	.ndo_get_iflink = ipoib_get_iflink,
@@ -183,6 +192,21 @@ void ipoib_netdev_setup(struct net_device *dev)
 	netif_keep_dst(dev);
 }
 
+static netdev_features_t port_offloads(const struct ipoib_port *port)
+{
+	const struct ib_device_attr *attrs = &port->ca->attrs;
+	netdev_features_t features = 0;
+
+	/* Without it the stack would copy each large packet into one high-order buffer. */
+	if (ipoib_tx_can_gather(port))
+		features |= NETIF_F_SG;
+	if (attrs->device_cap_flags & IB_DEVICE_UD_IP_CSUM)
+		features |= NETIF_F_IP_CSUM | NETIF_F_RXCSUM;
+	if (attrs->kernel_cap_flags & IBK_UD_TSO)
+		features |= NETIF_F_TSO;
+	return features;
+}
+
 /* On failure the caller frees @dev. */
 int ipoib_netdev_register(struct net_device *dev, struct ipoib_port *port)
 {
@@ -196,11 +220,8 @@ int ipoib_netdev_register(struct net_device *dev, struct ipoib_port *port)
 	dev->dev_id = port->num - 1;
 	dev->max_mtu = ipoib_mtu_limit(priv, priv->connected);
 	dev->mtu = priv->chosen_mtu ?: dev->max_mtu;
-	/* Without it the stack would copy each large packet into one high-order buffer. */
-	if (ipoib_tx_can_gather(port)) {
-		dev->hw_features |= NETIF_F_SG;
-		dev->features |= NETIF_F_SG;
-	}
+	dev->hw_features = port_offloads(port);
+	dev->features |= dev->hw_features;
 	netif_carrier_off(dev);
 
 	err = register_netdevice(dev);

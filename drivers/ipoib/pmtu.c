@@ -120,3 +120,11 @@ void ipoib_pmtu_reconcile(struct ipoib_dev *priv)
 		rcu_read_unlock();
 	}
 }
+
+/* Has the path MTUs forgotten that packets so far have lowered. */
+void ipoib_pmtu_restore(struct ipoib_dev *priv)
+{
+	ipoib_pmtu_reconcile(priv);
+	set_bit(IPOIB_FACT_PMTU, &priv->facts);
+	ipoib_port_kick(priv->port);
+}

@@ -27,8 +27,10 @@ static int napi_poll_cqs(struct napi_struct *napi, int budget)
 		for (i = 0; i < n; i++)
 			priv->wcs[i].wr_cqe->done(priv->cq, &priv->wcs[i]);
 		done += n;
-		if (n < wanted)
+		if (n < wanted) {
+			priv->burst++;
 			break;
+		}
 	}
 	if (done)
 		ipoib_xmit_resume(priv);

@@ -4,8 +4,8 @@
 
 #include "dev.h"
 
-/* ib_cm would pause a sender that finds our ring empty for 655 ms. This is 5 ms. */
-#define RNR_TIMER		IB_RNR_TIMER_005_12
+/* ib_cm would pause a sender that finds our ring empty for 655 ms. This is 10 ms. */
+#define RNR_TIMER		IB_RNR_TIMER_010_24
 #define LAST_WQE_TIMEOUT	(5 * HZ)
 
 void ipoib_qp_init(struct ipoib_qp *qp, struct ipoib_dev *priv)

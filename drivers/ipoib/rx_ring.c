@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Receive rings: the datagram QP's, the shared one, and those of single
- * connections. A slot owns a whole mapped buffer from the ring's creation to
- * its destruction. A shortage of memory or mappings costs a packet, never a slot.
+ * connections. Once filled, a slot owns a whole mapped buffer until the ring's
+ * destruction. A shortage of memory or mappings costs a packet, never a slot.
  */
 #include <linux/vmalloc.h>
 
@@ -44,6 +44,8 @@ struct ipoib_rx_ring {
 	struct ipoib_qp *qp;		/* the slots are posted either here */
 	struct ib_srq *srq;		/* or here */
 	unsigned int nr_filled;
+	unsigned int burst;		/* the interface's, at the latest completion */
+	unsigned int burst_len;
 	struct rx_slot slots[];
 };
 
@@ -235,14 +237,41 @@ static struct sk_buff *slot_take(struct rx_slot *slot, const struct ib_wc *wc)
 	return skb;
 }
 
+static int ring_add_slot(struct ipoib_rx_ring *ring, gfp_t gfp)
+{
+	struct rx_replacement new;
+
+	if (replacement_prepare(ring, &new, ring->shape.nr_pages, gfp))
+		return -ENOMEM;
+	slot_install(&ring->slots[ring->nr_filled++], &new);
+	return 0;
+}
+
+/* A burst that has taken half of the slots adds one for each further message. */
+static void ring_grow(struct ipoib_rx_ring *ring)
+{
+	if (ring->burst != ring->priv->burst) {
+		ring->burst = ring->priv->burst;
+		ring->burst_len = 0;
+	}
+	if (++ring->burst_len > ring->nr_filled / 2 && !ring_add_slot(ring, GFP_ATOMIC))
+		slot_repost(&ring->slots[ring->nr_filled - 1]);
+}
+
 static void receive_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct rx_slot *slot = container_of(wc->wr_cqe, struct rx_slot, cqe);
+	struct ipoib_rx_ring *ring = slot->ring;
 	struct sk_buff *skb = slot_take(slot, wc);
 
 	slot_repost(slot);
-	if (likely(skb))
-		slot->ring->shape.receive(slot->ring->priv, skb, wc);
+	if (unlikely(!skb))
+		return;
+	if (ring->nr_filled < ring->shape.nr_slots)
+		ring_grow(ring);
+	if (wc->wc_flags & IB_WC_IP_CSUM_OK && ring->priv->dev->features & NETIF_F_RXCSUM)
+		skb->ip_summed = CHECKSUM_UNNECESSARY;
+	ring->shape.receive(ring->priv, skb, wc);
 }
 
 /* Gives the stack a packet that starts with the encapsulation header. */
@@ -262,23 +291,19 @@ void ipoib_rx_deliver(struct ipoib_dev *priv, struct sk_buff *skb)
 
 static int fill_slots(struct ipoib_rx_ring *ring)
 {
-	struct rx_replacement new;
+	unsigned int i;
 
-	while (ring->nr_filled < ring->shape.nr_slots) {
-		struct rx_slot *slot = &ring->slots[ring->nr_filled];
-
-		if (replacement_prepare(ring, &new, ring->shape.nr_pages, GFP_KERNEL))
+	for (i = 0; i < ring->shape.nr_slots; i++) {
+		ring->slots[i].cqe.done = receive_done;
+		ring->slots[i].ring = ring;
+		if (i < ring->shape.first_slots && ring_add_slot(ring, GFP_KERNEL))
 			return -ENOMEM;
-		slot->cqe.done = receive_done;
-		slot->ring = ring;
-		slot_install(slot, &new);
-		ring->nr_filled++;
 		cond_resched();
 	}
 	return 0;
 }
 
-/* Returns a ring whose every slot has a buffer, none of them posted yet, or NULL. */
+/* Returns a ring whose first slots have buffers, none of them posted yet, or NULL. */
 struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_dev *priv,
 					   const struct ipoib_rx_shape *shape)
 {
@@ -310,7 +335,7 @@ static int post_slots(struct ipoib_rx_ring *ring)
 	unsigned int i;
 	int err = 0;
 
-	for (i = 0; !err && i < ring->shape.nr_slots; i++)
+	for (i = 0; !err && i < ring->nr_filled; i++)
 		err = slot_post(&ring->slots[i]);
 	return err;
 }

@@ -13,6 +13,7 @@ struct ipoib_rx_ring;
 /* One kind of ring. Each of its buffers is a head followed by single pages. */
 struct ipoib_rx_shape {
 	unsigned int nr_slots;
+	unsigned int first_slots;	/* filled at once; the others as bursts need them */
 	unsigned int head_len;		/* at least IPOIB_COPYBREAK */
 	unsigned int nr_pages;
 	unsigned int min_len;		/* of a valid message */

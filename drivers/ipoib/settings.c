@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What RTNL protects and both the user and the subnet decide: mode, MTU, address, carrier. */
+#include <linux/ipv6.h>
 #include <linux/rtnetlink.h>
 
 #include "settings.h"
@@ -40,12 +41,27 @@ static int apply_mtu(struct ipoib_dev *priv)
 	return err;
 }
 
+/* The stack raises a route's path MTU only if that was the interface's when the latter grew. */
+static void forget_path_mtus(struct ipoib_dev *priv, u32 datagram_mtu)
+{
+	u32 chosen = priv->chosen_mtu;
+
+	/* A smaller one would take IPv6 off the interface. */
+	if (datagram_mtu >= IPV6_MIN_MTU && datagram_mtu < priv->dev->mtu)
+		dev_set_mtu(priv->dev, datagram_mtu);
+	priv->chosen_mtu = chosen;
+}
+
 /* Follows the broadcast group. The MTU comes first, so it is right when traffic starts. */
 void ipoib_refresh_link(struct ipoib_dev *priv)
 {
+	u32 datagram_mtu = READ_ONCE(priv->ud.mtu);
+
 	ASSERT_RTNL();
 
-	if (READ_ONCE(priv->ud.mtu)) {
+	if (datagram_mtu) {
+		if (test_and_clear_bit(IPOIB_FACT_PMTU, &priv->facts))
+			forget_path_mtus(priv, datagram_mtu);
 		apply_mtu(priv);
 		netif_carrier_on(priv->dev);
 	} else {
@@ -90,6 +106,7 @@ int ipoib_set_mode(struct ipoib_dev *priv, u16 mode, struct netlink_ext_ack *ext
 		priv->chosen_mtu = chosen_mtu;
 		refresh_max_mtu(priv);
 	}
+	netdev_update_features(priv->dev);
 	ipoib_kick(priv);
 	return err;
 }

@@ -3,6 +3,7 @@
  * Sends in flight. An interface's QPs draw on one pool of slots, and each send
  * queue is as deep as the pool, so a free slot means room on any of them.
  */
+#include <linux/tcp.h>
 #include <linux/vmalloc.h>
 
 #include "params.h"
@@ -25,15 +26,19 @@ static void unmap_slot(struct ib_device *ca, struct ipoib_tx_slot *slot)
 {
 	unsigned int i;
 
-	for (i = 1; i < slot->nr_sge; i++)
+	for (i = 0; i < slot->nr_sge; i++)
 		ib_dma_unmap_page(ca, slot->sge[i].addr, slot->sge[i].length, DMA_TO_DEVICE);
-	if (slot->nr_sge)
-		ib_dma_unmap_single(ca, slot->sge[0].addr, slot->sge[0].length, DMA_TO_DEVICE);
 	slot->nr_sge = 0;
 }
 
-static int add_sge(const struct ipoib_port *port, struct ipoib_tx_slot *slot, u64 dma, u32 len)
+static int add_sge(const struct ipoib_port *port, struct ipoib_tx_slot *slot, struct page *page,
+		   u32 offset, u32 len)
 {
+	u64 dma;
+
+	if (!len)
+		return 0;
+	dma = ib_dma_map_page(port->ca, page, offset, len, DMA_TO_DEVICE);
 	if (unlikely(ib_dma_mapping_error(port->ca, dma)))
 		return -ENOMEM;
 	slot->sge[slot->nr_sge++] = (struct ib_sge){
@@ -44,26 +49,21 @@ static int add_sge(const struct ipoib_port *port, struct ipoib_tx_slot *slot, u6
 	return 0;
 }
 
-/* On failure, what was mapped so far stays recorded in the slot. */
-static int map_slot(const struct ipoib_port *port, struct ipoib_tx_slot *slot)
+/* Maps the packet from @start on. On failure, what was mapped so far stays in the slot. */
+static int map_slot(const struct ipoib_port *port, struct ipoib_tx_slot *slot, u32 start)
 {
 	const struct skb_shared_info *shinfo = skb_shinfo(slot->skb);
-	void *head = slot->skb->data + sizeof(struct ipoib_addr);
-	u32 len = skb_headlen(slot->skb) - sizeof(struct ipoib_addr);
+	const void *head = slot->skb->data + start;
 	unsigned int i;
 	int err;
 
-	err = add_sge(port, slot, ib_dma_map_single(port->ca, head, len, DMA_TO_DEVICE), len);
+	err = add_sge(port, slot, virt_to_page(head), offset_in_page(head),
+		      skb_headlen(slot->skb) - start);
 	for (i = 0; !err && i < shinfo->nr_frags; i++) {
 		const skb_frag_t *frag = &shinfo->frags[i];
-		u64 dma;
 
-		len = skb_frag_size(frag);
-		if (unlikely(!len))
-			continue;
-		dma = ib_dma_map_page(port->ca, skb_frag_page(frag), skb_frag_off(frag), len,
-				      DMA_TO_DEVICE);
-		err = add_sge(port, slot, dma, len);
+		err = add_sge(port, slot, skb_frag_page(frag), skb_frag_off(frag),
+			      skb_frag_size(frag));
 	}
 	return err;
 }
@@ -107,6 +107,7 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 static void tx_ring_post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_buff *skb,
 			 struct ipoib_ah *ah)
 {
+	const u32 start = skb_is_gso(skb) ? skb_tcp_all_headers(skb) : sizeof(struct ipoib_addr);
 	struct ipoib_dev *priv = qp->priv;
 	struct ipoib_tx_slot *slot;
 
@@ -115,13 +116,14 @@ static void tx_ring_post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_b
 	slot = llist_entry(llist_del_first(&priv->tx.free), struct ipoib_tx_slot, free_link);
 	slot->skb = skb;
 	slot->ah = ah;
-	if (unlikely(map_slot(priv->port, slot))) {
+	if (unlikely(map_slot(priv->port, slot, start))) {
 		ipoib_tx_drop(priv, release_slot(priv, slot));
 		return;
 	}
 
 	wr->wr_cqe = &slot->cqe;
-	wr->opcode = IB_WR_SEND;
+	wr->opcode = skb_is_gso(skb) ? IB_WR_LSO : IB_WR_SEND;
+	wr->send_flags = skb->ip_summed == CHECKSUM_PARTIAL ? IB_SEND_IP_CSUM : 0;
 	wr->sg_list = slot->sge;
 	wr->num_sge = slot->nr_sge;
 	skb_tx_timestamp(skb);
@@ -139,6 +141,15 @@ void ipoib_tx_datagram(struct ipoib_dev *priv, struct sk_buff *skb, struct ipoib
 {
 	struct ib_ud_wr wr = { .ah = ah->ib, .remote_qpn = qpn, .remote_qkey = priv->ud.qkey };
 
+	if (skb_is_gso(skb)) {
+		if (unlikely(!pskb_may_pull(skb, skb_tcp_all_headers(skb)))) {
+			ipoib_tx_drop(priv, skb);
+			return;
+		}
+		wr.header = skb->data + sizeof(struct ipoib_addr);
+		wr.hlen = skb_tcp_all_headers(skb) - sizeof(struct ipoib_addr);
+		wr.mss = skb_shinfo(skb)->gso_size;
+	}
 	tx_ring_post(&priv->ud.qp, &wr.wr, skb, ipoib_ah_get(ah));
 }
 
@@ -146,7 +157,13 @@ void ipoib_tx_connected(struct ipoib_qp *qp, struct sk_buff *skb)
 {
 	struct ib_send_wr wr = {};
 
-	tx_ring_post(qp, &wr, skb, NULL);
+	/* Most adapters compute checksums only for datagrams. */
+	if (skb->ip_summed == CHECKSUM_PARTIAL &&
+	    !(qp->ib->device->attrs.device_cap_flags & IB_DEVICE_RC_IP_CSUM) &&
+	    skb_checksum_help(skb))
+		ipoib_tx_drop(qp->priv, skb);
+	else
+		tx_ring_post(qp, &wr, skb, NULL);
 }
 
 /* Call when the last slot has been taken. */

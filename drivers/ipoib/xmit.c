@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chooses each outgoing packet's way: a connection, a datagram, or a wait for either. */
+#include <linux/tcp.h>
 #include <net/ndisc.h>
 
 #include "multicast.h"
@@ -11,9 +12,11 @@
 /* A neighbour probe may mean that the peer has moved, so it has an older path checked. */
 #define PATH_LIFETIME_ON_PROBE (5 * HZ)
 
+/* Of the packet, or of those that the adapter will cut it into. */
 static u32 payload_len(const struct sk_buff *skb)
 {
-	return skb->len - IPOIB_LINK_HEADER_LEN;
+	return (skb_is_gso(skb) ? skb_tcp_all_headers(skb) + skb_shinfo(skb)->gso_size : skb->len) -
+	       IPOIB_LINK_HEADER_LEN;
 }
 
 static bool is_neighbour_discovery(const struct sk_buff *skb)
@@ -64,6 +67,7 @@ static void send_datagram(struct ipoib_dev *priv, struct ipoib_dest *dest, struc
 static void send_connected(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sk_buff *skb)
 {
 	struct ipoib_conn_tx *conn = neigh->ready_conn;
+	bool fits;
 
 	if (likely(conn && !READ_ONCE(conn->qp.failed))) {
 		if (unlikely(payload_len(skb) > conn->mtu))
@@ -74,11 +78,14 @@ static void send_connected(struct ipoib_dev *priv, struct ipoib_neigh *neigh, st
 	}
 
 	ask_for(priv, &neigh->wants_conn);
+	fits = payload_len(skb) <= priv->ud.mtu;
 	if (neigh->fallback == IPOIB_FALLBACK_ALL ||
-	    (neigh->fallback == IPOIB_FALLBACK_SMALL && payload_len(skb) <= priv->ud.mtu))
+	    (neigh->fallback == IPOIB_FALLBACK_SMALL && fits)) {
+		neigh->lowered_pmtu |= !fits;
 		send_datagram(priv, &neigh->dest, skb);
-	else
+	} else {
 		ipoib_dest_hold(priv, &neigh->dest, skb);
+	}
 }
 
 static void send_unicast(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sk_buff *skb)
@@ -90,7 +97,9 @@ static void send_unicast(struct ipoib_dev *priv, struct ipoib_neigh *neigh, stru
 		     (probe && age > PATH_LIFETIME_ON_PROBE)))
 		ask_for(priv, &neigh->wants_path);
 
-	if (READ_ONCE(priv->connected) && (neigh->dest.addr.flags & IPOIB_ADDR_CONNECTED) && !probe)
+	/* A large send is left from before a change of mode. */
+	if (READ_ONCE(priv->connected) && (neigh->dest.addr.flags & IPOIB_ADDR_CONNECTED) &&
+	    !probe && !skb_is_gso(skb))
 		send_connected(priv, neigh, skb);
 	else
 		send_datagram(priv, &neigh->dest, skb);

@@ -140,6 +140,10 @@ start_hosts() {
 	done
 }
 
+lid_is() {
+	[ "$(port_lid "$1")" -eq "$2" ]
+}
+
 # cable N SETTING VALUE
 cable() {
 	mkdir -p "$nodes/softib$1/1"

@@ -41,7 +41,7 @@ datagram_ring=$((2 * slots))
 start_rings() {
 	wait_for 60 mappings_are 2 $baseline
 	# A path query whose mapping failed would leave the MAD layer a buffer short.
-	start_hosts connected "srq=$1" recv_queue_size=$slots path_lifetime=3600
+	start_hosts connected "srq=$1" "recv_queue_size=$slots" path_lifetime=3600
 	on 1 sysctl -qw net.ipv6.conf.all.disable_ipv6=1
 	on 2 sysctl -qw net.ipv6.conf.all.disable_ipv6=1
 	ip -n host1 neigh replace 10.0.0.3 lladdr "$(attribute 2 address)" dev ib1
@@ -156,8 +156,28 @@ no_ring() {
 	wait_for 60 exchange 1 2 -w 500 30000
 	counter_is 1 connect_failures -ge 1
 	counter_is 2 rx_connected -eq 0
+	assert_match "$(ip -n host1 route get 10.0.0.3)" "mtu 2044"
 	fail_every 2 0
 	wait_for 60 uses_connection
+	reaches 1 2 $max_connected
+}
+
+# A delay makes the messages arrive together.
+grows_with_bursts() {
+	local first=32 most=48 fixed=$((baseline + 2 * 48))
+
+	slots=$most start_rings Y
+	exchange 1 2 -n $most 1000
+	wait_for 60 mappings_are 2 $((fixed + 17 * first))
+	cable 2 delay 50000
+	wait_for 60 burst_fills $((fixed + 17 * most))
+	cable 2 delay 0
+	exchange 1 2 -n $((2 * most)) $max_connected
+}
+
+burst_fills() {
+	exchange 1 2 -b -n 100 1000 || fail "a burst lost packets"
+	mappings_are 2 "$1"
 }
 
 uses_connection() {
@@ -179,7 +199,9 @@ check "datagram ring: every boundary arrives intact, and no slot is lost" datagr
 require "shared ring: no violation, and no mapping is left" nothing_left
 test_ring "own ring" N $own_ring_slots
 require "own ring: no violation, and no mapping is left" nothing_left
-check "a peer that cannot fill a ring gets datagrams until it can" no_ring
+check "a peer that cannot fill a ring gets datagrams, and a low path MTU, until it can" no_ring
 check "after that: no violation, and no mapping is left" nothing_left
+check "the shared ring grows with bursts, and not with single packets" grows_with_bursts
+check "grown ring: no violation, and no mapping is left" nothing_left
 check "everything unloads" fabric_down
 finish

@@ -104,10 +104,6 @@ sm_restarts() {
 	reaches_afresh 1 2
 }
 
-lid_is() {
-	[ "$(port_lid "$1")" -eq "$2" ]
-}
-
 lid_changes() {
 	stop_opensm
 	echo "$(port_guid softib2) 0x0063 0x0063" >/run/opensm/guid2lid

@@ -34,6 +34,36 @@ connected() {
 	counter_is 0 tx_errors -eq 0
 }
 
+stream_arrives() {
+	on 1 busybox nc -l -p 7000 >"$TMPDIR/received" </dev/ptmx &
+	wait_for 60 port_listening 7000 host1
+	on 0 bash -c "cat $TMPDIR/sent >/dev/tcp/10.0.0.2/7000"
+	wait $!
+	cmp "$TMPDIR"/{sent,received}
+}
+
+# offloads SEGMENTATION SIZE...: the receiver's stack verifies what the sender's HCA has computed.
+offloads() {
+	local sent received delay
+
+	head -c 300001 /dev/urandom >"$TMPDIR/sent"
+	assert_match "$(on 0 ethtool -k ib0)" "tx-checksum-ipv4: on.*tx-tcp-segmentation: $1"
+	on 1 ethtool -K ib1 rx off
+	sent=$(counter 0 tx_packets)
+	received=$(counter 1 rx_packets)
+	# With a delay, packets cross the cable as bytes.
+	for delay in 0 1; do
+		cable 0 delay $delay
+		stream_arrives
+		exchange 0 1 "${@:2}"
+	done
+	cable 0 delay 0
+	on 1 ethtool -K ib1 rx on
+	assert_eq "$(on 1 nstat -asz '*CsumErrors' | awk '!/^#/ { n += $2 } END { print n }')" 0
+	[ "$1" = off ] ||
+		(($(counter 1 rx_packets) - received > 2 * ($(counter 0 tx_packets) - sent)))
+}
+
 # ARP is known beforehand, so that it is the driver that has to keep the packets.
 first_packets_arrive() {
 	ip -n host0 neigh replace 10.0.0.3 lladdr "$(attribute 2 address)" dev ib0
@@ -231,7 +261,9 @@ without_connected_mode() {
 
 require "the interfaces come up" set_up
 check "datagram mode carries IPv4, IPv6 and TCP at MTU 2044" datagrams
+check "the HCA cuts TCP into datagrams, with right checksums" offloads on 4 5 $max_datagram
 check "connected mode carries IPv4, IPv6 and TCP at MTU 65520" connected
+check "the HCA computes checksums on a connection" offloads off 5 4063 4064 4065 $max_connected
 check "packets sent during connection set-up arrive in order" first_packets_arrive
 check "connecting and sending need no allocation above a page" no_large_allocation
 check "a full send queue wakes again and loses nothing" full_queue_wakes
