@@ -10,6 +10,7 @@
 . "$(dirname "$0")/ipoib.sh"
 . "$(dirname "$0")/management.sh"
 . "$(dirname "$0")/footprint.sh"
+. "$(dirname "$0")/congestion.sh"
 
 # sample NAME SERIES COMMAND...: records the number that the command prints.
 sample() {

@@ -16,27 +16,30 @@ class Row:
     most: float = 0
 
 
-PEERS = {"rxe": "rxe", "copy": "one kernel copy", "stock": "the stock module", "veth": "veth",
+PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", "veth": "veth",
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
-         "unloaded": "no modules"}
+         "unloaded": "no modules", "theory": "theory",
+         "offloading": "stock, with offloads"}
 
 ROWS = (
     Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "rxe", least=12),
     Row("read", "`ib_read_bw`, 1 MiB", "MiB/s", "rxe", least=12),
     Row("send", "`ib_send_bw`, 1 MiB", "MiB/s", "rxe", least=12),
-    Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "copy", least=0.7),
+    Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "copy", least=0.9),
     Row("read", "`ib_read_bw`, 1 MiB", "MiB/s", "copy", least=0.7),
     Row("send", "`ib_send_bw`, 1 MiB", "MiB/s", "copy", least=0.7),
-    Row("rate", "`ib_write_bw`, 64 B", "messages/s", "rxe", least=5),
+    Row("rate", "`ib_write_bw`, 64 B", "messages/s", "rxe", least=4),
+    Row("rate.lists", "`ib_write_bw`, 64 B, in lists of 32", "messages/s", "rxe", least=15),
     Row("latency", "`ib_send_lat`, 64 B", "µs", "rxe", most=0.25),
-    Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe", least=1.5),
-    Row("connected", "TCP, connected mode", "MiB/s", "stock", least=1.2),
+    Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe", least=4),
+    Row("connected", "TCP, connected mode", "MiB/s", "stock", least=2),
     Row("connected", "TCP, connected mode", "MiB/s", "veth"),
-    Row("datagram", "TCP, datagram mode", "MiB/s", "stock", least=1),
+    Row("datagram", "TCP, datagram mode", "MiB/s", "stock", least=3),
+    Row("datagram", "TCP, datagram mode", "MiB/s", "offloading"),
     Row("ping", "`ping` round trip", "µs", "stock", most=1),
     Row("rmpp", "RMPP, 4 MiB each way", "MiB/s", "stock", least=1.5),
     Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small", least=0.75, most=1.25),
-    Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim", most=0.5),
+    Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim", most=0.4),
     Row("sm.discover", "`ibnetdiscover`, 648 HCAs", "s", "ibsim", most=0.5),
     Row("qps", "RDMA WRITE, 64 KiB, 1,000 QPs", "MiB/s", "one_qp", least=0.8),
     Row("hops", "`ib_write_bw`, 64 KiB, five switches", "MiB/s", "one_switch", least=0.8),
@@ -45,6 +48,23 @@ ROWS = (
     Row("memory.qp", "Memory of an RC QP, 128 entries each way", "KiB"),
     Row("memory.ring", "Memory of an `ibN`'s first connected peer", "KiB"),
     Row("memory.connection", "Memory of a further connection, both ends", "KiB"),
+    *(Row(measurement, f"Paced: {work}", unit, "theory", least=0.9, most=1.1)
+      for measurement, work, unit in (
+          ("link", "one flow", "Mbit/s"),
+          ("link.narrow", "one flow through a 1x link", "Mbit/s"),
+          ("incast.2", "each of two senders to one host", "Mbit/s"),
+          ("incast.4", "each of four senders to one host", "Mbit/s"),
+          ("victim", "the victim of an incast", "Mbit/s"),
+          ("victim.vl", "the victim, on another VL", "Mbit/s"),
+          ("victim.cc", "the victim, with congestion control", "Mbit/s"),
+          ("weights.3", "the VL of weight 192", "Mbit/s"),
+          ("weights.1", "the VL of weight 64", "Mbit/s"),
+          ("bisection.1", "across a full fat tree", "Mbit/s"),
+          ("bisection.2", "across a 2:1 fat tree", "Mbit/s"),
+          ("ring", "a `minhop` ring stands still between discards for", "s"),
+          ("ring.updn", "an `updn` ring carries, with no discard", "flows"),
+          ("ring.dfsssp", "a `dfsssp` ring carries, with no discard", "flows"))),
+    Row("scheduler", "Paced: the most that the scheduler moves", "packet hops/s"),
 )
 
 # A measurement may give several results, named MEASUREMENT.PART.

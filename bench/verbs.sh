@@ -73,7 +73,7 @@ measure_send() {
 }
 
 message_rate() {
-	calculate "$("$1" $million_messages ib_write_bw -s 64 -n "$2" -N) * 1000000"
+	calculate "$("$1" $million_messages ib_write_bw -s 64 -n "$2" -N "${@:3}") * 1000000"
 }
 
 measure_rate() {
@@ -82,6 +82,8 @@ measure_rate() {
 	for _ in "${rounds[@]}"; do
 		sample rate softib message_rate on_softib 200000
 		sample rate rxe message_rate on_rxe 30000
+		sample rate.lists softib message_rate on_softib 320000 -l 32
+		sample rate.lists rxe message_rate on_rxe 32000 -l 32
 	done
 }
 
