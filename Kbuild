@@ -31,4 +31,7 @@ $(obj)/probes/results.h: $(addprefix $(obj)/,$(softib-results))
 		echo 'softib needs Linux 6.1 or later, and a compiler that can build it'; false; } >&2
 	$(Q)cat $^ >$@
 
+# Cleaning has the same folders as its targets, and must not probe.
+ifeq ($(filter %/Makefile.clean,$(MAKEFILE_LIST)),)
 $(addprefix $(obj)/,$(softib-dirs)): $(obj)/probes/results.h
+endif
