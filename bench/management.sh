@@ -98,3 +98,17 @@ measure_sm() {
 		wait $ibsim || true
 	done
 }
+
+bring_up() {
+	softib up "$@" &>/dev/null
+}
+
+measure_up() {
+	need_no_fabric
+	softib generate fat-tree --radix 24 --levels 3 >"$TMPDIR/tree"
+	for _ in "${rounds[@]}"; do
+		sample up softib seconds_taken bring_up "$TMPDIR/tree"
+		sample up opensm opensm_user_seconds
+		softib down >/dev/null
+	done
+}

@@ -19,7 +19,7 @@ class Row:
 PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", "veth": "veth",
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
          "unloaded": "no modules", "theory": "theory",
-         "offloading": "stock, with offloads"}
+         "offloading": "stock, with offloads", "opensm": "OpenSM's user time"}
 
 ROWS = (
     Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "rxe", least=12),
@@ -41,6 +41,7 @@ ROWS = (
     Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small", least=0.75, most=1.25),
     Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim", most=0.4),
     Row("sm.discover", "`ibnetdiscover`, 648 HCAs", "s", "ibsim", most=0.5),
+    Row("up", "`softib up`, 3,456 CAs", "s", "opensm", most=1.5),
     Row("qps", "RDMA WRITE, 64 KiB, 1,000 QPs", "MiB/s", "one_qp", least=0.8),
     Row("hops", "`ib_write_bw`, 64 KiB, five switches", "MiB/s", "one_switch", least=0.8),
     Row("idle", "Idle fabric", "context switches/s", "unloaded"),

@@ -41,6 +41,11 @@ start_opensm() {
 	disown $!
 }
 
+# Of the one that "softib up" started.
+opensm_user_seconds() {
+	awk -v hz="$(getconf CLK_TCK)" '{ print $14 / hz }' "/proc/$(</run/softib/opensm.pid)/stat"
+}
+
 process_gone() {
 	local stat threads=("/proc/$1"/task/*)
 

@@ -40,6 +40,7 @@ comes_up() {
 
 	hosts=$(seq -s, -f 'node%03g HCA-1' 1 324 $((attached * 324)))
 	measure 36 --attach "$hosts"
+	note "OpenSM's user time: $(opensm_user_seconds) s"
 	grep 'building the fabric' "$TMPDIR/progress"
 	grep 'OpenSM is sweeping' "$TMPDIR/progress"
 	all_ports_active
