@@ -208,6 +208,11 @@ TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
 	softib_traffic_add(&self->sw[1].counters.xmit, SOFTIB_LID_MULTICAST, 0, 2, 8);
 	ASSERT_EQ(U32_MAX, counter(self->sw, SOFTIB_METHOD_GET, 0x12, 3, words));
 	ASSERT_EQ((1ULL << 32) + 2, counter(self->sw, SOFTIB_METHOD_GET, 0x1d, 255, wide_words));
+	shim_out_of_memory = true;
+	counter(self->sw, SOFTIB_METHOD_SET, 0x12, 3, words);
+	shim_out_of_memory = false;
+	ASSERT_EQ(SOFTIB_STATUS_BUSY, iba_get(mad, MADH_STATUS));
+	ASSERT_EQ(U32_MAX, counter(self->sw, SOFTIB_METHOD_GET, 0x12, 3, words));
 	ASSERT_EQ(0, counter(self->sw, SOFTIB_METHOD_SET, 0x12, 3, words));
 	ASSERT_EQ(10, counter(self->sw, SOFTIB_METHOD_GET, 0x12, 255, packets));
 	ASSERT_EQ(2, iba_get(data, words));

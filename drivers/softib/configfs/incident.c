@@ -62,9 +62,9 @@ static int change_counter(struct softib_port *port, char *text)
 		return err;
 
 	spin_lock_irq(&softib_state_lock);
-	(plus ? softib_counter_add : softib_counter_set)(&port->counters, counter, value);
+	err = (plus ? softib_counter_add : softib_counter_set)(&port->counters, counter, value);
 	spin_unlock_irq(&softib_state_lock);
-	return 0;
+	return err;
 }
 
 int softib_store_counter(struct config_item *ci, char *text)

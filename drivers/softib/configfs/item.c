@@ -21,18 +21,20 @@
 #define DEFAULT_VENDOR_ID	0xffffff
 
 LIST_HEAD(softib_live_items);
+/* There is an item for each node, and kmalloc() would nearly double its size. */
+struct kmem_cache *softib_item_cache;
 
 /* Makes a one-port CA that is not live, or returns NULL. @folder must outlast it. */
 struct softib_item *softib_item_create(const char *folder, const char *name,
 				       const struct config_item_type *type)
 {
-	struct softib_item *item = kzalloc(sizeof(*item), GFP_KERNEL);
+	struct softib_item *item = kmem_cache_zalloc(softib_item_cache, GFP_KERNEL);
 
 	if (!item)
 		return NULL;
 	config_group_init_type_name(&item->group, name, type);
 	if (!softib_item_name(item)) {
-		kfree(item);
+		kmem_cache_free(softib_item_cache, item);
 		return NULL;
 	}
 
@@ -50,7 +52,7 @@ void softib_item_release(struct config_item *ci)
 	struct softib_item *item = to_softib_item(ci);
 
 	kfree(item->addresses);
-	kfree(item);
+	kmem_cache_free(softib_item_cache, item);
 }
 
 int softib_item_require_live(const struct softib_item *item)

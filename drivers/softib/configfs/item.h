@@ -40,6 +40,7 @@ struct softib_item {
 
 /* In the order in which they went live. */
 extern struct list_head softib_live_items;
+extern struct kmem_cache *softib_item_cache;
 
 static inline struct softib_item *to_softib_item(struct config_item *ci)
 {

@@ -95,19 +95,26 @@ int softib_configfs_init(unsigned int default_hcas)
 {
 	int err;
 
+	softib_item_cache = KMEM_CACHE(softib_item, 0);
+	if (!softib_item_cache)
+		return -ENOMEM;
 	mutex_init(&subsystem.su_mutex);
 	config_group_init_type_name(&subsystem.su_group, "softib", &root_type);
 	config_group_init_type_name(&default_folder, "default", &folder_type);
 	if (default_hcas) {
 		err = softib_default_build(&default_folder, default_hcas);
 		if (err)
-			return err;
+			goto destroy_cache;
 		configfs_add_default_group(&default_folder, &subsystem.su_group);
 	}
 
 	err = configfs_register_subsystem(&subsystem);
-	if (err)
-		softib_default_destroy(&default_folder);
+	if (!err)
+		return 0;
+
+	softib_default_destroy(&default_folder);
+destroy_cache:
+	kmem_cache_destroy(softib_item_cache);
 	return err;
 }
 
@@ -117,4 +124,5 @@ void softib_configfs_exit(void)
 	configfs_unregister_subsystem(&subsystem);
 	softib_default_destroy(&default_folder);
 	softib_snapshot_discard();
+	kmem_cache_destroy(softib_item_cache);
 }

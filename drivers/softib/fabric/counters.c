@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bits.h>
+#include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/slab.h>
 
@@ -27,36 +28,45 @@ static u64 traffic_since_power_on(const struct softib_port_counters *counters,
 
 u64 softib_counter_read(const struct softib_port_counters *counters, enum softib_counter counter)
 {
+	const struct softib_traffic_offsets *offsets = counters->offsets;
 	u64 traffic, value;
 
 	if (counter >= SOFTIB_TRAFFIC_COUNTERS)
 		return (u32)atomic_read(&counters->errors[counter - SOFTIB_TRAFFIC_COUNTERS]);
 	traffic = traffic_since_power_on(counters, counter);
-	value = traffic + counters->offsets[counter];
-	return counters->raised & BIT(counter) && value < traffic ? U64_MAX : value;
+	if (!offsets)
+		return traffic;
+	value = traffic + offsets->value[counter];
+	return offsets->raised & BIT(counter) && value < traffic ? U64_MAX : value;
 }
 
 /* Counters stop at their largest value. An attribute's field may be narrower still. */
-void softib_counter_set(struct softib_port_counters *counters, enum softib_counter counter,
-			u64 value)
+int softib_counter_set(struct softib_port_counters *counters, enum softib_counter counter,
+		       u64 value)
 {
 	u64 most = counter == SOFTIB_XMIT_WAIT ? U32_MAX : SOFTIB_ERROR_COUNTER_MAX, traffic;
+	struct softib_traffic_offsets *offsets;
 
 	if (counter >= SOFTIB_TRAFFIC_COUNTERS) {
 		atomic_set(&counters->errors[counter - SOFTIB_TRAFFIC_COUNTERS], min(value, most));
-		return;
+		return 0;
 	}
+	offsets = counters->offsets ?: kzalloc(sizeof(*offsets), GFP_ATOMIC | __GFP_NOWARN);
+	if (!offsets)
+		return -ENOMEM;
+	counters->offsets = offsets;
 	traffic = traffic_since_power_on(counters, counter);
-	counters->offsets[counter] = value - traffic;
-	counters->raised = (counters->raised & ~BIT(counter)) | (value > traffic) << counter;
+	offsets->value[counter] = value - traffic;
+	offsets->raised = (offsets->raised & ~BIT(counter)) | (value > traffic) << counter;
+	return 0;
 }
 
-void softib_counter_add(struct softib_port_counters *counters, enum softib_counter counter,
-			u64 amount)
+int softib_counter_add(struct softib_port_counters *counters, enum softib_counter counter,
+		       u64 amount)
 {
 	u64 value = softib_counter_read(counters, counter);
 
-	softib_counter_set(counters, counter, value + min(amount, U64_MAX - value));
+	return softib_counter_set(counters, counter, value + min(amount, U64_MAX - value));
 }
 
 /* Under the pacing lock. If a manager resets the counter just then, the reset wins. */

@@ -26,20 +26,28 @@ struct softib_sl_bytes {
 };
 
 /**
+ * struct softib_traffic_offsets - what was added to each traffic counter when it was last set
+ * @value: modulo 2^64
+ * @raised: a bit for each value that stands for a positive number
+ */
+struct softib_traffic_offsets {
+	u64 value[SOFTIB_TRAFFIC_COUNTERS];
+	u8 raised;
+};
+
+/**
  * struct softib_port_counters - all that a performance manager can read of a port
  * @xmit: traffic sent since power-on
  * @rcv: traffic received
- * @offsets: what was added to each traffic counter when it was last set, modulo 2^64
+ * @offsets: NULL until a traffic counter is set
  * @waited: PortXmitWait since power-on, whatever it has been set to. Under the pacing lock.
  * @errors: the other counters
- * @raised: a bit for each offset that stands for a positive number
  */
 struct softib_port_counters {
 	struct softib_traffic xmit, rcv;
-	u64 offsets[SOFTIB_TRAFFIC_COUNTERS];
+	struct softib_traffic_offsets *offsets;
 	u64 waited;
 	atomic_t errors[SOFTIB_COUNTERS - SOFTIB_TRAFFIC_COUNTERS];
-	u8 raised;
 };
 
 static inline void softib_count_error(struct softib_port_counters *counters,
@@ -53,9 +61,9 @@ void softib_count_sl(struct softib_traffic *traffic, u8 sl, u32 bytes);
 u64 softib_sl_words(struct softib_traffic *traffic, u8 sl, bool reset);
 void softib_count_wait(struct softib_port_counters *counters, u64 ticks);
 u64 softib_counter_read(const struct softib_port_counters *counters, enum softib_counter counter);
-void softib_counter_set(struct softib_port_counters *counters, enum softib_counter counter,
-			u64 value);
-void softib_counter_add(struct softib_port_counters *counters, enum softib_counter counter,
-			u64 amount);
+int softib_counter_set(struct softib_port_counters *counters, enum softib_counter counter,
+		       u64 value);
+int softib_counter_add(struct softib_port_counters *counters, enum softib_counter counter,
+		       u64 amount);
 
 #endif /* SOFTIB_FABRIC_COUNTERS_H */

@@ -6,6 +6,8 @@
 #include "fabric/node.h"
 #include "proto/mad.h"
 
+struct kmem_cache *softib_node_cache;
+
 static void init_tables(struct softib_node *node)
 {
 	u32 slots = softib_node_slots(node), rows = 1, end_ports = slots;
@@ -54,7 +56,8 @@ struct softib_node *softib_node_alloc(const struct softib_node_spec *spec)
 	struct softib_node *node;
 	struct softib_port *port;
 
-	node = kvzalloc(struct_size(node, ports, slots), GFP_KERNEL);
+	node = slots == 1 ? kmem_cache_zalloc(softib_node_cache, GFP_KERNEL) :
+			    kvzalloc(struct_size(node, ports, slots), GFP_KERNEL);
 	if (!node)
 		return NULL;
 
@@ -69,6 +72,7 @@ static void free_port(struct softib_port *port)
 {
 	kfree(port->counters.xmit.by_sl);
 	kfree(port->counters.rcv.by_sl);
+	kfree(port->counters.offsets);
 	kfree(port->congestion);
 }
 
@@ -109,7 +113,10 @@ void softib_node_free(struct softib_node *node)
 	softib_table_destroy(&node->sl_to_vl);
 	softib_table_destroy(&node->vl_arbitration);
 	softib_table_destroy(&node->alias_guids);
-	kvfree(node);
+	if (softib_node_slots(node) == 1)
+		kmem_cache_free(softib_node_cache, node);
+	else
+		kvfree(node);
 }
 
 /* An entry of an end port's GUID table: its own GUID, then the aliases, 0 where unset. */

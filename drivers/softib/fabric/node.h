@@ -164,6 +164,10 @@ static inline u32 softib_alias_guid_offset(const struct softib_port *port, u32 i
 	return (softib_port_slot(port) * SOFTIB_GID_TABLE_LEN + index) * SOFTIB_GUID_BYTES;
 }
 
+/* For the nodes of one port. They are the most, and kmalloc() would add half to their size. */
+extern struct kmem_cache *softib_node_cache;
+#define SOFTIB_CACHED_NODE_BYTES (sizeof(struct softib_node) + sizeof(struct softib_port))
+
 struct softib_node *softib_node_alloc(const struct softib_node_spec *spec);
 void softib_node_reset(struct softib_node *node);
 void softib_node_free(struct softib_node *node);

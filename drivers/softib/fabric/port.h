@@ -77,6 +77,7 @@ struct softib_end_info {
 	u8 subnet_timeout;
 };
 
+/* Rare state goes behind pointers: a 36-port switch just fits kmalloc()'s 16 KiB. */
 struct softib_port {
 	struct softib_node *node;
 	struct softib_cable __rcu *cable;
@@ -113,7 +114,6 @@ struct softib_port {
 	/* Under the pacing lock, and NULL until they are needed */
 	struct softib_lanes *lanes;
 	struct softib_congestion *congestion;
-
 };
 
 static inline u8 softib_port_number(const struct softib_port *port)

@@ -105,13 +105,14 @@ static void add_sls(struct softib_traffic *traffic, u32 reset, u8 *data)
 			     softib_sl_words(traffic, sl, reset & BIT(sl)));
 }
 
-static void add_port(struct softib_port *port, const struct counter_field *f, u32 reset, u8 *data)
+static int add_port(struct softib_port *port, const struct counter_field *f, u32 reset, u8 *data)
 {
 	for (; f->field; f++) {
-		if (reset & BIT(f->select))
-			softib_counter_set(&port->counters, f->counter, 0);
+		if (reset & BIT(f->select) && softib_counter_set(&port->counters, f->counter, 0))
+			return -ENOMEM;
 		add_to_field(data, f->field, softib_counter_read(&port->counters, f->counter));
 	}
+	return 0;
 }
 
 /* Without @fields, it is one of the attributes by SL. */
@@ -139,11 +140,11 @@ static enum softib_mad_status pma_counters(struct softib_port *in,
 	iba_set(data, COUNTERS_PORT_SELECT, number);
 	iba_set(data, COUNTERS_SELECT, select);
 	for (; port <= last; port++) {
-		if (fields)
-			add_port(port, fields, set ? select : 0, data);
-		else
+		if (!fields)
 			add_sls(sent ? &port->counters.xmit : &port->counters.rcv, set ? select : 0,
 				data);
+		else if (add_port(port, fields, set ? select : 0, data))
+			return SOFTIB_STATUS_BUSY;
 	}
 	return SOFTIB_STATUS_OK;
 }

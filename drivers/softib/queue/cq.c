@@ -8,10 +8,12 @@
 #define USER_WC_IP_CSUM_OK	BIT(2)
 #define USER_WC_WITH_INVALIDATE	BIT(3)
 
+/* The rest is for RoCE, and would double the size of a slot. */
+#define KERNEL_WC_BYTES		offsetof(struct ib_wc, smac)
+
 int softib_cq_shape(struct softib_wq_geometry *geo, u32 cqe, bool user)
 {
-	return softib_cq_geometry(geo, cqe,
-				  user ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc));
+	return softib_cq_geometry(geo, cqe, user ? sizeof(struct ib_uverbs_wc) : KERNEL_WC_BYTES);
 }
 
 /*
@@ -127,7 +129,7 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 	if (cq->user)
 		write_user_wc(slot, wc);
 	else
-		*(struct ib_wc *)slot = *wc;
+		memcpy(slot, wc, KERNEL_WC_BYTES);
 	softib_ring_produce(&cq->ring, 1);
 	cq->posted++;
 	if (position)
@@ -178,8 +180,10 @@ int softib_cq_poll(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 
 	spin_lock_irqsave(&cq->lock, flags);
 	count = min_t(u32, count, softib_ring_filled(ring));
-	for (i = 0; i < count; i++)
-		wc[i] = *(const struct ib_wc *)softib_ring_slot(ring, ring->consumer + i);
+	for (i = 0; i < count; i++) {
+		memcpy(&wc[i], softib_ring_slot(ring, ring->consumer + i), KERNEL_WC_BYTES);
+		memset_startat(&wc[i], 0, smac);
+	}
 	softib_ring_consume_to(ring, ring->consumer + count);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return count;
@@ -236,7 +240,7 @@ void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp)
 		const struct ib_wc *wc = softib_ring_slot(ring, from - 1);
 
 		if (wc->qp != qp)
-			memmove(softib_ring_slot(ring, --kept), wc, sizeof(*wc));
+			memmove(softib_ring_slot(ring, --kept), wc, KERNEL_WC_BYTES);
 	}
 	softib_ring_consume_to(ring, kept);
 	spin_unlock_irqrestore(&cq->lock, flags);

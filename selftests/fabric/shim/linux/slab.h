@@ -14,5 +14,8 @@ bool shim_out_of_memory __attribute__((weak));
 #define kvzalloc(size, gfp)		kcalloc(1, size, gfp)
 #define kfree				free
 #define kvfree				free
+/* The nodes' is the only one. */
+#define kmem_cache_zalloc(cache, gfp)	kzalloc(SOFTIB_CACHED_NODE_BYTES, gfp)
+#define kmem_cache_free(cache, object)	free(object)
 
 #endif
