@@ -42,7 +42,8 @@ comes_up() {
 	measure 36 --attach "$hosts"
 	note "OpenSM's user time: $(opensm_user_seconds) s"
 	grep 'building the fabric' "$TMPDIR/progress"
-	grep 'OpenSM is sweeping' "$TMPDIR/progress"
+	assert_match "$(grep 'OpenSM is sweeping' "$TMPDIR/progress")" \
+		'discovering.*computing routes.*loading tables'
 	all_ports_active
 	[ -e /sys/class/net/ib$((attached - 1)) ]
 	[ "$cost" -le $limit_kib ]

@@ -21,7 +21,7 @@
 #define SWEEP_BASE_SECONDS	90
 #define SWEEP_NODES_PER_SECOND	4
 #define PROGRESS_MS		3000
-/* Counting the ports of a large fabric may take at most this share of the time. */
+/* Within a phase, counting the ports of a large fabric may take this share of the time. */
 #define PROGRESS_COST_DIVISOR	30
 #define LOG_TAIL_LINES		5
 #define ROUTED			" tables configured on all switches"
@@ -32,6 +32,7 @@ struct sweep {
 	pid_t pid;
 	uint64_t started;
 	uint64_t next_progress;
+	const char *phase;	/* that was last shown, or NULL */
 };
 
 static void quote_tail(const struct sweep *sweep, const char *file)
@@ -62,14 +63,24 @@ static int give_up(const struct sweep *sweep, const char *why)
 	return -1;
 }
 
-static void show_progress(struct sweep *sweep)
+static const char *phase_in(const char *log)
+{
+	if (!log || !strstr(log, "Entering MASTER state"))
+		return "discovering";
+	return strstr(log, ROUTED) ? "loading tables" : "computing routes";
+}
+
+static void show_progress(struct sweep *sweep, const char *phase)
 {
 	unsigned int total = 0, found = 0, active = 0;
 	uint64_t start = now_ms(), pause;
 	struct topology live = {};
 
+	if (sweep->phase && sweep->phase != phase)
+		sweep->next_progress = 0;
 	if (start < sweep->next_progress || configfs_snapshot(&live))
 		return;
+	sweep->phase = phase;
 	for_each_node(node, &live) {
 		for_each_end_port(port, node) {
 			total += port->peer || !port->number;
@@ -78,8 +89,9 @@ static void show_progress(struct sweep *sweep)
 		}
 	}
 	topology_free(&live);
-	progress("OpenSM is sweeping: %u s, %u of %u LIDs assigned, %u CA ports active",
-		 (unsigned int)((start - sweep->started) / MSEC_PER_SEC), found, total, active);
+	progress("OpenSM is sweeping: %u s, %s, %u of %u LIDs assigned, %u CA ports active",
+		 (unsigned int)((start - sweep->started) / MSEC_PER_SEC), phase, found, total,
+		 active);
 	pause = (now_ms() - start) * PROGRESS_COST_DIVISOR;
 	sweep->next_progress = start + (pause > PROGRESS_MS ? pause : PROGRESS_MS);
 }
@@ -90,6 +102,7 @@ static enum wait_result probe_subnet(void *context)
 	struct sweep *sweep = context;
 	char *log = read_text("%s/" SM_LOG, sweep->dir);
 	bool up = log && (strstr(log, "SUBNET UP") || strstr(log, "Entering STANDBY state"));
+	const char *phase = phase_in(log);
 	struct statvfs disk;
 
 	free(log);
@@ -100,7 +113,7 @@ static enum wait_result probe_subnet(void *context)
 			    sweep->dir);
 	if (waitpid(sweep->pid, NULL, WNOHANG))
 		return give_up(sweep, "OpenSM has exited");
-	show_progress(sweep);
+	show_progress(sweep, phase);
 	return WAIT_PENDING;
 }
 
@@ -155,6 +168,7 @@ static int manage(struct sweep *sweep, const struct port *port, const struct sm_
 	if (sweep->pid < 0)
 		return -1;
 	sweep->started = now_ms();
+	sweep->phase = NULL;
 	sweep->next_progress = topo->num_nodes < PROGRESS_MIN_NODES ?
 			       sweep->started + 2 * PROGRESS_MS : 0;
 	result = wait_until(probe_subnet, sweep,
