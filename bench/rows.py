@@ -19,7 +19,8 @@ class Row:
 PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", "veth": "veth",
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
          "unloaded": "no modules", "theory": "theory",
-         "offloading": "stock, with offloads", "opensm": "OpenSM's user time"}
+         "offloading": "stock, with offloads", "opensm": "OpenSM's user time",
+         "link": "TCP on the link"}
 
 ROWS = (
     Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "rxe", least=12),
@@ -32,6 +33,7 @@ ROWS = (
     Row("rate.lists", "`ib_write_bw`, 64 B, in lists of 32", "messages/s", "rxe", least=15),
     Row("latency", "`ib_send_lat`, 64 B", "µs", "rxe", most=0.25),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe", least=4),
+    Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "link"),
     Row("connected", "TCP, connected mode", "MiB/s", "stock", least=2),
     Row("connected", "TCP, connected mode", "MiB/s", "veth"),
     Row("datagram", "TCP, datagram mode", "MiB/s", "stock", least=3),

@@ -156,6 +156,16 @@ serve_across_cable() {
 	wait_for 60 port_listening 18515
 }
 
+serve_tcp() {
+	iperf3 -s -1 >/dev/null &
+	wait_for 60 port_listening 5201
+}
+
+tcp_across_link() {
+	peer serve_tcp
+	iperf3 -c "$PEER_ADDR" -t 2 -f M | awk '/receiver/ { print $(NF - 2) }'
+}
+
 measure_cable() {
 	plug_in_cable
 	peer plug_in_cable
@@ -165,5 +175,6 @@ measure_cable() {
 	for _ in "${rounds[@]}"; do
 		sample cable softib across_cable -d softib0
 		sample cable rxe across_cable -d rxe0 -x 1
+		sample cable link tcp_across_link
 	done
 }
