@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import initramfs, kernel_log, qemu
+from . import initramfs, kernel_log, machine, qemu
 from .kernel import Kernel
 from .qemu import Job
 
@@ -103,11 +103,10 @@ def _start(stack: ExitStack, arguments: list[str], log: Path,
     return process
 
 
-def run(kernel: Kernel, job: Job, out: Path, echo: bool = False) -> Outcome:
-    """Leaves the logs in `out`, a new folder, which is $OUT and /run/out in the guests."""
+def _attempt(kernel: Kernel, job: Job, out: Path, echo: bool) -> Outcome:
     (out / "job").write_bytes(os.fsencode(_job_script(kernel, job)))
-    (out / "stdout").touch()
-    (out / "stderr").touch()
+    (out / "stdout").write_bytes(b"")
+    (out / "stderr").write_bytes(b"")
     roles = ("main", "peer")[:job.guests]
     boot_limit = BOOT_SECONDS * _slowdown(kernel)
     limit = job.timeout * _slowdown(kernel) + 2 * boot_limit if job.timeout else float("inf")
@@ -129,3 +128,16 @@ def run(kernel: Kernel, job: Job, out: Path, echo: bool = False) -> Outcome:
         fault = f"the job never ended:\n{_tail(_read(out / 'main.console'), 40)}"
     return Outcome(int(status) if status else None, _read(out / "stdout"), fault,
                    time.monotonic() - start)
+
+
+def run(kernel: Kernel, job: Job, out: Path, echo: bool = False) -> Outcome:
+    """Leaves the logs in `out`, a new folder, which is $OUT and /run/out in the guests."""
+    outcome = _attempt(kernel, job, out, echo)
+    # A booting kernel patches much of its code, and QEMU can keep one of the breakpoints.
+    if not any(" int3: " in _read(console) and not console.with_suffix(".booted").exists()
+               for console in out.glob("*.console")):
+        return outcome
+    machine.announce("REBOOT", "the kernel died of QEMU's int3 fault as it booted")
+    for marker in out.glob("*.booted"):
+        marker.unlink()
+    return _attempt(kernel, job, out, echo)
