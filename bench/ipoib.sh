@@ -5,7 +5,7 @@
 tcp_bandwidth() {
 	ip netns exec host1 iperf3 -s -1 >/dev/null &
 	wait_for 60 port_listening 5201 host1
-	ip netns exec host0 iperf3 -c 10.0.0.2 -t 2 -f M | awk '/receiver/ { print $(NF - 2) }'
+	tcp_client 10.0.0.2 ip netns exec host0
 	wait $!
 }
 

@@ -25,6 +25,11 @@ calculate() {
 	awk "BEGIN { printf \"%f\", $1 }"
 }
 
+# tcp_client ADDRESS PREFIX...: prints the MiB/s that the iperf3 server there received.
+tcp_client() {
+	"${@:2}" iperf3 -c "$1" -t 2 -f M | awk '/receiver/ { print $(NF - 2) }'
+}
+
 # Measurements that follow each other share the default fabric.
 need_fabric() {
 	module_loaded softib || fabric_up

@@ -163,7 +163,7 @@ serve_tcp() {
 
 tcp_across_link() {
 	peer serve_tcp
-	iperf3 -c "$PEER_ADDR" -t 2 -f M | awk '/receiver/ { print $(NF - 2) }'
+	tcp_client "$PEER_ADDR"
 }
 
 measure_cable() {
