@@ -7,6 +7,7 @@
 
 #include "configfs/root.h"
 #include "fabric/init.h"
+#include "mem/emulator.h"
 #include "mgmt/agent.h"
 #include "mgmt/trap.h"
 #include "verbs/device.h"
@@ -24,6 +25,7 @@ static int __init softib_init(void)
 		return -EINVAL;
 	}
 
+	softib_emulator_detect();
 	err = softib_fabric_init(&softib_node_agents);
 	if (err)
 		return err;

@@ -24,6 +24,10 @@
 #include <linux/hex.h>
 #endif
 
+#ifdef SOFTIB_HAVE_CPUID_API_H
+#include <asm/cpuid/api.h>
+#endif
+
 #ifdef SOFTIB_HAVE_PAGE_POOL_HELPERS_H
 #include <net/page_pool/helpers.h>
 #else

@@ -27,6 +27,10 @@ HAS_TYPE(netif_napi_add, void (struct net_device *, struct napi_struct *,
 #include <linux/hex.h>
 #endif
 
+#ifdef PROBE_CPUID_API_H
+#include <asm/cpuid/api.h>
+#endif
+
 #ifdef PROBE_PAGE_POOL_HELPERS_H
 #include <net/page_pool/helpers.h>
 #endif

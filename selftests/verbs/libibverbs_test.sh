@@ -86,6 +86,9 @@ on_debug_kernel || check "on-demand memory was swapped out" memory_was_swapped
 for program in states queues windows extended geometry loss; do
 	run_cases "$program" "verbs_$program"
 done
+kill -STOP "$(</run/opensm/pid)"
+run_cases lists verbs_lists
+kill -CONT "$(</run/opensm/pid)"
 
 log_lines=$(rdma_log_lines)
 run_isolation

@@ -40,12 +40,17 @@ static inline u64 softib_route_key(const struct softib_hdr *hdr)
 	       (u32)hdr->slid << 16 | hdr->dlid;
 }
 
+static inline bool softib_route_is_stale(const struct softib_route *route)
+{
+	return route->generation != atomic64_read(&softib_generation);
+}
+
 static inline bool softib_route_is_current(const struct softib_route *route,
 					   const struct softib_port *from,
 					   const struct softib_hdr *hdr)
 {
-	return route->generation == atomic64_read(&softib_generation) &&
-	       route->key == softib_route_key(hdr) && route->from == from;
+	return !softib_route_is_stale(route) && route->key == softib_route_key(hdr) &&
+	       route->from == from;
 }
 
 /**

@@ -8,7 +8,7 @@
 #include "mem/bounce.h"
 #include "mem/key.h"
 
-/* A key that is held for one copy, and on demand, the page that the copy is in. */
+/* A key that is held for a copy, and on demand, the page that the copy is in. Zeroed: none. */
 struct softib_hold {
 	struct softib_key *key;
 	struct page *page;
@@ -18,7 +18,7 @@ struct softib_hold {
 bool softib_hold_page(struct softib_hold *hold, u64 addr, u32 *len);
 
 /* The address of a byte of a paged key. Cuts *@len to the pages that lie end to end there. */
-static inline u64 softib_key_run(const struct softib_key *key, u64 addr, u32 *len)
+static __always_inline u64 softib_key_run(const struct softib_key *key, u64 addr, u32 *len)
 {
 	const u64 page_size = BIT_ULL(key->page_shift);
 	const u64 position = key->offset + (addr - key->iova);
@@ -32,18 +32,35 @@ static inline u64 softib_key_run(const struct softib_key *key, u64 addr, u32 *le
 	return start;
 }
 
-/* As softib_key_hold(), for a range that will be touched. It may sleep, and may cut *@len. */
-static inline enum softib_reason softib_hold_begin(struct softib_hold *hold,
-						   const struct softib_key_user *user, u32 value,
-						   u64 addr, u32 *len, u32 access)
+static inline void softib_hold_end(struct softib_hold *hold)
 {
-	enum softib_reason reason = softib_key_hold(user, value, addr, *len, access, &hold->key);
+	if (unlikely(hold->page))
+		unpin_user_pages_dirty_lock(&hold->page, 1, hold->write);
+	if (hold->key)
+		softib_key_release(hold->key);
+	*hold = (struct softib_hold){};
+}
 
-	hold->page = NULL;
+/*
+ * As softib_key_hold(), for a range that will be touched, in place of what @hold had. A key that
+ * it has already is checked again, but not looked up. It may sleep, and may cut *@len.
+ */
+static __always_inline enum softib_reason
+softib_hold_begin(struct softib_hold *hold, const struct softib_key_user *user, u32 value,
+		  u64 addr, u32 *len, u32 access)
+{
+	enum softib_reason reason;
+
+	if (hold->key && !hold->page &&
+	    !softib_key_check(user, hold->key, value, addr, *len, access))
+		return SOFTIB_OK;
+
+	softib_hold_end(hold);
 	hold->write = access & ~IB_ACCESS_REMOTE_READ;
+	reason = softib_key_hold(user, value, addr, *len, access, &hold->key);
 	if (reason || likely(!hold->key->mm) || softib_hold_page(hold, addr, len))
 		return reason;
-	softib_key_release(hold->key);
+	softib_hold_end(hold);
 	return SOFTIB_ERR_PAGE_FAULT;
 }
 
@@ -52,8 +69,8 @@ static inline enum softib_reason softib_hold_begin(struct softib_hold *hold,
  * contiguous. Under strict DMA this needs rcu_read_lock() for as long as the
  * memory is used, and returns NULL for a buffer that is not mapped.
  */
-static inline void *softib_hold_memory(const struct softib_hold *hold,
-				       const struct softib_keys *keys, u64 addr, u32 *len)
+static __always_inline void *softib_hold_memory(const struct softib_hold *hold,
+						const struct softib_keys *keys, u64 addr, u32 *len)
 {
 	const struct softib_key *key = hold->key;
 
@@ -64,15 +81,6 @@ static inline void *softib_hold_memory(const struct softib_hold *hold,
 	if (keys->bounce && key->dma_addresses)
 		return softib_bounce_translate(keys->bounce, addr, len, hold->write);
 	return (void *)(uintptr_t)addr;
-}
-
-static inline void softib_hold_end(const struct softib_hold *hold)
-{
-	struct page *page = hold->page;
-
-	if (unlikely(page))
-		unpin_user_pages_dirty_lock(&page, 1, hold->write);
-	softib_key_release(hold->key);
 }
 
 #endif /* SOFTIB_MEM_HOLD_H */

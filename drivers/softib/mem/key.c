@@ -52,6 +52,7 @@ int softib_key_publish(struct softib_keys *keys, struct softib_key *key)
 		softib_key_validate(key);
 	/* The slot is reserved, so this allocates nothing and cannot fail. */
 	xa_store(&keys->table, index, key, GFP_KERNEL);
+	softib_recent_add(&keys->recent, index, key);
 	return 0;
 }
 
@@ -64,6 +65,7 @@ int softib_key_remove(struct softib_keys *keys, struct softib_key *key)
 		return -EBUSY;
 	}
 	xa_erase(&keys->table, key->value >> SOFTIB_KEY_TAG_BITS);
+	softib_recent_remove(&keys->recent, key->value >> SOFTIB_KEY_TAG_BITS, key);
 	softib_key_revoke(keys, key);
 	mutex_unlock(&keys->lock);
 
@@ -96,35 +98,18 @@ void softib_key_revoke(struct softib_keys *keys, struct softib_key *key)
 	}
 }
 
-static enum softib_reason key_check(const struct softib_key_user *user,
-				    const struct softib_key *key,
-				    u32 value, u64 addr, u32 len, u32 access)
-{
-	if (key->value != value || !READ_ONCE(key->valid))
-		return SOFTIB_ERR_KEY_STALE;
-	if (key->pd != user->pd)
-		return SOFTIB_ERR_KEY_WRONG_PD;
-	if (softib_key_is_window(key)) {
-		if (!(access & SOFTIB_ACCESS_REMOTE))
-			return SOFTIB_ERR_KEY_KIND;
-		if (key->kind == SOFTIB_KEY_WINDOW_2 && key->qpn != user->qpn)
-			return SOFTIB_ERR_KEY_WRONG_QP;
-	}
-	if (access & ~(key->access | SOFTIB_ACCESS_ANY_RANGE))
-		return SOFTIB_ERR_KEY_RIGHTS;
-	return softib_key_covers(key, addr, len) || access & SOFTIB_ACCESS_ANY_RANGE ?
-	       SOFTIB_OK : SOFTIB_ERR_KEY_RANGE;
-}
-
 /* Holds the key @value if it allows @access, which is 0 for a local read, to the range. */
 enum softib_reason softib_key_hold(const struct softib_key_user *user, u32 value, u64 addr, u32 len,
 				   u32 access, struct softib_key **held)
 {
+	const u32 index = value >> SOFTIB_KEY_TAG_BITS;
 	enum softib_reason reason = SOFTIB_OK;
 	struct softib_key *key;
 
 	rcu_read_lock();
-	key = xa_load(&user->keys->table, value >> SOFTIB_KEY_TAG_BITS);
+	key = softib_recent_guess(&user->keys->recent, index);
+	if (!key || READ_ONCE(key->value) != value)
+		key = xa_load(&user->keys->table, index);
 	if (!key)
 		reason = SOFTIB_ERR_KEY_UNKNOWN;
 	else if (!atomic_inc_not_zero(&key->holders))
@@ -133,7 +118,7 @@ enum softib_reason softib_key_hold(const struct softib_key_user *user, u32 value
 	if (reason)
 		return reason;
 
-	reason = key_check(user, key, value, addr, len, access);
+	reason = softib_key_check(user, key, value, addr, len, access);
 	if (likely(!reason)) {
 		*held = key;
 		return SOFTIB_OK;

@@ -2,7 +2,7 @@
 /*
  * Memory keys: what an lkey or rkey stands for, be it a region or a window.
  *
- * A copy holds its keys, and nothing else, only while it copies. A key changes
+ * A key is held only for a copy, or for a burst of small ones. A key changes
  * only while it is invalid, and invalidating it waits for its holders. So once
  * an invalidation completes, the HCA no longer touches that memory.
  */
@@ -15,6 +15,7 @@
 #include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
+#include "mem/recent.h"
 #include "proto/reason.h"
 
 /* A key is an index into the table, and a tag that its consumer may change. */
@@ -70,6 +71,7 @@ struct softib_key {
 
 struct softib_keys {
 	struct xarray table;
+	struct softib_recent recent;
 	u32 next_index;
 	struct mutex lock;		/* guards every change to a published key */
 	struct softib_bounce *bounce;	/* NULL without strict DMA */
@@ -109,6 +111,26 @@ static inline bool softib_key_is_window(const struct softib_key *key)
 static inline bool softib_key_covers(const struct softib_key *key, u64 addr, u64 len)
 {
 	return addr >= key->iova && len <= key->length && addr - key->iova <= key->length - len;
+}
+
+static __always_inline enum softib_reason
+softib_key_check(const struct softib_key_user *user, const struct softib_key *key, u32 value,
+		 u64 addr, u32 len, u32 access)
+{
+	if (key->value != value || !READ_ONCE(key->valid))
+		return SOFTIB_ERR_KEY_STALE;
+	if (key->pd != user->pd)
+		return SOFTIB_ERR_KEY_WRONG_PD;
+	if (softib_key_is_window(key)) {
+		if (!(access & SOFTIB_ACCESS_REMOTE))
+			return SOFTIB_ERR_KEY_KIND;
+		if (key->kind == SOFTIB_KEY_WINDOW_2 && key->qpn != user->qpn)
+			return SOFTIB_ERR_KEY_WRONG_QP;
+	}
+	if (access & ~(key->access | SOFTIB_ACCESS_ANY_RANGE))
+		return SOFTIB_ERR_KEY_RIGHTS;
+	return softib_key_covers(key, addr, len) || access & SOFTIB_ACCESS_ANY_RANGE ?
+	       SOFTIB_OK : SOFTIB_ERR_KEY_RANGE;
 }
 
 #endif /* SOFTIB_MEM_KEY_H */

@@ -21,7 +21,8 @@ static enum softib_reason bind_find(const struct softib_key_user *user, u32 valu
 
 static void bind_retag(struct softib_key *key, u32 new_value)
 {
-	key->value = (key->value & ~SOFTIB_KEY_TAG_MASK) | (new_value & SOFTIB_KEY_TAG_MASK);
+	WRITE_ONCE(key->value,
+		   (key->value & ~SOFTIB_KEY_TAG_MASK) | (new_value & SOFTIB_KEY_TAG_MASK));
 }
 
 static enum softib_reason register_fast(struct softib_key *key,

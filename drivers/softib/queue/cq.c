@@ -154,13 +154,11 @@ void softib_cq_fail(struct softib_cq *cq)
 	softib_events_raise(&cq->events, IB_EVENT_CQ_ERR);
 }
 
-bool softib_cq_was_polled(struct softib_cq *cq, u32 position)
+bool __softib_cq_was_polled(struct softib_cq *cq, u32 position)
 {
 	unsigned long flags;
 	bool polled;
 
-	if ((s32)(READ_ONCE(cq->polled) - position) >= 0)
-		return true;
 	spin_lock_irqsave(&cq->lock, flags);
 	WRITE_ONCE(cq->polled, cq->posted - softib_ring_used(&cq->ring));
 	polled = cq->posted - position >= cq->posted - cq->polled;

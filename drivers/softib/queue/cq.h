@@ -36,12 +36,17 @@ void softib_cq_init(struct softib_cq *cq, bool user, struct workqueue_struct *wq
 void softib_cq_cleanup(struct softib_cq *cq);
 bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited, u32 *position);
 void softib_cq_fail(struct softib_cq *cq);
-bool softib_cq_was_polled(struct softib_cq *cq, u32 position);
+bool __softib_cq_was_polled(struct softib_cq *cq, u32 position);
 int softib_cq_poll(struct ib_cq *ibcq, int count, struct ib_wc *wc);
 int softib_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring, u32 cqe);
 void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp);
 void softib_cq_settle(struct softib_cq *cq);
 void softib_cq_await_poller(struct softib_cq *cq);
+
+static inline bool softib_cq_was_polled(struct softib_cq *cq, u32 position)
+{
+	return (s32)(READ_ONCE(cq->polled) - position) >= 0 || __softib_cq_was_polled(cq, position);
+}
 
 #endif /* SOFTIB_QUEUE_CQ_H */

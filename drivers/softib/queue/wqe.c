@@ -46,7 +46,7 @@ static bool wqe_continues(const struct rxe_sge *last, const struct rxe_sge *sge)
  * describes as two, costs one fetch. Returns the bytes described: the length in
  * the slot is of no use, since some providers add it up wrongly.
  */
-static u64 read_sges(struct rxe_sge *to, const struct rxe_sge *from, u32 count)
+static __always_inline u64 read_sges(struct rxe_sge *to, const struct rxe_sge *from, u32 count)
 {
 	struct rxe_sge *last = NULL;
 	u64 total = 0;

@@ -31,32 +31,14 @@ bool softib_address_find(const struct softib_qp *qp, u32 number, struct softib_a
 	return found;
 }
 
-/* The port's LID and P_Key are read afresh, as a subnet manager may change them at any time. */
-void softib_address_header(const struct softib_qp *qp, const struct softib_av *av, u16 pkey_index,
-			   struct softib_hdr *hdr)
+static bool gid_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	hdr->dlid = av->dlid;
-	hdr->slid = softib_port_lid(qp->port) | softib_path_bits(qp->port, av->path_bits);
-	hdr->sl = av->sl;
-	hdr->vl = 0;
-	hdr->static_mbps = av->static_mbps;
-	hdr->pkey = softib_port_pkey(qp->port, pkey_index);
-	hdr->has_grh = av->has_grh;
-	if (av->has_grh)
-		hdr->grh = av->grh;
-}
-
-/* Addresses @hdr to the other end of a connection. */
-void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr)
-{
-	softib_address_header(qp, &qp->attrs.path.av, qp->attrs.path.pkey_index, hdr);
-	hdr->dest_qpn = qp->attrs.dest_qpn;
-	hdr->migrated = READ_ONCE(qp->mig_state) == IB_MIG_MIGRATED;
+	return !hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0;
 }
 
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	if (!hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0)
+	if (gid_matches(qp, hdr))
 		return true;
 
 	softib_report(qp, SOFTIB_ERR_WRONG_GID, hdr->slid);
@@ -85,6 +67,13 @@ int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
 		softib_report(qp, SOFTIB_ERR_PKEY_MISMATCH, hdr->pkey);
 	}
 	return index;
+}
+
+/* Whether softib_admit_peer() would find the addresses in @hdr right. This counts nothing. */
+bool softib_peer_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	return hdr->slid == qp->attrs.path.av.dlid && gid_matches(qp, hdr) &&
+	       pkeys_match(softib_port_pkey(qp->port, qp->attrs.path.pkey_index), hdr->pkey);
 }
 
 /* Whether a connected QP may look at @hdr at all. What it may not is dropped without an answer. */

@@ -21,11 +21,32 @@ static inline u16 softib_path_bits(const struct softib_port *port, u16 lid)
 	return lid & (BIT(softib_port_lmc(port)) - 1);
 }
 
-void softib_address_header(const struct softib_qp *qp, const struct softib_av *av, u16 pkey_index,
-			   struct softib_hdr *hdr);
-void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr);
+/* The port's LID and P_Key are read afresh, as a subnet manager may change them at any time. */
+static inline void softib_address_header(const struct softib_qp *qp, const struct softib_av *av,
+					 u16 pkey_index, struct softib_hdr *hdr)
+{
+	hdr->dlid = av->dlid;
+	hdr->slid = softib_port_lid(qp->port) | softib_path_bits(qp->port, av->path_bits);
+	hdr->sl = av->sl;
+	hdr->vl = 0;
+	hdr->static_mbps = av->static_mbps;
+	hdr->pkey = softib_port_pkey(qp->port, pkey_index);
+	hdr->has_grh = av->has_grh;
+	if (av->has_grh)
+		hdr->grh = av->grh;
+}
+
+/* Addresses @hdr to the other end of a connection. */
+static __always_inline void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr)
+{
+	softib_address_header(qp, &qp->attrs.path.av, qp->attrs.path.pkey_index, hdr);
+	hdr->dest_qpn = qp->attrs.dest_qpn;
+	hdr->migrated = READ_ONCE(qp->mig_state) == IB_MIG_MIGRATED;
+}
+
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr);
 int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr);
+bool softib_peer_matches(const struct softib_qp *qp, const struct softib_hdr *hdr);
 bool softib_admit_peer(struct softib_qp *qp, const struct softib_hdr *hdr);
 
 #endif /* SOFTIB_TRANSPORT_ADDRESS_H */

@@ -27,7 +27,7 @@ static void completer_fail(struct softib_qp *qp, enum ib_wc_status status,
 }
 
 /* Records that all before @end, which lies within the oldest work request, is done. */
-static void completer_advance(struct softib_qp *qp, u32 end)
+static __always_inline void completer_advance(struct softib_qp *qp, u32 end)
 {
 	const struct softib_send_wqe *wqe = completer_oldest(qp);
 	struct softib_requester *req = &qp->req;
@@ -216,11 +216,12 @@ void softib_completer_receive(struct softib_qp *qp, struct softib_segment *reply
 	}
 }
 
+/* Call while there is a deadline. */
 void softib_completer_check_timeout(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 
-	if (!req->deadline || ktime_before(ktime_get(), req->deadline))
+	if (ktime_before(ktime_get(), req->deadline))
 		return;
 
 	if (req->rnr_wait) {
@@ -235,13 +236,10 @@ void softib_completer_check_timeout(struct softib_qp *qp)
 	}
 }
 
-/* Makes sure that the requester runs again by the time that a response is overdue. */
+/* A response is awaited. Makes sure that the requester runs again by the time it is overdue. */
 void softib_completer_arm_timer(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
-
-	if (req->unacked == req->unsent)
-		return;
 
 	if (!req->deadline && qp->attrs.path.timeout) {
 		u64 ns = max(softib_pace_timeout(softib_ack_timeout_ns(qp->attrs.path.timeout)),

@@ -73,19 +73,13 @@ bool __softib_request_injected(struct softib_qp *qp, bool is_receive)
 	return status;
 }
 
-bool softib_send_may_start(struct softib_qp *qp)
+/* Nothing tells us of a poll, so the requester looks again, at growing intervals. */
+void softib_send_hold_back(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
-	const struct softib_sq *sq = &qp->sq;
 
-	if (softib_unpolled_allow(&sq->unpolled, &sq->ring, qp->send_cq,
-				  sq->fetched - sq->oldest)) {
-		req->hold_interval_ms = 0;
-		return true;
-	}
 	req->hold_interval_ms = clamp(2 * req->hold_interval_ms, 1U, SOFTIB_MAX_POLL_MS);
 	softib_task_run_by(&req->task, ktime_add_ms(ktime_get(), req->hold_interval_ms));
-	return false;
 }
 
 void softib_send_done(struct softib_qp *qp)

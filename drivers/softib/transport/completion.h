@@ -14,8 +14,22 @@ static inline bool softib_request_injected(struct softib_qp *qp, bool is_receive
 	       __softib_request_injected(qp, is_receive);
 }
 
+void softib_send_hold_back(struct softib_qp *qp);
+
+static inline bool softib_send_may_start(struct softib_qp *qp)
+{
+	const struct softib_sq *sq = &qp->sq;
+
+	if (!softib_unpolled_allow(&sq->unpolled, &sq->ring, qp->send_cq,
+				   sq->fetched - sq->oldest)) {
+		softib_send_hold_back(qp);
+		return false;
+	}
+	qp->req.hold_interval_ms = 0;
+	return true;
+}
+
 /* These act on the oldest send. */
-bool softib_send_may_start(struct softib_qp *qp);
 void softib_send_done(struct softib_qp *qp);
 void softib_send_failed(struct softib_qp *qp, enum ib_wc_status status, enum softib_reason reason);
 void softib_send_flush(struct softib_qp *qp);

@@ -4,9 +4,6 @@
 
 #include "transport/copy.h"
 
-/* Applications poll a message's last bytes to learn that it has arrived. */
-#define POLLED_BYTES	8U
-
 /* Steps to the entry that holds the next byte, and cuts @len to what is left of it. */
 static u32 copy_seek(struct softib_cursor *cursor, u32 len)
 {
@@ -30,13 +27,6 @@ static __always_inline bool copy_hold(struct softib_cursor *cursor, struct softi
 	return !cursor->fault;
 }
 
-static __always_inline void copy_release(const struct softib_cursor *cursor,
-					 const struct softib_hold *hold)
-{
-	if (cursor->sge)
-		softib_hold_end(hold);
-}
-
 static __always_inline u8 *copy_memory(struct softib_cursor *cursor,
 				       const struct softib_hold *hold, u32 *len)
 {
@@ -49,19 +39,6 @@ static __always_inline u8 *copy_memory(struct softib_cursor *cursor,
 	if (!start)
 		cursor->fault = SOFTIB_ERR_DMA_UNMAPPED;
 	return start;
-}
-
-static void copy_in_order(u8 *to, const u8 *from, u32 len)
-{
-	u32 body = len - min(len, POLLED_BYTES);
-
-	memcpy(to, from, body);
-	/* Whoever sees the last bytes sees all that came before them. */
-	smp_wmb();
-	if (len >= POLLED_BYTES)
-		memcpy(to + body, from + body, POLLED_BYTES);
-	else
-		memcpy(to, from, len);
 }
 
 /* Copies within one entry on each side, a contiguous run at a time. */
@@ -90,9 +67,9 @@ static bool copy_held(struct softib_cursor *to, const struct softib_hold *to_hol
 
 		run = min(from_run, to_run);
 		if (run == len)
-			copy_in_order(target, source, run);
+			softib_copy_in_order(target, source, run);
 		else
-			memcpy(target, source, run);
+			softib_memcpy(target, source, run);
 
 		source += run;
 		from_run -= run;
@@ -112,25 +89,23 @@ static bool copy_held(struct softib_cursor *to, const struct softib_hold *to_hol
  */
 bool softib_copy(struct softib_cursor *to, struct softib_cursor *from, u32 len)
 {
-	struct softib_hold to_hold, from_hold;
+	struct softib_hold to_hold = {}, from_hold = {};
 	bool ok = true;
 
 	while (ok && len) {
 		u32 piece = copy_seek(to, copy_seek(from, len));
 
-		if (!copy_hold(from, &from_hold, &piece))
-			return false;
-		ok = copy_hold(to, &to_hold, &piece);
+		ok = copy_hold(from, &from_hold, &piece) && copy_hold(to, &to_hold, &piece);
 		if (ok) {
 			/* For the bounce buffers of strict DMA */
 			rcu_read_lock();
 			ok = copy_held(to, &to_hold, from, &from_hold, piece);
 			rcu_read_unlock();
-			copy_release(to, &to_hold);
 		}
-		copy_release(from, &from_hold);
 		len -= piece;
 	}
+	softib_hold_end(&to_hold);
+	softib_hold_end(&from_hold);
 	return ok;
 }
 
@@ -156,7 +131,7 @@ static bool check_held(struct softib_cursor *from, const struct softib_hold *hol
 /* Does to @from all that softib_copy() would, but only shows the bytes to @add, if given. */
 bool softib_cursor_sum(struct softib_cursor *from, u32 len, softib_sum_fn *add, u32 *sum)
 {
-	struct softib_hold hold;
+	struct softib_hold hold = {};
 	bool ok = true;
 
 	while (ok && len) {
@@ -167,8 +142,8 @@ bool softib_cursor_sum(struct softib_cursor *from, u32 len, softib_sum_fn *add, 
 		rcu_read_lock();
 		ok = check_held(from, &hold, piece, add, sum);
 		rcu_read_unlock();
-		copy_release(from, &hold);
 		len -= piece;
 	}
+	softib_hold_end(&hold);
 	return ok;
 }

@@ -3,6 +3,7 @@
 #ifndef SOFTIB_TRANSPORT_COPY_H
 #define SOFTIB_TRANSPORT_COPY_H
 
+#include "mem/emulator.h"
 #include "mem/hold.h"
 #include "queue/wqe.h"
 
@@ -37,6 +38,20 @@ static inline void softib_cursor_skip(struct softib_cursor *cursor, u32 bytes)
 static inline u32 softib_cursor_key(const struct softib_cursor *cursor)
 {
 	return cursor->sge->lkey;
+}
+
+/* Applications poll a message's last word to learn that it has arrived. */
+static __always_inline void softib_copy_in_order(u8 *to, const u8 *from, u32 len)
+{
+	const u32 body = len - min_t(u32, len, sizeof(u64));
+
+	softib_memcpy(to, from, body);
+	/* Whoever sees the last bytes sees all that came before them. */
+	smp_wmb();
+	if (len >= sizeof(u64))
+		memcpy(to + body, from + body, sizeof(u64));
+	else
+		memcpy(to, from, len);
 }
 
 /* Adds to @sum the @len bytes that lie at @position in a message. */

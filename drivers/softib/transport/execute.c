@@ -212,8 +212,8 @@ static enum softib_reason hold_and_change(struct softib_qp *qp, const struct sof
 					  u32 access, u64 operand, u64 *original)
 {
 	u32 len = SOFTIB_ATOMIC_BYTES;
+	struct softib_hold hold = {};
 	enum softib_reason reason;
-	struct softib_hold hold;
 	atomic64_t *word;
 
 	reason = softib_hold_begin(&hold, &qp->key_user, hdr->rkey, hdr->va, &len, access);

@@ -57,8 +57,7 @@ static void offload_segment(struct iphdr *ip, const struct softib_send_wqe *wqe,
 
 static u32 offload_add(u32 sum, const u8 *bytes, u32 len, u32 position)
 {
-	return (__force u32)csum_block_add((__force __wsum)sum, csum_partial(bytes, len, 0),
-					   position);
+	return (__force u32)csum_block_add((__force __wsum)sum, softib_csum(bytes, len), position);
 }
 
 /* The packet has @staged bytes from @ip on, and @rest_sum covers the remainder. */
@@ -72,7 +71,7 @@ static void offload_checksum(struct iphdr *ip, u32 staged, __wsum rest_sum)
 	ip_send_check(ip);
 	*check = 0;
 	*check = csum_tcpudp_magic(ip->saddr, ip->daddr, ntohs(ip->tot_len) - ip_len, ip->protocol,
-				   csum_partial(header, staged - ip_len, rest_sum));
+				   csum_add(softib_csum(header, staged - ip_len), rest_sum));
 	if (!*check && ip->protocol == IPPROTO_UDP)
 		*check = CSUM_MANGLED_0;
 }

@@ -27,13 +27,17 @@ int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type)
 
 	err = xa_alloc_cyclic(&transport->qps, &qp->qpn, qp, ORDINARY_QPNS, &transport->next_qpn,
 			      GFP_KERNEL);
-	return min(err, 0);
+	if (err < 0)
+		return err;
+	softib_recent_add(&transport->recent_qps, qp->qpn, qp);
+	return 0;
 }
 
 /* Returns once nobody who found @qp still uses it. */
 void softib_qp_unpublish(struct softib_qp *qp)
 {
 	xa_erase(&qp->transport->qps, table_index(qp->port_num, qp->qpn));
+	softib_recent_remove(&qp->transport->recent_qps, qp->qpn, qp);
 	softib_qp_put(qp);
 	wait_for_completion(&qp->unused);
 }
@@ -45,17 +49,13 @@ struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num,
 
 	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "QP look-up outside RCU");
 
-	qp = xa_load(&transport->qps, table_index(port_num, qpn));
+	qp = softib_recent_guess(&transport->recent_qps, qpn);
+	if (!qp || qp->qpn != qpn)
+		qp = xa_load(&transport->qps, table_index(port_num, qpn));
 	if (!qp || qp->qpn != qpn ||
 	    (READ_ONCE(qp->port_num) != port_num && READ_ONCE(qp->attrs.alt_port_num) != port_num))
 		return NULL;
 	return refcount_inc_not_zero(&qp->refs) ? qp : NULL;
-}
-
-void softib_qp_put(struct softib_qp *qp)
-{
-	if (refcount_dec_and_test(&qp->refs))
-		complete(&qp->unused);
 }
 
 void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type)

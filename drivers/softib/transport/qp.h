@@ -213,10 +213,15 @@ static inline void softib_report(struct softib_qp *qp, enum softib_reason reason
 	softib_transport_report(qp->transport, READ_ONCE(qp->port_num), qp->qpn, reason, detail);
 }
 
+static inline void softib_qp_put(struct softib_qp *qp)
+{
+	if (refcount_dec_and_test(&qp->refs))
+		complete(&qp->unused);
+}
+
 int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type);
 void softib_qp_unpublish(struct softib_qp *qp);
 struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num, u32 qpn);
-void softib_qp_put(struct softib_qp *qp);
 void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type);
 bool softib_qp_fail(struct softib_qp *qp);
 

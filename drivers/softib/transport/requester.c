@@ -3,6 +3,7 @@
 #include "proto/psn.h"
 #include "queue/bind.h"
 #include "transport/address.h"
+#include "transport/burst.h"
 #include "transport/completer.h"
 #include "transport/completion.h"
 #include "transport/datagram.h"
@@ -17,6 +18,9 @@
 #define TURN_BUDGET		SZ_1M
 #define MIN_STEP_COST		((u32)SZ_16K)
 #define STALLED			0
+
+/* The most that one segment of a SEND or a WRITE carries on the direct path */
+#define DIRECT_BYTES		((u32)SZ_512K)
 
 /* On the packet path, an ACK is asked for at least this often. */
 #define PACKETS_PER_ACK		32U
@@ -48,7 +52,8 @@ void softib_requester_start(struct softib_qp *qp, u32 psn)
 	req->window = SOFTIB_MAX_WINDOW;
 }
 
-static u32 count_packets(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+static __always_inline u32 count_packets(const struct softib_qp *qp,
+					 const struct softib_send_wqe *wqe)
 {
 	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_LOCAL))
 		return 0;
@@ -82,7 +87,7 @@ static __always_inline struct softib_send_wqe *fetch_wqe(struct softib_qp *qp)
 	return wqe;
 }
 
-static struct softib_send_wqe *next_wqe(struct softib_qp *qp)
+static __always_inline struct softib_send_wqe *next_wqe(struct softib_qp *qp)
 {
 	if (qp->req.next != qp->sq.fetched)
 		return softib_sq_wqe(&qp->sq, qp->req.next);
@@ -199,7 +204,9 @@ static u32 segment_length(const struct softib_qp *qp, const struct softib_send_w
 		most -= offset % SOFTIB_SEGMENT_BYTES;
 	else if (softib_offload_applies(wqe, offset))
 		most = packet_length(qp, wqe);
-	else if (!direct)
+	else if (direct)
+		most = DIRECT_BYTES;
+	else
 		most = min(most, min(req->window - (req->seq - req->unacked), per_ack)
 				 << qp->attrs.mtu_shift);
 	return min(wqe->length - offset, most);
@@ -342,6 +349,17 @@ static bool may_go_directly(const struct softib_qp *qp, const struct softib_send
 	return true;
 }
 
+/* Returns how many requests, from @wqe on, went to the open peer as a burst. */
+static u32 requester_burst(struct softib_qp *qp, struct softib_send_wqe *wqe)
+{
+	struct softib_burst burst = {};
+
+	while (wqe && softib_burst_suits(qp, wqe) && softib_burst_write(&burst, qp, wqe))
+		wqe = next_wqe(qp);
+	softib_burst_end(&burst, qp);
+	return burst.writes;
+}
+
 static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
@@ -354,7 +372,10 @@ static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 		softib_direct_close(qp);
 
 	/* The way back to the direct path is to let the last packets be acknowledged. */
-	return peer && req->on_wire ? STALLED : requester_emit(qp, wqe, peer);
+	if (peer && req->on_wire)
+		return STALLED;
+	return (peer ? requester_burst(qp, wqe) * MIN_STEP_COST : 0) ?:
+	       requester_emit(qp, wqe, peer);
 }
 
 /* Returns what the step cost, or STALLED if it has to wait for a response, or for its link. */
@@ -443,7 +464,7 @@ static void requester_run(struct softib_qp *qp)
 	}
 	if (!softib_inbox_empty(&req->task.inbox))
 		softib_inbox_drain(&req->task.inbox, consume_packet, qp);
-	if (softib_qp_sends(qp))
+	if (req->deadline && softib_qp_sends(qp))
 		softib_completer_check_timeout(qp);
 
 	if (unlikely(qp->strict))
@@ -451,10 +472,10 @@ static void requester_run(struct softib_qp *qp)
 	else
 		send_turn(qp);
 
-	if (softib_qp_sends(qp))
-		softib_completer_arm_timer(qp);
-	else if (softib_qp_takes_sends(qp))
+	if (!softib_qp_sends(qp) && softib_qp_takes_sends(qp))
 		softib_send_flush(qp);
+	else if (softib_qp_sends(qp) && req->unacked != req->unsent)
+		softib_completer_arm_timer(qp);
 
 	if (req->draining && softib_sq_idle(&qp->sq)) {
 		req->draining = false;

@@ -9,7 +9,7 @@
 #include "proto/opcode.h"
 #include "transport/copy.h"
 
-/* The most that is copied in one go, and that one READ request asks for */
+/* The most that one READ request asks for, and that is cut into packets in one go */
 #define SOFTIB_SEGMENT_BYTES	((u32)SZ_64K)
 
 /* A run of packets of one message, from hdr.psn on: a single one, if it came as a packet. */

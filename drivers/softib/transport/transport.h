@@ -49,6 +49,7 @@ struct softib_transport {
 	struct softib_injection failed_request, failed_verb;
 
 	struct xarray qps;
+	struct softib_recent recent_qps;	/* but for QP0 and QP1 */
 	u32 next_qpn;
 	struct xarray addresses;	/* struct softib_user_address, by ah_num */
 	u32 next_address;

@@ -180,7 +180,7 @@ static int advise_range(const struct softib_key_user *user, struct ib_sge sge, u
 	if (softib_key_hold(user, sge.lkey, sge.addr, sge.length, access, &hold.key))
 		return -EFAULT;
 	on_demand = hold.key->mm;
-	softib_key_release(hold.key);
+	softib_hold_end(&hold);
 	if (!on_demand)
 		return softib_refuse(user->pd->device, -EINVAL, "key %#x is not on demand",
 				     sge.lkey);
