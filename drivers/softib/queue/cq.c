@@ -89,10 +89,13 @@ static bool polled_by_work(const struct softib_cq *cq)
 	       cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE;
 }
 
-/* The core's own handlers for these only queue something, and need no work item before theirs. */
+/*
+ * The core's own handlers for these only queue something, and need no work item before theirs.
+ * But ours runs after a whole batch, and so wakes the core's once.
+ */
 static bool handler_defers(const struct softib_cq *cq)
 {
-	return cq->user || polled_by_work(cq);
+	return cq->user || (polled_by_work(cq) && !READ_ONCE(cq->batching));
 }
 
 static void cq_notify(struct softib_cq *cq)
@@ -256,6 +259,7 @@ void softib_cq_settle(struct softib_cq *cq)
 /* Waits until the core has handled the completions that its work item has already polled. */
 void softib_cq_await_poller(struct softib_cq *cq)
 {
+	softib_cq_settle(cq);
 	if (polled_by_work(cq))
 		flush_work(&cq->ibcq.work);
 }

@@ -13,6 +13,7 @@
 struct softib_cq {
 	struct ib_cq ibcq;
 	bool user;
+	bool batching;		/* a hint that completions come many at a time */
 	struct workqueue_struct *wq;
 	struct work_struct notify;	/* calls a kernel consumer's handler */
 	struct softib_events events;

@@ -16,6 +16,7 @@
 struct softib_sq {
 	struct softib_send_rules rules;
 	spinlock_t post_lock;		/* the kernel's producers; a leaf */
+	int batch_credit;		/* of QP0, under that lock */
 	struct softib_ring ring;
 
 	/* The consumer's. The indices run free, and number the ring's slots too. */

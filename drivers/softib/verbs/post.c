@@ -5,6 +5,7 @@
  * kind of ring, and the rest is left to the QP's work item.
  */
 
+#include "transport/kick.h"
 #include "transport/requester.h"
 #include "verbs/ah.h"
 #include "verbs/hca.h"
@@ -130,12 +131,23 @@ static int write_slot(const struct softib_qp *qp, struct rxe_send_wqe *slot,
 	return write_data(&slot->dma, wr, rules);
 }
 
+static u64 post_bytes(const struct rxe_dma_info *dma)
+{
+	u64 bytes = 0;
+	u32 i;
+
+	for (i = 0; i < dma->num_sge; i++)
+		bytes += dma->sge[i].length;
+	return bytes;
+}
+
 /* Stops at the first request that fails, and leaves it in *@wr. */
 static int post_append(struct softib_qp *qp, const struct ib_send_wr **wr)
 {
 	struct softib_ring *ring = &qp->sq.ring;
 	struct rxe_send_wqe *slot;
 	unsigned long flags;
+	u64 bytes = 0;
 	int err = 0;
 
 	spin_lock_irqsave(&qp->sq.post_lock, flags);
@@ -144,11 +156,11 @@ static int post_append(struct softib_qp *qp, const struct ib_send_wr **wr)
 		err = slot ? write_slot(qp, slot, *wr) : -ENOMEM;
 		if (err)
 			break;
+		bytes += post_bytes(&slot->dma);
 		softib_ring_produce(ring, 1);
 	}
+	softib_kick_requester(qp, bytes);
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
-
-	softib_task_kick(&qp->req.task);
 	return err;
 }
 
