@@ -71,14 +71,14 @@ left_at_removal() {
 ! on_debug_kernel || enable_fault_injection
 require "fabric comes up" verbs_up
 require "the test module loads" load_module softib_test
-run_kernel_cases direct map_sg fast_reg queue
+run_kernel_cases direct map_sg fast_reg queue lso
 check "offsets were counted" test "$(counter softib1 sg_offset_maps)" -gt 0
-with_packets run_kernel_cases packets fast_reg queue
+with_packets run_kernel_cases packets fast_reg queue lso
 require "unloads" verbs_down
 
 require "fabric comes up under strict DMA" lab_up 1 softib0,softib1
 require "the test module loads" load_module softib_test
-run_kernel_cases strict map_sg fast_reg queue
+run_kernel_cases strict map_sg fast_reg queue lso
 # The debug kernel's DMA checker objects when the core maps a page for a second region.
 omitted=(-F connected)
 ! on_debug_kernel || omitted+=(-T region_with_its_own_iova)

@@ -69,11 +69,16 @@ int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
 	return index;
 }
 
+bool softib_pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	return pkeys_match(softib_port_pkey(qp->port, qp->attrs.path.pkey_index), hdr->pkey);
+}
+
 /* Whether softib_admit_peer() would find the addresses in @hdr right. This counts nothing. */
 bool softib_peer_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
 {
 	return hdr->slid == qp->attrs.path.av.dlid && gid_matches(qp, hdr) &&
-	       pkeys_match(softib_port_pkey(qp->port, qp->attrs.path.pkey_index), hdr->pkey);
+	       softib_pkey_matches(qp, hdr);
 }
 
 /* Whether a connected QP may look at @hdr at all. What it may not is dropped without an answer. */

@@ -46,6 +46,7 @@ static __always_inline void softib_address_peer(const struct softib_qp *qp, stru
 
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr);
 int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr);
+bool softib_pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr);
 bool softib_peer_matches(const struct softib_qp *qp, const struct softib_hdr *hdr);
 bool softib_admit_peer(struct softib_qp *qp, const struct softib_hdr *hdr);
 

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A burst: RDMA WRITEs of one packet each, that follow each other on the direct path. They share
- * the holds on their keys, one update of the counters and one acknowledgment. A burst takes only
- * what succeeds. Anything else it leaves untouched, to travel as a segment and fail as one.
+ * Bursts: runs of packets on the direct path that share the checks which cannot change between
+ * them, the holds on their keys and one acknowledgment. They are RDMA WRITEs of one packet each,
+ * or the datagrams of one large send. A burst takes only what succeeds. Anything else it leaves,
+ * to travel as a segment and fail as one.
  */
 #ifndef SOFTIB_TRANSPORT_BURST_H
 #define SOFTIB_TRANSPORT_BURST_H
 
 #include "transport/qp.h"
 
-/* Starts out zeroed. */
+/* Of WRITEs. Starts out zeroed. */
 struct softib_burst {
 	struct softib_hold source, target;
 	u32 writes;
@@ -26,5 +27,6 @@ static inline bool softib_burst_suits(const struct softib_qp *qp, const struct s
 bool softib_burst_write(struct softib_burst *burst, struct softib_qp *qp,
 			const struct softib_send_wqe *wqe);
 void softib_burst_end(struct softib_burst *burst, struct softib_qp *qp);
+u32 softib_burst_datagrams(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset);
 
 #endif /* SOFTIB_TRANSPORT_BURST_H */

@@ -110,7 +110,7 @@ static void datagram_refuse(struct softib_qp *qp, struct softib_segment *datagra
 	softib_receive_failed(qp, status, reason);
 }
 
-static void datagram_deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey_index)
+void softib_datagram_deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey_index)
 {
 	struct ib_wc wc = {
 		.opcode = IB_WC_RECV,
@@ -144,7 +144,7 @@ void softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagr
 	else if (SOFTIB_GRH_BYTES + hdr->payload_len > receive->length)
 		softib_report(qp, SOFTIB_ERR_RECEIVE_TOO_SHORT, receive->length);
 	else if (datagram_place(qp, &to, datagram))
-		datagram_deliver(qp, hdr, pkey_index);
+		softib_datagram_deliver(qp, hdr, pkey_index);
 	else if (to.fault)
 		datagram_refuse(qp, datagram, IB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
 }

@@ -7,6 +7,7 @@
 
 enum softib_reason softib_datagram_address(struct softib_qp *qp, struct softib_send_wqe *wqe,
 					   struct softib_hdr *hdr);
+void softib_datagram_deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey_index);
 void softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagram);
 
 #endif /* SOFTIB_TRANSPORT_DATAGRAM_H */

@@ -76,6 +76,25 @@ static void offload_checksum(struct iphdr *ip, u32 staged, __wsum rest_sum)
 		*check = CSUM_MANGLED_0;
 }
 
+/*
+ * Completes the headers of the datagram at @offset of a large send, whose @len bytes of payload
+ * are at @to behind the room for them. Returns false for what is not a packet that we know.
+ */
+bool softib_offload_in_place(struct softib_qp *qp, const struct softib_send_wqe *wqe, u32 offset,
+			     u8 *to, u32 len)
+{
+	const u32 header_len = wqe->ud.lso->header_len;
+	u8 *frame = memcpy(qp->req.frame, wqe->ud.lso->header, header_len);
+	struct iphdr *ip = offload_find_ip(frame, header_len);
+
+	if (!ip || header_len % 2)
+		return false;
+	offload_segment(ip, wqe, offset, header_len + len);
+	offload_checksum(ip, header_len - IPOIB_HEADER_BYTES, softib_csum(to + header_len, len));
+	memcpy(to, frame, header_len);
+	return true;
+}
+
 /* The requester may hold a peer that storage is being written out to. */
 int softib_offload_prepare(struct softib_qp *qp)
 {

@@ -11,6 +11,8 @@ static inline bool softib_offload_applies(const struct softib_send_wqe *wqe, u32
 	       (!offset || wqe->opcode == SOFTIB_WR_LSO);
 }
 
+bool softib_offload_in_place(struct softib_qp *qp, const struct softib_send_wqe *wqe, u32 offset,
+			     u8 *to, u32 len);
 int softib_offload_prepare(struct softib_qp *qp);
 bool softib_offload(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset);
 

@@ -349,10 +349,17 @@ static bool may_go_directly(const struct softib_qp *qp, const struct softib_send
 	return true;
 }
 
-/* Returns how many requests, from @wqe on, went to the open peer as a burst. */
+/* Returns how many packets, from the next of @wqe on, went to the open peer as a burst. */
 static u32 requester_burst(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_burst burst = {};
+	u32 offset;
+
+	if (unlikely(wqe->opcode == SOFTIB_WR_LSO) && softib_offload_applies(wqe, 0)) {
+		offset = (qp->req.seq - wqe->first_seq) * packet_length(qp, wqe);
+		requester_describe(qp, wqe, offset, 0);
+		return softib_burst_datagrams(qp, wqe, offset);
+	}
 
 	while (wqe && softib_burst_suits(qp, wqe) && softib_burst_write(&burst, qp, wqe))
 		wqe = next_wqe(qp);

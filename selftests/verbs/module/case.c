@@ -159,6 +159,7 @@ static int __init softib_test_init(void)
 	add_group("map_sg", map_sg_cases);
 	add_group("fast_reg", fast_reg_cases);
 	add_group("queue", queue_cases);
+	add_group("lso", lso_cases);
 	add_group("dma", dma_cases);
 	return 0;
 }

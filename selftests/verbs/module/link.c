@@ -10,6 +10,8 @@ static void end_release(struct end *end)
 {
 	if (end->qp)
 		ib_destroy_qp(end->qp);
+	if (end->ah)
+		rdma_destroy_ah(end->ah, RDMA_DESTROY_AH_SLEEPABLE);
 	if (end->srq)
 		ib_destroy_srq(end->srq);
 	if (end->cq)
@@ -39,6 +41,10 @@ static void end_create(struct test *t, struct end *end, const struct link_option
 		.qp_type = options->unreliable ? IB_QPT_UC : IB_QPT_RC,
 	};
 
+	if (options->datagram) {
+		attr.qp_type = IB_QPT_UD;
+		attr.create_flags = IB_QP_CREATE_IPOIB_UD_LSO;
+	}
 	end->pd = check_ptr(t, ib_alloc_pd(end->hca, 0));
 	end->cq = check_ptr(t, ib_create_cq(end->hca, handler, NULL, options->handler_context,
 					    &cq_attr));
@@ -59,6 +65,7 @@ static void end_connect(struct test *t, struct end *end, const struct end *peer)
 	bool reliable = end->qp->qp_type == IB_QPT_RC;
 	struct ib_qp_attr attr = {
 		.port_num = PORT,
+		.qkey = LINK_QKEY,
 		.qp_access_flags = IB_ACCESS_REMOTE_WRITE | (reliable ? IB_ACCESS_REMOTE_READ : 0),
 		.path_mtu = ib_mtu_int_to_enum(LINK_MTU),
 		.dest_qp_num = peer->qp->qp_num,
@@ -74,6 +81,7 @@ static void end_connect(struct test *t, struct end *end, const struct end *peer)
 	};
 	int rtr = IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
 	int rts = IB_QP_STATE | IB_QP_SQ_PSN;
+	int init = IB_QP_ACCESS_FLAGS;
 	struct ib_port_attr port;
 
 	if (reliable) {
@@ -83,10 +91,16 @@ static void end_connect(struct test *t, struct end *end, const struct end *peer)
 	check_eq(t, ib_query_port(peer->hca, PORT, &port), 0);
 	check_eq(t, port.state, IB_PORT_ACTIVE);
 	rdma_ah_set_dlid(&attr.ah_attr, port.lid);
+	if (end->qp->qp_type == IB_QPT_UD) {
+		init = IB_QP_QKEY;
+		rtr = IB_QP_STATE;
+		end->ah = check_ptr(t, rdma_create_ah(end->pd, &attr.ah_attr,
+						      RDMA_CREATE_AH_SLEEPABLE));
+	}
 
 	attr.qp_state = IB_QPS_INIT;
-	check_eq(t, ib_modify_qp(end->qp, &attr, IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT |
-						 IB_QP_ACCESS_FLAGS), 0);
+	init |= IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT;
+	check_eq(t, ib_modify_qp(end->qp, &attr, init), 0);
 	attr.qp_state = IB_QPS_RTR;
 	check_eq(t, ib_modify_qp(end->qp, &attr, rtr), 0);
 	attr.qp_state = IB_QPS_RTS;

@@ -6,6 +6,7 @@
 #include "case.h"
 
 #define LINK_MTU	1024
+#define LINK_QKEY	0x1234
 #define LINK_DEPTH	64
 #define LINK_PATIENCE	(30 * HZ)
 #define ALL_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE)
@@ -16,11 +17,13 @@ struct end {
 	struct ib_cq *cq;
 	struct ib_srq *srq;
 	struct ib_qp *qp;
+	struct ib_ah *ah;	/* of the other end, for datagrams */
 };
 
 /* The zero value is RC without an SRQ. */
 struct link_options {
 	bool unreliable;
+	bool datagram;
 	bool srq;
 	/* For end a's CQ. */
 	ib_comp_handler handler;
