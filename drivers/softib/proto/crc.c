@@ -2,6 +2,7 @@
 
 #include <linux/crc32.h>
 #include <linux/string.h>
+#include <softib/compat.h>
 #include <softib/iba.h>
 
 #include "proto/crc.h"
@@ -65,10 +66,14 @@ u16 softib_vcrc(const u8 *packet, u32 len)
 	const u8 *p = packet;
 	u16 crc = 0xffff;
 
-	for (; len >= VCRC_SLICES; len -= VCRC_SLICES, p += VCRC_SLICES)
-		crc = vcrc_table[7][p[0] ^ (crc & 0xff)] ^ vcrc_table[6][p[1] ^ crc >> 8] ^
-		      vcrc_table[5][p[2]] ^ vcrc_table[4][p[3]] ^ vcrc_table[3][p[4]] ^
-		      vcrc_table[2][p[5]] ^ vcrc_table[1][p[6]] ^ vcrc_table[0][p[7]];
+	for (; len >= VCRC_SLICES; len -= VCRC_SLICES, p += VCRC_SLICES) {
+		const u64 w = get_unaligned_le64(p) ^ crc;
+
+		crc = vcrc_table[7][(u8)w] ^ vcrc_table[6][(u8)(w >> 8)] ^
+		      vcrc_table[5][(u8)(w >> 16)] ^ vcrc_table[4][(u8)(w >> 24)] ^
+		      vcrc_table[3][(u8)(w >> 32)] ^ vcrc_table[2][(u8)(w >> 40)] ^
+		      vcrc_table[1][(u8)(w >> 48)] ^ vcrc_table[0][w >> 56];
+	}
 	for (; len; len--, p++)
 		crc = crc >> 8 ^ vcrc_table[0][*p ^ (crc & 0xff)];
 	return ~crc;
