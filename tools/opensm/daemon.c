@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,8 @@ static void become_opensm(const char *dir, const struct port *port)
 		fail_errno("cannot prepare for %s", program);
 		return;
 	}
+	/* Otherwise its threads would preempt each other for every SMP. */
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){});
 	setenv("OSM_CACHE_DIR", dir, 1);
 	snprintf(config, sizeof(config), "%s/" SM_CONFIG, dir);
 	execl(program, "opensm", "--config", config, NULL);
