@@ -184,36 +184,40 @@ static int attach_devices(const struct request *request, const struct topology *
 	return 0;
 }
 
-static int start_interfaces(const struct topology *topo)
+static int start_interfaces(const struct topology *topo, const struct topology *live)
 {
-	struct topology live = {};
-	int err;
-
 	for_each_attached(node, topo) {
 		if (network_start(node))
 			return -1;
 	}
-	err = configfs_snapshot(&live) ?: network_await_carrier(&live, CARRIER_SECONDS);
-	topology_free(&live);
-	return err;
+	return network_await_carrier(live, CARRIER_SECONDS);
 }
 
-static int bring_up(struct request *request, struct topology *topo)
+static int take_actions(const struct topology *topo, struct topology *live)
+{
+	if (!topo->num_actions)
+		return 0;
+	topology_free(live);
+	return fabric_take_actions(topo) ?: configfs_snapshot(live);
+}
+
+/* Leaves the result in @live. */
+static int bring_up(struct request *request, struct topology *topo, struct topology *live)
 {
 	if (load_modules(request) || fabric_configure(&request->settings) ||
 	    (request->source.hosts && hosts_start(request->members, request->num_members)) ||
 	    fabric_build(topo) || attach_devices(request, topo))
 		return -1;
-	if (!request->no_sm &&
-	    (sm_options_keep(&request->sm) || opensm_start(topo) || opensm_await_active()))
+	if (request->no_sm ? configfs_snapshot(live) :
+	    sm_options_keep(&request->sm) || opensm_start(topo) || opensm_await_active(live))
 		return -1;
 	/* Only now, or the first multicast joins would fail and back off. */
-	if ((request->netns || request->source.hosts) && start_interfaces(topo))
+	if ((request->netns || request->source.hosts) && start_interfaces(topo, live))
 		return -1;
-	return fabric_take_actions(topo) ?: check_interrupt();
+	return take_actions(topo, live) ?: check_interrupt();
 }
 
-static int bring_up_or_undo(struct request *request, struct topology *topo)
+static int bring_up_or_undo(struct request *request, struct topology *topo, struct topology *live)
 {
 	if (journal_open())
 		return -1;
@@ -221,42 +225,39 @@ static int bring_up_or_undo(struct request *request, struct topology *topo)
 		return fail("a fabric is already up, or an \"up\" was interrupted.\n"
 			    "Run \"softib down\" first.");
 	catch_interrupts();
-	if (!bring_up(request, topo))
+	if (!bring_up(request, topo, live))
 		return 0;
 	undo_all();
 	return -1;
 }
 
-static int show_result(void)
+static void show_result(const struct topology *live)
 {
-	struct topology live = {};
-
 	progress_end();
-	if (configfs_snapshot(&live))
-		return -1;
-	view_counts(&live);
-	view_strict(&live);
-	view_attached(&live);
+	view_counts(live);
+	view_strict(live);
+	view_attached(live);
 	/* Beyond that, it fails to choose one by itself. */
-	if (live.num_attached > UMAD_LISTED_HCAS && !host_of(topology_find_attached(&live, 0)))
+	if (live->num_attached > UMAD_LISTED_HCAS && !host_of(topology_find_attached(live, 0)))
 		note("libibumad lists only %d HCAs, so name one to each tool: sminfo -C softib0\n"
 		     "With --hosts there is no need, and many HCAs take far less memory.",
 		     UMAD_LISTED_HCAS);
-	topology_free(&live);
-	return 0;
 }
 
 static enum status run(int argc, char **argv)
 {
+	struct topology topo = {}, live = {};
 	struct request request = {};
-	struct topology topo = {};
 	int err;
 
 	read_request(&request, argc, argv);
-	err = prepare(&request, &topo) ?: bring_up_or_undo(&request, &topo);
+	err = prepare(&request, &topo) ?: bring_up_or_undo(&request, &topo, &live);
+	if (!err)
+		show_result(&live);
+	topology_free(&live);
 	topology_free(&topo);
 	sm_options_free(&request.sm);
-	return status_of(err ?: show_result());
+	return status_of(err);
 }
 
 const struct command command_up = {

@@ -83,23 +83,39 @@ int fabric_add_node(struct node *node)
 	return err;
 }
 
-int fabric_plug(const struct port *port)
+static int open_connect(const struct node *node)
 {
-	return configfs_set_node(port->node, "connect", "%u %s:%u %s", port->number,
-				 port->peer->node->name, port->peer->number,
-				 rate_name(port->rate).text);
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), CONFIGFS_ROOT "/%s/%s/connect", node->group, node->name);
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	return fd < 0 ? fail_errno("cannot open %s", path) : fd;
 }
 
-/* A cable is plugged from its later end, when both nodes are live. */
-static int build_node(struct node *node)
+/* Plugs @only, or else each cable of which @node is the later end, so that both ends are live. */
+static int plug_cables(struct node *node, const struct port *only)
 {
-	if (fabric_add_node(node))
-		return -1;
+	int fd = -1, err = 0;
+
 	for_each_port(port, node) {
-		if (port->peer && !port_leads_cable(port) && fabric_plug(port))
+		if (err || !port->peer || (only ? port != only : port_leads_cable(port)))
+			continue;
+		fd = fd < 0 ? open_connect(node) : fd;
+		if (fd < 0)
 			return -1;
+		if (dprintf(fd, "%u %s:%u %s\n", port->number, port->peer->node->name,
+			    port->peer->number, rate_name(port->rate).text) < 0)
+			err = configfs_refused(node->name);
 	}
-	return 0;
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+int fabric_plug(const struct port *port)
+{
+	return plug_cables(port->node, port);
 }
 
 /* It is in the journal because the module may have been loaded before "up", and then stays. */
@@ -144,7 +160,7 @@ int fabric_build(struct topology *topo)
 		if (topo->num_nodes >= PROGRESS_MIN_NODES && node->position % step == 0)
 			progress("building the fabric: %u of %u nodes", node->position,
 				 topo->num_nodes);
-		if (check_interrupt() || build_node(node))
+		if (check_interrupt() || fabric_add_node(node) || plug_cables(node, NULL))
 			return -1;
 	}
 	return 0;

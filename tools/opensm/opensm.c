@@ -230,37 +230,35 @@ int opensm_start_missing(const struct node *only)
 }
 
 struct activation {
-	char device[DEVICE_NAME_MAX + 1];
-	unsigned int port;	/* 0 once all are Active */
+	struct topology *live;
+	const struct port *late;
 };
 
 static enum wait_result probe_active(void *context)
 {
 	struct activation *activation = context;
-	struct topology live = {};
 
-	if (configfs_snapshot(&live))
+	topology_free(activation->live);
+	if (configfs_snapshot(activation->live))
 		return WAIT_FAILED;
-	activation->port = 0;
-	for_each_attached(node, &live) {
+	for_each_attached(node, activation->live) {
 		for_each_port(port, node) {
-			if (!port->peer || port->state == STATE_ACTIVE)
-				continue;
-			strcpy(activation->device, node->device);
-			activation->port = port->number;
+			activation->late = port;
+			if (port->peer && port->state != STATE_ACTIVE)
+				return WAIT_PENDING;
 		}
 	}
-	topology_free(&live);
-	return activation->port ? WAIT_PENDING : WAIT_DONE;
+	return WAIT_DONE;
 }
 
-int opensm_await_active(void)
+/* Leaves the running fabric in @live, which the caller frees whatever the result. */
+int opensm_await_active(struct topology *live)
 {
-	struct activation activation;
+	struct activation activation = { live };
 	enum wait_result result = wait_until(probe_active, &activation, SWEEP_BASE_SECONDS);
 
 	if (result == WAIT_PENDING)
 		return fail("OpenSM has not activated port %u of %s; check its configuration",
-			    activation.port, activation.device);
+			    activation.late->number, activation.late->node->device);
 	return result;
 }

@@ -8,6 +8,6 @@
 
 int opensm_start(const struct topology *topo);
 int opensm_start_missing(const struct node *only);
-int opensm_await_active(void);
+int opensm_await_active(struct topology *live);
 
 #endif

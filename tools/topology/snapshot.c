@@ -14,6 +14,7 @@
 
 struct record {
 	char *words[RECORD_MAX_WORDS];
+	size_t key_lens[RECORD_MAX_WORDS];	/* 0 for a word without '=' */
 	unsigned int count;
 };
 
@@ -53,7 +54,8 @@ static const char *text_of(const struct record *record, const char *key)
 	size_t len = strlen(key);
 
 	for (unsigned int i = 2; i < record->count; i++) {
-		if (!strncmp(record->words[i], key, len) && record->words[i][len] == '=')
+		if (record->key_lens[i] == len && *record->words[i] == *key &&
+		    !memcmp(record->words[i], key, len))
 			return record->words[i] + len + 1;
 	}
 	return "";
@@ -66,9 +68,10 @@ static uint64_t number_of(const struct record *record, const char *key)
 
 static enum port_state state_of(const struct record *record)
 {
+	const char *name = text_of(record, "state");
 	enum port_state state = STATE_ACTIVE;
 
-	while (state && strcmp(text_of(record, "state"), port_state_name(state)))
+	while (state && strcmp(name, port_state_name(state)))
 		state--;
 	return state;
 }
@@ -226,12 +229,24 @@ static bool take_udp(const struct topology *topo, const struct record *record)
 	return take_status(port, record);
 }
 
+static void record_split(struct record *record, char *line)
+{
+	for (record->count = 0; line && record->count < RECORD_MAX_WORDS; record->count++) {
+		char *word = line, *end = strchrnul(word, ' ');
+		const char *equals = memchr(word, '=', end - word);
+
+		line = *end ? end + 1 : NULL;
+		*end = '\0';
+		record->words[record->count] = word;
+		record->key_lens[record->count] = equals ? equals - word : 0;
+	}
+}
+
 static bool take_line(struct topology *topo, char *line)
 {
-	struct record record = {};
+	struct record record;
 
-	while (line && record.count < RECORD_MAX_WORDS)
-		record.words[record.count++] = strsep(&line, " ");
+	record_split(&record, line);
 	if (record.count < 3)
 		return true;
 	if (!strcmp(record.words[0], "node"))

@@ -20,6 +20,7 @@ struct text {
 
 /* Under softib_config_lock */
 static struct text latest;
+static size_t likely_size;
 
 static __printf(2, 3) void put(struct text *text, const char *fmt, ...)
 {
@@ -184,22 +185,26 @@ void softib_snapshot_discard(void)
 	latest = (struct text){};
 }
 
-static int take_snapshot(void)
+/* A text that does not fit tells how much room the next one needs. */
+static int write_snapshot(void)
 {
-	struct text measure = {};
-
-	lockdep_assert_held(&softib_config_lock);
 	softib_snapshot_discard();
-	put_fabric(&measure);
-	if (!measure.len)
-		return 0;
-
-	latest.size = measure.len + measure.lines * LINE_SLACK;
+	latest.size = likely_size + 1;
 	latest.buf = kvmalloc(latest.size, GFP_KERNEL);
 	if (!latest.buf)
 		return -ENOMEM;
 	put_fabric(&latest);
+	likely_size = latest.len + latest.lines * LINE_SLACK;
 	return latest.len < latest.size ? 0 : -EAGAIN;
+}
+
+static int take_snapshot(void)
+{
+	int err;
+
+	lockdep_assert_held(&softib_config_lock);
+	err = write_snapshot();
+	return err == -EAGAIN ? write_snapshot() : err;
 }
 
 /**
@@ -225,7 +230,7 @@ ssize_t softib_snapshot(char *buf, size_t size)
 	if (!ret && buf)
 		memcpy(buf, latest.buf, size);
 	ret = ret ?: latest.len;
-	if (buf || ret < 0)
+	if (buf || ret <= 0)
 		softib_snapshot_discard();
 	mutex_unlock(&softib_config_lock);
 	return ret;
