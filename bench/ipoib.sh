@@ -35,6 +35,14 @@ over_veth() {
 	ip -n host0 link del veth0
 }
 
+# The receiver gets packets of a datagram's size and merges them, but nothing copies them.
+as_datagrams() {
+	ip -n host0 link set veth0 mtu 2044
+	ip netns exec host0 ethtool -K veth0 tso off >&2
+	ip netns exec host1 ethtool -K veth1 gro on >&2
+	"$@"
+}
+
 # compare_ipoib NAME MODE COMMAND
 compare_ipoib() {
 	sample "$1" softib over_ipoib softib_ipoib "$2" "$3"
@@ -54,6 +62,7 @@ measure_datagram() {
 	for _ in "${rounds[@]}"; do
 		compare_ipoib datagram datagram tcp_bandwidth
 		sample datagram offloading over_ipoib ib_ipoib datagram tcp_bandwidth
+		sample datagram veth over_veth as_datagrams tcp_bandwidth
 	done
 }
 

@@ -20,7 +20,7 @@ PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", 
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
          "unloaded": "no modules", "theory": "theory",
          "offloading": "stock, with offloads", "opensm": "OpenSM's user time",
-         "link": "TCP on the link"}
+         "link": "TCP on the link", "polled": "TCP, beside polling"}
 
 ROWS = (
     Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "rxe", least=12),
@@ -34,10 +34,12 @@ ROWS = (
     Row("latency", "`ib_send_lat`, 64 B", "µs", "rxe", most=0.25),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe", least=4),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "link"),
+    Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "polled"),
     Row("connected", "TCP, connected mode", "MiB/s", "stock", least=2),
     Row("connected", "TCP, connected mode", "MiB/s", "veth"),
     Row("datagram", "TCP, datagram mode", "MiB/s", "stock", least=3),
     Row("datagram", "TCP, datagram mode", "MiB/s", "offloading"),
+    Row("datagram", "TCP, datagram mode", "MiB/s", "veth"),
     Row("ping", "`ping` round trip", "µs", "stock", most=1),
     Row("rmpp", "RMPP, 4 MiB each way", "MiB/s", "stock", least=1.5),
     Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small", least=0.75, most=1.25),

@@ -166,6 +166,16 @@ tcp_across_link() {
 	tcp_client "$PEER_ADDR"
 }
 
+# perftest keeps one CPU busy polling, which an emulated link may need.
+beside_polling() {
+	local poller
+
+	while :; do :; done >/dev/null &
+	poller=$!
+	"$@"
+	kill $poller
+}
+
 measure_cable() {
 	plug_in_cable
 	peer plug_in_cable
@@ -177,5 +187,6 @@ measure_cable() {
 		sample cable softib across_cable -d softib0
 		sample cable rxe across_cable -d rxe0 -x 1
 		sample cable link tcp_across_link
+		sample cable polled beside_polling tcp_across_link
 	done
 }
