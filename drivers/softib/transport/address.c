@@ -45,8 +45,10 @@ bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
 	return false;
 }
 
-static bool pkeys_match(u16 a, u16 b)
+bool softib_pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
 {
+	const u16 a = softib_port_pkey(qp->port, qp->attrs.path.pkey_index), b = hdr->pkey;
+
 	return a & SOFTIB_PKEY_PARTITION && !((a ^ b) & SOFTIB_PKEY_PARTITION) &&
 	       (a | b) & SOFTIB_PKEY_FULL_MEMBER;
 }
@@ -59,7 +61,7 @@ int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
 	/* QP1 belongs to every partition of its port. */
 	if (qp->qpn == SOFTIB_QPN_GSI)
 		index = softib_port_find_pkey(qp->port, hdr->pkey);
-	else if (!pkeys_match(softib_port_pkey(qp->port, index), hdr->pkey))
+	else if (!softib_pkey_matches(qp, hdr))
 		index = -ENOENT;
 
 	if (index < 0) {
@@ -67,11 +69,6 @@ int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
 		softib_report(qp, SOFTIB_ERR_PKEY_MISMATCH, hdr->pkey);
 	}
 	return index;
-}
-
-bool softib_pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
-{
-	return pkeys_match(softib_port_pkey(qp->port, qp->attrs.path.pkey_index), hdr->pkey);
 }
 
 /* Whether softib_admit_peer() would find the addresses in @hdr right. This counts nothing. */
