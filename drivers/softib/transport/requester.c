@@ -371,6 +371,7 @@ static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_qp *peer = NULL;
+	u32 sent;
 
 	/* What went out as packets is repeated as packets. */
 	if ((!req->on_wire || req->seq == req->unsent) && may_go_directly(qp, wqe))
@@ -381,8 +382,8 @@ static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	/* The way back to the direct path is to let the last packets be acknowledged. */
 	if (peer && req->on_wire)
 		return STALLED;
-	return (peer ? requester_burst(qp, wqe) * MIN_STEP_COST : 0) ?:
-	       requester_emit(qp, wqe, peer);
+	sent = peer ? requester_burst(qp, wqe) : 0;
+	return sent ? sent * MIN_STEP_COST : requester_emit(qp, wqe, peer);
 }
 
 /* Returns what the step cost, or STALLED if it has to wait for a response, or for its link. */
@@ -479,10 +480,12 @@ static void requester_run(struct softib_qp *qp)
 	else
 		send_turn(qp);
 
-	if (!softib_qp_sends(qp) && softib_qp_takes_sends(qp))
+	if (softib_qp_sends(qp)) {
+		if (req->unacked != req->unsent)
+			softib_completer_arm_timer(qp);
+	} else if (softib_qp_takes_sends(qp)) {
 		softib_send_flush(qp);
-	else if (softib_qp_sends(qp) && req->unacked != req->unsent)
-		softib_completer_arm_timer(qp);
+	}
 
 	if (req->draining && softib_sq_idle(&qp->sq)) {
 		req->draining = false;
