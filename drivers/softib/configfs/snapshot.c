@@ -105,8 +105,8 @@ static void put_node(struct text *text, const struct softib_item *item)
 static void put_load(struct text *text, const struct softib_port *a, const struct softib_port *b)
 {
 	put(text, " mbps=%u sent=%llu,%llu waited=%llu,%llu", softib_rate_mbps(a->active),
-	    (u64)atomic64_read(&a->counters.xmit.bytes) / 4,
-	    b ? (u64)atomic64_read(&b->counters.xmit.bytes) / 4 : 0,
+	    softib_traffic_bytes(&a->counters.xmit) / 4,
+	    b ? softib_traffic_bytes(&b->counters.xmit) / 4 : 0,
 	    READ_ONCE(a->counters.waited), b ? READ_ONCE(b->counters.waited) : 0);
 }
 

@@ -6,6 +6,50 @@
 
 #include "fabric/counters.h"
 
+/* Returns false without memory. */
+bool softib_traffic_prepare_direct(struct softib_traffic *traffic)
+{
+	struct softib_direct_traffic __percpu *direct = READ_ONCE(traffic->direct);
+
+	if (direct)
+		return true;
+	direct = alloc_percpu_gfp(struct softib_direct_traffic, GFP_ATOMIC | __GFP_NOWARN);
+	if (cmpxchg(&traffic->direct, NULL, direct))
+		free_percpu(direct);
+	return READ_ONCE(traffic->direct);
+}
+
+void softib_traffic_destroy(struct softib_traffic *traffic)
+{
+	free_percpu(traffic->direct);
+	kfree(traffic->by_sl);
+}
+
+static struct softib_direct_traffic traffic_sum_direct(const struct softib_traffic *traffic)
+{
+	struct softib_direct_traffic __percpu *direct = READ_ONCE(traffic->direct);
+	struct softib_direct_traffic sum = {};
+	int cpu;
+
+	if (!direct)
+		return sum;
+	for_each_possible_cpu(cpu) {
+		sum.packets += READ_ONCE(per_cpu_ptr(direct, cpu)->packets);
+		sum.bytes += READ_ONCE(per_cpu_ptr(direct, cpu)->bytes);
+	}
+	return sum;
+}
+
+u64 softib_traffic_bytes(const struct softib_traffic *traffic)
+{
+	return atomic64_read(&traffic->bytes) + traffic_sum_direct(traffic).bytes;
+}
+
+static u64 traffic_unicast(const struct softib_traffic *traffic)
+{
+	return atomic64_read(&traffic->unicast) + traffic_sum_direct(traffic).packets;
+}
+
 static u64 traffic_since_power_on(const struct softib_port_counters *counters,
 				  enum softib_counter counter)
 {
@@ -14,13 +58,13 @@ static u64 traffic_since_power_on(const struct softib_port_counters *counters,
 	switch (counter) {
 	case SOFTIB_XMIT_WORDS:
 	case SOFTIB_RCV_WORDS:
-		return (u64)atomic64_read(&traffic->bytes) / 4;
+		return softib_traffic_bytes(traffic) / 4;
 	case SOFTIB_XMIT_PACKETS:
 	case SOFTIB_RCV_PACKETS:
-		return atomic64_read(&traffic->unicast) + atomic64_read(&traffic->multicast);
+		return traffic_unicast(traffic) + atomic64_read(&traffic->multicast);
 	case SOFTIB_XMIT_UNICAST:
 	case SOFTIB_RCV_UNICAST:
-		return atomic64_read(&traffic->unicast);
+		return traffic_unicast(traffic);
 	default:
 		return atomic64_read(&traffic->multicast);
 	}
@@ -111,7 +155,7 @@ u64 softib_sl_words(struct softib_traffic *traffic, u8 sl, bool reset)
 		if (!sl || other == sl)
 			bytes += atomic64_read(&by_sl->bytes[other]);
 	if (!sl)
-		bytes = atomic64_read(&traffic->bytes) - bytes;
+		bytes = softib_traffic_bytes(traffic) - bytes;
 	if (by_sl && reset)
 		by_sl->at_reset[sl] = bytes;
 	return (bytes - (by_sl ? min(by_sl->at_reset[sl], bytes) : 0)) / 4;

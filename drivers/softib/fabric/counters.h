@@ -4,6 +4,7 @@
 #define SOFTIB_FABRIC_COUNTERS_H
 
 #include <linux/atomic.h>
+#include <linux/percpu.h>
 #include <linux/types.h>
 #include <softib/counters.h>
 
@@ -11,11 +12,18 @@
 #define SOFTIB_ERROR_COUNTER_MAX	0xffff
 #define SOFTIB_SLS			16
 
+/* What one CPU has moved on the direct path, which is all unicast */
+struct softib_direct_traffic {
+	u64 packets;
+	u64 bytes;
+};
+
 /* These only grow: a reset records their values, and so races with nothing. */
 struct softib_traffic {
 	atomic64_t bytes;
 	atomic64_t unicast;
 	atomic64_t multicast;
+	struct softib_direct_traffic __percpu *direct;	/* to be added; NULL until it has a route */
 	struct softib_sl_bytes *by_sl;	/* NULL while all has been on SL 0, and none reset */
 };
 
@@ -57,6 +65,9 @@ static inline void softib_count_error(struct softib_port_counters *counters,
 			  SOFTIB_ERROR_COUNTER_MAX);
 }
 
+bool softib_traffic_prepare_direct(struct softib_traffic *traffic);
+u64 softib_traffic_bytes(const struct softib_traffic *traffic);
+void softib_traffic_destroy(struct softib_traffic *traffic);
 void softib_count_sl(struct softib_traffic *traffic, u8 sl, u32 bytes);
 u64 softib_sl_words(struct softib_traffic *traffic, u8 sl, bool reset);
 void softib_count_wait(struct softib_port_counters *counters, u64 ticks);

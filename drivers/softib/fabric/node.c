@@ -70,8 +70,8 @@ struct softib_node *softib_node_alloc(const struct softib_node_spec *spec)
 
 static void free_port(struct softib_port *port)
 {
-	kfree(port->counters.xmit.by_sl);
-	kfree(port->counters.rcv.by_sl);
+	softib_traffic_destroy(&port->counters.xmit);
+	softib_traffic_destroy(&port->counters.rcv);
 	kfree(port->counters.offsets);
 	kfree(port->congestion);
 }

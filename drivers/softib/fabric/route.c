@@ -24,6 +24,17 @@ static struct softib_port *route_cross(const struct softib_port *in, const struc
 	return peer;
 }
 
+/* Without memory the route is left stale, so that the next message tries again. */
+static bool route_add(struct softib_route *route, struct softib_traffic *traffic)
+{
+	if (!softib_traffic_prepare_direct(traffic)) {
+		route->generation = 0;
+		return false;
+	}
+	route->traffic[route->ports++] = traffic;
+	return true;
+}
+
 static struct softib_port *find_end(struct softib_route *route, const struct softib_hdr *hdr)
 {
 	struct softib_port *in = route->from, *out = in;
@@ -31,10 +42,13 @@ static struct softib_port *find_end(struct softib_route *route, const struct sof
 	if (softib_port_has_lid(in, hdr->dlid))
 		return in;
 
-	while (route->cables++ <= SOFTIB_MAX_HOPS) {
+	while (route->ports < ARRAY_SIZE(route->traffic)) {
 		route->mtu = min(route->mtu, softib_port_mtu(out));
 		in = route_cross(in, out, hdr);
-		if (!in || !softib_node_is_switch(in->node))
+		if (!in || !route_add(route, &out->counters.xmit) ||
+		    !route_add(route, &in->counters.rcv))
+			break;
+		if (!softib_node_is_switch(in->node))
 			return in;
 		out = softib_linear_lookup(in->node, hdr->dlid);
 		if (!out || out == in)
@@ -50,14 +64,13 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 	struct softib_port *to;
 
 	/* Read first, so that a change during the walk leaves the result stale. */
-	*route = (struct softib_route){
-		.generation = atomic64_read_acquire(&softib_generation),
-		.key = softib_route_key(hdr),
-		.from = from,
-		.dlid = hdr->dlid,
-		.sl = hdr->sl,
-		.mtu = SOFTIB_MAX_MTU,
-	};
+	route->generation = atomic64_read_acquire(&softib_generation);
+	route->key = softib_route_key(hdr);
+	route->from = from;
+	route->to = NULL;
+	route->mtu = SOFTIB_MAX_MTU;
+	route->sl = hdr->sl;
+	route->ports = 0;
 	if (softib_is_management(hdr) || hdr->dlid >= SOFTIB_LID_MULTICAST)
 		return NULL;
 
@@ -66,35 +79,4 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 	    softib_port_state(to) == SOFTIB_LINK_ACTIVE)
 		route->to = to;
 	return route->to;
-}
-
-/**
- * softib_route_charge() - count traffic of the direct path at each port on its way
- * @route: the route that it took
- * @from: the sending port
- * @packets: how many packets it stands for
- * @bytes: their lengths from LRH to ICRC, summed
- *
- * Following the tables again costs no more than remembering the ports would.
- */
-void softib_route_charge(struct softib_route *route, struct softib_port *from, u32 packets,
-			 u32 bytes)
-{
-	struct softib_port *out = from, *in;
-	const struct softib_cable *cable;
-	u32 left = route->cables;
-
-	rcu_read_lock();
-	while (left-- && out) {
-		cable = rcu_dereference(out->cable);
-		if (!cable || cable->udp)
-			break;
-		in = softib_cable_peer(cable, out);
-		softib_traffic_add(&out->counters.xmit, route->dlid, route->sl, packets, bytes);
-		softib_traffic_add(&in->counters.rcv, route->dlid, route->sl, packets, bytes);
-		if (!softib_node_is_switch(in->node))
-			break;
-		out = softib_linear_lookup(in->node, route->dlid);
-	}
-	rcu_read_unlock();
 }

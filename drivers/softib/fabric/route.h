@@ -5,16 +5,19 @@
 
 #include "fabric/state.h"
 
+/* A longer route is left to packets. */
+#define SOFTIB_ROUTE_CABLES	32
+
 /**
  * struct softib_route - where packets with certain headers end up
  * @generation: of the fabric that was walked
  * @key: the header fields that the walk depended on
  * @from: where it began
  * @to: where it ended, or NULL. Valid under RCU while @generation is current.
- * @dlid: its destination
  * @mtu: the smallest payload limit on the way, in bytes
  * @sl: its service level
- * @cables: how many it crossed
+ * @ports: how many it left and entered
+ * @traffic: their counters, valid as long as @to
  *
  * A zeroed route is an empty cache. It holds no reference, and its owner
  * serialises its use.
@@ -23,16 +26,14 @@ struct softib_route {
 	u64 generation;
 	u64 key;
 	struct softib_port *from, *to;
-	u16 dlid;
 	u16 mtu;
 	u8 sl;
-	u8 cables;
+	u8 ports;
+	struct softib_traffic *traffic[2 * SOFTIB_ROUTE_CABLES];
 };
 
 struct softib_port *softib_route_walk(struct softib_route *route, struct softib_port *from,
 				      const struct softib_hdr *hdr);
-void softib_route_charge(struct softib_route *route, struct softib_port *from, u32 packets,
-			 u32 bytes);
 
 static inline u64 softib_route_key(const struct softib_hdr *hdr)
 {
@@ -72,6 +73,30 @@ static inline struct softib_port *softib_route_resolve(struct softib_route *rout
 	if (likely(softib_route_is_current(route, from, hdr)))
 		return route->to;
 	return softib_route_walk(route, from, hdr);
+}
+
+/**
+ * softib_route_charge() - count traffic of the direct path at each port on its way
+ * @route: the route that it takes
+ * @packets: how many packets it stands for
+ * @bytes: their lengths from LRH to ICRC, summed
+ *
+ * Context: under the rcu_read_lock() in which @route was found current.
+ */
+static __always_inline void softib_route_charge(const struct softib_route *route, u32 packets,
+						u32 bytes)
+{
+	const u32 ports = route->ports;
+	u32 i;
+
+	for (i = 0; i < ports; i++) {
+		struct softib_direct_traffic __percpu *direct = route->traffic[i]->direct;
+
+		this_cpu_add(direct->packets, packets);
+		this_cpu_add(direct->bytes, bytes);
+	}
+	for (i = 0; unlikely(route->sl) && i < ports; i++)
+		softib_count_sl(route->traffic[i], route->sl, bytes);
 }
 
 #endif /* SOFTIB_FABRIC_ROUTE_H */

@@ -12,6 +12,9 @@
 
 #define SOFTIB_BLOCK_BYTES	(16 * sizeof(u64))
 
+/* For a function that each post runs. QEMU is slow at code that leaves its page, as at a call. */
+#define __one_page		__aligned(PAGE_SIZE)
+
 DECLARE_STATIC_KEY_FALSE(softib_emulated);
 
 void softib_emulator_detect(void);
@@ -29,6 +32,11 @@ static __always_inline void softib_memcpy(u8 *to, const u8 *from, u32 len)
 					      (u64 *)(to + i));
 			to += SOFTIB_BLOCK_BYTES;
 			from += SOFTIB_BLOCK_BYTES;
+		}
+		for (; len >= sizeof(u64); len -= sizeof(u64)) {
+			put_unaligned(get_unaligned((const u64 *)from), (u64 *)to);
+			to += sizeof(u64);
+			from += sizeof(u64);
 		}
 	}
 	if (len)

@@ -102,14 +102,11 @@ void softib_key_revoke(struct softib_keys *keys, struct softib_key *key)
 enum softib_reason softib_key_hold(const struct softib_key_user *user, u32 value, u64 addr, u32 len,
 				   u32 access, struct softib_key **held)
 {
-	const u32 index = value >> SOFTIB_KEY_TAG_BITS;
 	enum softib_reason reason = SOFTIB_OK;
 	struct softib_key *key;
 
 	rcu_read_lock();
-	key = softib_recent_guess(&user->keys->recent, index);
-	if (!key || READ_ONCE(key->value) != value)
-		key = xa_load(&user->keys->table, index);
+	key = softib_key_find(user->keys, value);
 	if (!key)
 		reason = SOFTIB_ERR_KEY_UNKNOWN;
 	else if (!atomic_inc_not_zero(&key->holders))

@@ -97,6 +97,15 @@ void softib_key_revoke(struct softib_keys *keys, struct softib_key *key);
 enum softib_reason softib_key_hold(const struct softib_key_user *user, u32 value, u64 addr, u32 len,
 				   u32 access, struct softib_key **held);
 
+/* Under RCU. The key has the index of @value, but may be invalid or have another tag. */
+static __always_inline struct softib_key *softib_key_find(struct softib_keys *keys, u32 value)
+{
+	const u32 index = value >> SOFTIB_KEY_TAG_BITS;
+	struct softib_key *key = softib_recent_guess(&keys->recent, index);
+
+	return key && READ_ONCE(key->value) == value ? key : xa_load(&keys->table, index);
+}
+
 static inline void softib_key_release(struct softib_key *key)
 {
 	if (atomic_dec_and_test(&key->holders))

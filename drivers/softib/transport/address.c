@@ -31,26 +31,13 @@ bool softib_address_find(const struct softib_qp *qp, u32 number, struct softib_a
 	return found;
 }
 
-static bool gid_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
-{
-	return !hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0;
-}
-
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	if (gid_matches(qp, hdr))
+	if (softib_gid_matches(qp, hdr))
 		return true;
 
 	softib_report(qp, SOFTIB_ERR_WRONG_GID, hdr->slid);
 	return false;
-}
-
-bool softib_pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
-{
-	const u16 a = softib_port_pkey(qp->port, qp->attrs.path.pkey_index), b = hdr->pkey;
-
-	return a & SOFTIB_PKEY_PARTITION && !((a ^ b) & SOFTIB_PKEY_PARTITION) &&
-	       (a | b) & SOFTIB_PKEY_FULL_MEMBER;
 }
 
 /* Returns the index of the P_Key that admits @hdr, or a negative errno. */
@@ -69,13 +56,6 @@ int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
 		softib_report(qp, SOFTIB_ERR_PKEY_MISMATCH, hdr->pkey);
 	}
 	return index;
-}
-
-/* Whether softib_admit_peer() would find the addresses in @hdr right. This counts nothing. */
-bool softib_peer_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
-{
-	return hdr->slid == qp->attrs.path.av.dlid && gid_matches(qp, hdr) &&
-	       softib_pkey_matches(qp, hdr);
 }
 
 /* Whether a connected QP may look at @hdr at all. What it may not is dropped without an answer. */

@@ -44,10 +44,28 @@ static __always_inline void softib_address_peer(const struct softib_qp *qp, stru
 	hdr->migrated = READ_ONCE(qp->mig_state) == IB_MIG_MIGRATED;
 }
 
+static inline bool softib_gid_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	return !hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0;
+}
+
+static inline bool softib_pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	const u16 a = softib_port_pkey(qp->port, qp->attrs.path.pkey_index), b = hdr->pkey;
+
+	return a & SOFTIB_PKEY_PARTITION && !((a ^ b) & SOFTIB_PKEY_PARTITION) &&
+	       (a | b) & SOFTIB_PKEY_FULL_MEMBER;
+}
+
+/* Whether softib_admit_peer() would find the addresses in @hdr right. This counts nothing. */
+static inline bool softib_peer_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	return hdr->slid == qp->attrs.path.av.dlid && softib_gid_matches(qp, hdr) &&
+	       softib_pkey_matches(qp, hdr);
+}
+
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr);
 int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr);
-bool softib_pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr);
-bool softib_peer_matches(const struct softib_qp *qp, const struct softib_hdr *hdr);
 bool softib_admit_peer(struct softib_qp *qp, const struct softib_hdr *hdr);
 
 #endif /* SOFTIB_TRANSPORT_ADDRESS_H */

@@ -10,23 +10,16 @@
 
 #include "transport/qp.h"
 
-/* Of WRITEs. Starts out zeroed. */
-struct softib_burst {
-	struct softib_hold source, target;
-	u32 writes;
-	u32 bytes;	/* of payload and padding */
-};
-
+/* Fetching a kernel QP's next request may sleep, which a burst of WRITEs does not. */
 static inline bool softib_burst_suits(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
 	return wqe->opcode == SOFTIB_WR_WRITE && wqe->length - 1 < softib_qp_mtu(qp) &&
-	       !wqe->error && !(wqe->flags & SOFTIB_WR_FENCE) &&
+	       qp->service == SOFTIB_RC && qp->sq.rules.user && !wqe->error &&
+	       !(wqe->flags & SOFTIB_WR_FENCE) &&
 	       (wqe->flags & SOFTIB_WR_INLINE || wqe->sge->length == wqe->length);
 }
 
-bool softib_burst_write(struct softib_burst *burst, struct softib_qp *qp,
-			const struct softib_send_wqe *wqe);
-void softib_burst_end(struct softib_burst *burst, struct softib_qp *qp);
+u32 softib_burst_writes(struct softib_qp *qp, const struct softib_send_wqe *wqe);
 u32 softib_burst_datagrams(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset);
 
 #endif /* SOFTIB_TRANSPORT_BURST_H */

@@ -1,75 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "proto/psn.h"
-#include "transport/address.h"
 #include "transport/completer.h"
 #include "transport/datagram.h"
 #include "transport/direct.h"
+#include "transport/peer.h"
 #include "transport/responder.h"
-
-static bool fits_route(const struct softib_qp *qp, const struct softib_hdr *hdr)
-{
-	return (qp->service == SOFTIB_UD ? hdr->payload_len : softib_qp_mtu(qp)) <=
-	       qp->req.task.route.mtu;
-}
-
-static struct softib_qp *find_peer(struct softib_qp *qp, const struct softib_hdr *hdr)
-{
-	struct softib_route *route = &qp->req.task.route;
-	struct softib_client *client = NULL;
-	struct softib_qp *peer = NULL;
-	struct softib_port *port;
-
-	rcu_read_lock();
-	port = softib_route_resolve(route, qp->port, hdr);
-	if (port && fits_route(qp, hdr))
-		client = softib_port_client(port);
-	if (client)
-		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port),
-				     hdr->dest_qpn);
-	rcu_read_unlock();
-	return peer;
-}
-
-/* A reply follows the responder's own address, which need not lead back to the requester. */
-static bool replies_directly(struct softib_qp *peer, const struct softib_qp *qp)
-{
-	struct softib_route *route = &peer->resp.task.route;
-	struct softib_hdr *hdr = &peer->resp.reply.hdr;
-
-	softib_address_peer(peer, hdr);
-	if (hdr->dest_qpn != qp->qpn || hdr->slid != qp->attrs.path.av.dlid)
-		return false;
-
-	if (unlikely(!softib_route_is_current(route, peer->port, hdr))) {
-		rcu_read_lock();
-		softib_route_walk(route, peer->port, hdr);
-		rcu_read_unlock();
-	}
-	return route->to == qp->port && softib_qp_mtu(qp) <= route->mtu;
-}
-
-/* Packets arm a QP, and make it follow its peer. */
-static bool is_changing_path(const struct softib_qp *peer, const struct softib_qp *qp)
-{
-	const enum ib_mig_state state = READ_ONCE(qp->mig_state);
-
-	return state == IB_MIG_REARM || state != READ_ONCE(peer->mig_state);
-}
-
-static bool takes_segments(struct softib_qp *peer, const struct softib_qp *qp)
-{
-	if (peer->service != qp->service || !softib_qp_receives(peer))
-		return false;
-	if (unlikely(qp->strict || peer->strict || is_changing_path(peer, qp)))
-		return false;
-	if (qp->service != SOFTIB_UD && peer->attrs.mtu_shift != qp->attrs.mtu_shift)
-		return false;
-	if (qp->service == SOFTIB_RC)
-		return replies_directly(peer, qp);
-	/* Without acknowledgments, this is how to know that nothing is overtaken. */
-	return softib_inbox_empty(&peer->resp.task.inbox);
-}
 
 static bool still_reaches(const struct softib_qp *qp, const struct softib_qp *peer,
 			  const struct softib_hdr *hdr)
@@ -77,7 +13,7 @@ static bool still_reaches(const struct softib_qp *qp, const struct softib_qp *pe
 	const struct softib_route *route = &qp->req.task.route;
 
 	return softib_route_is_current(route, qp->port, hdr) && route->to == peer->port &&
-	       hdr->dest_qpn == peer->qpn && fits_route(qp, hdr);
+	       hdr->dest_qpn == peer->qpn && softib_route_fits(qp, hdr);
 }
 
 /*
@@ -92,25 +28,16 @@ struct softib_qp *softib_direct_open(struct softib_qp *qp, const struct softib_h
 
 	if (!req->peer || !still_reaches(qp, req->peer, hdr)) {
 		softib_direct_close(qp);
-		req->peer = find_peer(qp, hdr);
+		rcu_read_lock();
+		req->peer = softib_peer_get(qp, hdr);
+		rcu_read_unlock();
 		if (!req->peer)
 			return NULL;
 		mutex_lock(&req->peer->resp.task.lock);
 	}
-	if (!takes_segments(req->peer, qp))
+	if (!softib_peer_is_ready(req->peer, qp))
 		softib_direct_close(qp);
 	return req->peer;
-}
-
-void softib_direct_close(struct softib_qp *qp)
-{
-	struct softib_qp *peer = qp->req.peer;
-
-	if (!peer)
-		return;
-	qp->req.peer = NULL;
-	mutex_unlock(&peer->resp.task.lock);
-	softib_qp_put(peer);
 }
 
 /* Charges each hop with the packets that the segment stands for. */
@@ -125,7 +52,11 @@ static void direct_charge(struct softib_qp *qp, struct softib_task *task,
 	/* The one extension header that both ends of a run carry */
 	if (packets > 1 && hdr->opcode == SOFTIB_READ_RESPONSE_ONLY)
 		bytes += SOFTIB_AETH_BYTES;
-	softib_route_charge(&task->route, qp->port, packets, bytes);
+	rcu_read_lock();
+	/* The fabric may have changed since the peer was found. */
+	softib_route_resolve(&task->route, qp->port, hdr);
+	softib_route_charge(&task->route, packets, bytes);
+	rcu_read_unlock();
 }
 
 /* Delivers @segment and consumes its response, unless it ends with segment->data.fault set. */

@@ -12,6 +12,16 @@
 struct softib_qp *softib_direct_open(struct softib_qp *qp, const struct softib_hdr *hdr);
 void softib_direct_send(struct softib_qp *qp, struct softib_qp *peer,
 			struct softib_segment *segment);
-void softib_direct_close(struct softib_qp *qp);
+
+static inline void softib_direct_close(struct softib_qp *qp)
+{
+	struct softib_qp *peer = qp->req.peer;
+
+	if (!peer)
+		return;
+	qp->req.peer = NULL;
+	mutex_unlock(&peer->resp.task.lock);
+	softib_qp_put(peer);
+}
 
 #endif /* SOFTIB_TRANSPORT_DIRECT_H */

@@ -5,11 +5,6 @@
 /* Each port's QP0 and QP1 share the table with the others, below the first ordinary number. */
 #define ORDINARY_QPNS	XA_LIMIT(2 * (U8_MAX + 1), SOFTIB_QPN_MULTICAST - 1)
 
-static u32 table_index(u8 port_num, u32 qpn)
-{
-	return qpn > SOFTIB_QPN_GSI ? qpn : 2 * port_num + qpn;
-}
-
 /* Gives @qp its number, and lets traffic find it. */
 int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type)
 {
@@ -21,7 +16,7 @@ int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type)
 
 	if (type == IB_QPT_SMI || type == IB_QPT_GSI) {
 		qp->qpn = type == IB_QPT_SMI ? SOFTIB_QPN_SMI : SOFTIB_QPN_GSI;
-		return xa_insert(&transport->qps, table_index(qp->port_num, qp->qpn), qp,
+		return xa_insert(&transport->qps, softib_qp_index(qp->port_num, qp->qpn), qp,
 				 GFP_KERNEL);
 	}
 
@@ -36,26 +31,10 @@ int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type)
 /* Returns once nobody who found @qp still uses it. */
 void softib_qp_unpublish(struct softib_qp *qp)
 {
-	xa_erase(&qp->transport->qps, table_index(qp->port_num, qp->qpn));
+	xa_erase(&qp->transport->qps, softib_qp_index(qp->port_num, qp->qpn));
 	softib_recent_remove(&qp->transport->recent_qps, qp->qpn, qp);
 	softib_qp_put(qp);
 	wait_for_completion(&qp->unused);
-}
-
-/* The QP that traffic for @qpn reaches on a port, with a reference, or NULL. */
-struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num, u32 qpn)
-{
-	struct softib_qp *qp;
-
-	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "QP look-up outside RCU");
-
-	qp = softib_recent_guess(&transport->recent_qps, qpn);
-	if (!qp || qp->qpn != qpn)
-		qp = xa_load(&transport->qps, table_index(port_num, qpn));
-	if (!qp || qp->qpn != qpn ||
-	    (READ_ONCE(qp->port_num) != port_num && READ_ONCE(qp->attrs.alt_port_num) != port_num))
-		return NULL;
-	return refcount_inc_not_zero(&qp->refs) ? qp : NULL;
 }
 
 void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type)

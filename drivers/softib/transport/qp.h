@@ -213,6 +213,28 @@ static inline void softib_report(struct softib_qp *qp, enum softib_reason reason
 	softib_transport_report(qp->transport, READ_ONCE(qp->port_num), qp->qpn, reason, detail);
 }
 
+static inline u32 softib_qp_index(u8 port_num, u32 qpn)
+{
+	return qpn > SOFTIB_QPN_GSI ? qpn : 2 * port_num + qpn;
+}
+
+/* The QP that traffic for @qpn reaches on a port, with a reference, or NULL. */
+static __always_inline struct softib_qp *
+softib_qp_get(struct softib_transport *transport, u8 port_num, u32 qpn)
+{
+	struct softib_qp *qp;
+
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "QP look-up outside RCU");
+
+	qp = softib_recent_guess(&transport->recent_qps, qpn);
+	if (!qp || qp->qpn != qpn)
+		qp = xa_load(&transport->qps, softib_qp_index(port_num, qpn));
+	if (!qp || qp->qpn != qpn ||
+	    (READ_ONCE(qp->port_num) != port_num && READ_ONCE(qp->attrs.alt_port_num) != port_num))
+		return NULL;
+	return refcount_inc_not_zero(&qp->refs) ? qp : NULL;
+}
+
 static inline void softib_qp_put(struct softib_qp *qp)
 {
 	if (refcount_dec_and_test(&qp->refs))
@@ -221,7 +243,6 @@ static inline void softib_qp_put(struct softib_qp *qp)
 
 int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type);
 void softib_qp_unpublish(struct softib_qp *qp);
-struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num, u32 qpn);
 void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type);
 bool softib_qp_fail(struct softib_qp *qp);
 

@@ -8,6 +8,7 @@
 #include "transport/completion.h"
 #include "transport/datagram.h"
 #include "transport/direct.h"
+#include "transport/fetch.h"
 #include "transport/migration.h"
 #include "transport/offload.h"
 #include "transport/packet_path.h"
@@ -50,48 +51,6 @@ void softib_requester_start(struct softib_qp *qp, u32 psn)
 	req->unsent = psn;
 	req->unassigned = psn;
 	req->window = SOFTIB_MAX_WINDOW;
-}
-
-static __always_inline u32 count_packets(const struct softib_qp *qp,
-					 const struct softib_send_wqe *wqe)
-{
-	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_LOCAL))
-		return 0;
-	if (unlikely(wqe->opcode == SOFTIB_WR_LSO))
-		return DIV_ROUND_UP(wqe->length, wqe->ud.lso->mss) ?: 1;
-	return softib_psn_count(wqe->length, qp->attrs.mtu_shift);
-}
-
-static __always_inline struct softib_send_wqe *fetch_wqe(struct softib_qp *qp)
-{
-	struct softib_requester *req = &qp->req;
-	struct softib_send_wqe *wqe;
-
-	if (softib_qp_state(qp) != IB_QPS_RTS || !softib_sq_can_fetch(&qp->sq) ||
-	    !softib_send_may_start(qp))
-		return NULL;
-
-	wqe = softib_sq_fetch(&qp->sq);
-	if (unlikely(!qp->attrs.max_rd_atomic) && softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
-		wqe->error = wqe->error ?: SOFTIB_ERR_NO_RD_ATOMIC;
-	if (softib_offload_applies(wqe, 0) && softib_offload_prepare(qp))
-		wqe->error = wqe->error ?: SOFTIB_ERR_NO_MEMORY;
-	if (softib_request_injected(qp, false))
-		wqe->error = SOFTIB_ERR_INJECTED;
-	if (unlikely(wqe->error))
-		softib_report(qp, wqe->error, wqe->wr_id);
-
-	wqe->first_seq = req->unassigned;
-	wqe->packets = count_packets(qp, wqe);
-	req->unassigned += wqe->packets;
-	return wqe;
-}
-
-static __always_inline struct softib_send_wqe *next_wqe(struct softib_qp *qp)
-{
-	if (qp->req.next != qp->sq.fetched)
-		return softib_sq_wqe(&qp->sq, qp->req.next);
-	return qp->strict ? NULL : fetch_wqe(qp);
 }
 
 static enum ib_wc_status local_status(const struct softib_send_wqe *wqe)
@@ -349,29 +308,20 @@ static bool may_go_directly(const struct softib_qp *qp, const struct softib_send
 	return true;
 }
 
-/* Returns how many packets, from the next of @wqe on, went to the open peer as a burst. */
+/* Returns how many datagrams, from the next of @wqe on, went to the open peer as a burst. */
 static u32 requester_burst(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
-	struct softib_burst burst = {};
-	u32 offset;
+	const u32 offset = (qp->req.seq - wqe->first_seq) * packet_length(qp, wqe);
 
-	if (unlikely(wqe->opcode == SOFTIB_WR_LSO) && softib_offload_applies(wqe, 0)) {
-		offset = (qp->req.seq - wqe->first_seq) * packet_length(qp, wqe);
-		requester_describe(qp, wqe, offset, 0);
-		return softib_burst_datagrams(qp, wqe, offset);
-	}
-
-	while (wqe && softib_burst_suits(qp, wqe) && softib_burst_write(&burst, qp, wqe))
-		wqe = next_wqe(qp);
-	softib_burst_end(&burst, qp);
-	return burst.writes;
+	requester_describe(qp, wqe, offset, 0);
+	return softib_burst_datagrams(qp, wqe, offset);
 }
 
-static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
+static noinline u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_qp *peer = NULL;
-	u32 sent;
+	u32 sent = 0;
 
 	/* What went out as packets is repeated as packets. */
 	if ((!req->on_wire || req->seq == req->unsent) && may_go_directly(qp, wqe))
@@ -382,14 +332,16 @@ static u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	/* The way back to the direct path is to let the last packets be acknowledged. */
 	if (peer && req->on_wire)
 		return STALLED;
-	sent = peer ? requester_burst(qp, wqe) : 0;
+	if (peer && unlikely(wqe->opcode == SOFTIB_WR_LSO) && softib_offload_applies(wqe, 0))
+		sent = requester_burst(qp, wqe);
 	return sent ? sent * MIN_STEP_COST : requester_emit(qp, wqe, peer);
 }
 
 /* Returns what the step cost, or STALLED if it has to wait for a response, or for its link. */
-static u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
+static __always_inline u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_hdr *hdr = &qp->req.segment.hdr;
+	u32 writes;
 
 	if (wqe->error || !wqe->packets)
 		return finish_locally(qp, wqe);
@@ -403,21 +355,25 @@ static u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
 			return finish_locally(qp, wqe);
 		}
 	} else {
+		softib_address_peer(qp, hdr);
+		writes = softib_burst_suits(qp, wqe) ? softib_burst_writes(qp, wqe) : 0;
+		if (writes)
+			return writes * MIN_STEP_COST;
 		if (!may_send(qp, wqe))
 			return STALLED;
-		softib_address_peer(qp, hdr);
 	}
 	return requester_transmit(qp, wqe);
 }
 
-static void send_turn(struct softib_qp *qp)
+static __always_inline void send_turn(struct softib_qp *qp)
 {
 	struct softib_send_wqe *wqe;
 	u32 spent = 0, cost;
 
+	qp->req.start_at = 0;
 	qp->req.answered_in_turn = 0;
 	while (softib_qp_sends(qp) && !qp->req.rnr_wait && !READ_ONCE(qp->migration_due) &&
-	       (wqe = next_wqe(qp))) {
+	       (wqe = softib_next_wqe(qp))) {
 		if (spent >= TURN_BUDGET) {
 			softib_task_kick(&qp->req.task);
 			break;
@@ -430,17 +386,13 @@ static void send_turn(struct softib_qp *qp)
 	softib_direct_close(qp);
 }
 
-/* Requests are fetched as they are posted, and start together after a delay. */
-static void strict_turn(struct softib_qp *qp)
+/* In strict mode, requests are fetched as they are posted, and start together after a delay. */
+static noinline void strict_fetch(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_send_wqe *wqe;
 
-	if (!ktime_before(ktime_get(), req->start_at)) {
-		req->start_at = 0;
-		send_turn(qp);
-	}
-	while ((wqe = fetch_wqe(qp))) {
+	while ((wqe = softib_fetch_wqe(qp))) {
 		softib_strict_remember(qp, wqe);
 		req->start_at = req->start_at ?: softib_strict_start_time(qp);
 	}
@@ -459,7 +411,7 @@ static void consume_packet(void *context, struct softib_segment *reply)
 	softib_completer_receive(qp, reply);
 }
 
-static void requester_run(struct softib_qp *qp)
+static __always_inline void requester_run(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 
@@ -475,10 +427,10 @@ static void requester_run(struct softib_qp *qp)
 	if (req->deadline && softib_qp_sends(qp))
 		softib_completer_check_timeout(qp);
 
-	if (unlikely(qp->strict))
-		strict_turn(qp);
-	else
+	if (likely(!qp->strict) || !ktime_before(ktime_get(), req->start_at))
 		send_turn(qp);
+	if (unlikely(qp->strict))
+		strict_fetch(qp);
 
 	if (softib_qp_sends(qp)) {
 		if (req->unacked != req->unsent)
@@ -495,7 +447,7 @@ static void requester_run(struct softib_qp *qp)
 }
 
 /* User space has filled slots. Its own thread does the first turn of the work. */
-int softib_requester_doorbell(struct softib_qp *qp)
+__one_page int softib_requester_doorbell(struct softib_qp *qp)
 {
 	int err = 0;
 
