@@ -11,6 +11,9 @@
 /* The rest is for RoCE, and would double the size of a slot. */
 #define KERNEL_WC_BYTES		offsetof(struct ib_wc, smac)
 
+/* Completions that one run of a work item hands to their consumers */
+#define POLL_BUDGET		256
+
 int softib_cq_shape(struct softib_wq_geometry *geo, u32 cqe, bool user)
 {
 	return softib_cq_geometry(geo, cqe, user ? sizeof(struct ib_uverbs_wc) : KERNEL_WC_BYTES);
@@ -49,6 +52,29 @@ void softib_cq_init(struct softib_cq *cq, bool user, struct workqueue_struct *wq
 	softib_events_init(&cq->events, user ? NULL : wq, deliver_cq_event);
 }
 
+static void poll_for_core(struct work_struct *work)
+{
+	struct softib_cq *cq = container_of(work, struct softib_cq, notify);
+
+	ib_process_cq_direct(&cq->ibcq, POLL_BUDGET);
+	if (softib_cq_arm(&cq->ibcq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS))
+		queue_work(cq->wq, work);
+}
+
+/*
+ * For an unused CQ that the core would poll from its unbound workqueue. It is polled from @wq
+ * instead, where the thread that has posted a completion goes on to handle it. The core's
+ * handler is never called, so nothing else polls.
+ */
+void softib_cq_poll_for_core(struct softib_cq *cq, struct workqueue_struct *wq)
+{
+	if (cq->polls_for_core || cq->ibcq.poll_ctx != IB_POLL_UNBOUND_WORKQUEUE)
+		return;
+	cq->polls_for_core = true;
+	cq->wq = wq;
+	INIT_WORK(&cq->notify, poll_for_core);
+}
+
 void softib_cq_cleanup(struct softib_cq *cq)
 {
 	cancel_work_sync(&cq->notify);
@@ -83,19 +109,12 @@ static void write_user_wc(struct ib_uverbs_wc *to, const struct ib_wc *wc)
 	};
 }
 
-static bool polled_by_work(const struct softib_cq *cq)
-{
-	return cq->ibcq.poll_ctx == IB_POLL_WORKQUEUE ||
-	       cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE;
-}
-
-/*
- * The core's own handlers for these only queue something, and need no work item before theirs.
- * But ours runs after a whole batch, and so wakes the core's once.
- */
+/* The core's own handlers for these only queue something, and need no work item before theirs. */
 static bool handler_defers(const struct softib_cq *cq)
 {
-	return cq->user || (polled_by_work(cq) && !READ_ONCE(cq->batching));
+	return !cq->polls_for_core &&
+	       (cq->user || cq->ibcq.poll_ctx == IB_POLL_WORKQUEUE ||
+		cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE);
 }
 
 static void cq_notify(struct softib_cq *cq)
@@ -254,12 +273,4 @@ void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp)
 void softib_cq_settle(struct softib_cq *cq)
 {
 	flush_work(&cq->notify);
-}
-
-/* Waits until the core has handled the completions that its work item has already polled. */
-void softib_cq_await_poller(struct softib_cq *cq)
-{
-	softib_cq_settle(cq);
-	if (polled_by_work(cq))
-		flush_work(&cq->ibcq.work);
 }

@@ -13,7 +13,7 @@
 struct softib_cq {
 	struct ib_cq ibcq;
 	bool user;
-	bool batching;		/* a hint that completions come many at a time */
+	bool polls_for_core;	/* in place of calling its handler */
 	struct workqueue_struct *wq;
 	struct work_struct notify;	/* calls a kernel consumer's handler */
 	struct softib_events events;
@@ -34,6 +34,7 @@ static inline struct softib_cq *to_softib_cq(struct ib_cq *ibcq)
 
 int softib_cq_shape(struct softib_wq_geometry *geo, u32 cqe, bool user);
 void softib_cq_init(struct softib_cq *cq, bool user, struct workqueue_struct *wq);
+void softib_cq_poll_for_core(struct softib_cq *cq, struct workqueue_struct *wq);
 void softib_cq_cleanup(struct softib_cq *cq);
 bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited, u32 *position);
 void softib_cq_fail(struct softib_cq *cq);
@@ -43,7 +44,6 @@ int softib_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
 int softib_cq_swap_ring(struct softib_cq *cq, struct softib_ring *ring, u32 cqe);
 void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp);
 void softib_cq_settle(struct softib_cq *cq);
-void softib_cq_await_poller(struct softib_cq *cq);
 
 static inline bool softib_cq_was_polled(struct softib_cq *cq, u32 position)
 {

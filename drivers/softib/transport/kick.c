@@ -24,7 +24,6 @@ static bool smp_waits(struct softib_qp *qp)
 	struct softib_sq *sq = &qp->sq;
 	const int place = softib_ring_used(&sq->ring);
 
-	WRITE_ONCE(qp->send_cq->batching, sq->batch_credit > 0);
 	if (sq->batch_credit <= 0) {
 		if (--sq->batch_credit == -PAUSE_SMPS)
 			sq->batch_credit = FIRST_CREDIT;

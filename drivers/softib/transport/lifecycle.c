@@ -21,9 +21,10 @@ static void flow_has_room(struct softib_flow *flow)
 }
 
 /* The mutex and the work item are set up by the caller, to get a lock class for each half. */
-static void prepare_task(struct softib_qp *qp, struct softib_task *task)
+static void prepare_task(struct softib_qp *qp, struct softib_task *task,
+			 struct workqueue_struct *wq)
 {
-	task->wq = qp->transport->wq;
+	task->wq = wq;
 	hrtimer_setup(&task->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	softib_inbox_init(&task->inbox);
 	softib_flow_init(&task->flow, &qp->ccti, flow_has_room);
@@ -48,17 +49,22 @@ static void reset_attrs(struct softib_qp *qp)
 /* The caller has filled in the queues and the port. The QP starts in RESET. */
 int softib_qp_start(struct softib_qp *qp, enum ib_qp_type type)
 {
+	struct workqueue_struct *wq = type == IB_QPT_SMI ? softib_mad_wq : softib_transport_wq;
 	int err;
+
+	/* One thread then takes an SMP across the fabric, and its answer up to the client. */
+	if (type == IB_QPT_SMI)
+		softib_cq_poll_for_core(qp->recv_cq, wq);
 
 	mutex_init(&qp->req.task.lock);
 	INIT_WORK(&qp->req.task.work, softib_requester_work);
-	prepare_task(qp, &qp->req.task);
+	prepare_task(qp, &qp->req.task, wq);
 
 	mutex_init(&qp->resp.task.lock);
 	INIT_WORK(&qp->resp.task.work, softib_inbound_work);
-	prepare_task(qp, &qp->resp.task);
+	prepare_task(qp, &qp->resp.task, wq);
 
-	softib_events_init(&qp->events, qp->sq.rules.user ? NULL : qp->transport->wq,
+	softib_events_init(&qp->events, qp->sq.rules.user ? NULL : softib_transport_wq,
 			   softib_qp_deliver_event);
 	reset_attrs(qp);
 	err = softib_qp_publish(qp, type);
@@ -78,7 +84,7 @@ void softib_qp_stop(struct softib_qp *qp)
 	 * to post to them. Handlers that start from now on see that the port is closed.
 	 */
 	if (qp->qpn <= SOFTIB_QPN_GSI)
-		softib_cq_await_poller(qp->recv_cq);
+		softib_cq_settle(qp->recv_cq);
 
 	if (qp->service == SOFTIB_UD)
 		softib_mcast_detach_all(qp);
@@ -161,7 +167,7 @@ void softib_transport_await_mad_handlers(struct softib_transport *transport)
 		rcu_read_unlock();
 		if (!qp)
 			continue;
-		softib_cq_await_poller(qp->recv_cq);
+		softib_cq_settle(qp->recv_cq);
 		softib_qp_put(qp);
 	}
 }

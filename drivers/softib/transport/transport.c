@@ -2,20 +2,46 @@
 
 #include <linux/slab.h>
 
+#include <softib/compat.h>
+
 #include "transport/transport.h"
 
 #define CREATE_TRACE_POINTS
 #include "transport/trace.h"
 
+struct workqueue_struct *softib_transport_wq, *softib_mad_wq;
+
+int softib_workqueues_init(void)
+{
+	const unsigned int flags = WQ_MEM_RECLAIM | WQ_PERCPU;
+
+	/* It stands in for hardware: it must beat a thread that polls, and survive reclaim. */
+	softib_transport_wq = alloc_workqueue("softib", flags | WQ_HIGHPRI, 0);
+	if (!softib_transport_wq)
+		return -ENOMEM;
+
+	/* At normal priority, this lets a client send its other SMPs before it takes the first. */
+	softib_mad_wq = alloc_workqueue("softib_mad", flags, 0);
+	if (softib_mad_wq)
+		return 0;
+	destroy_workqueue(softib_transport_wq);
+	return -ENOMEM;
+}
+
+void softib_workqueues_exit(void)
+{
+	destroy_workqueue(softib_mad_wq);
+	destroy_workqueue(softib_transport_wq);
+}
+
 int softib_transport_init(struct softib_transport *transport, struct ib_device *ibdev,
-			  struct softib_node *node, struct workqueue_struct *wq)
+			  struct softib_node *node)
 {
 	const unsigned int ports = softib_node_port_count(node);
 	unsigned int port;
 
 	transport->ibdev = ibdev;
 	transport->node = node;
-	transport->wq = wq;
 	softib_keys_init(&transport->keys);
 	xa_init_flags(&transport->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&transport->addresses, XA_FLAGS_ALLOC1);

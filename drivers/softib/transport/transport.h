@@ -37,7 +37,6 @@ struct softib_transport {
 	struct softib_client client;
 	struct softib_node *node;
 	struct ib_device *ibdev;
-	struct workqueue_struct *wq;
 	struct softib_counters __percpu **counters;	/* by port number */
 
 	struct softib_keys keys;
@@ -59,6 +58,9 @@ struct softib_transport {
 	u32 mcast_count;
 	u32 mcast_groups;
 };
+
+/* The second serves QP0, and the CQ that it shares with QP1. */
+extern struct workqueue_struct *softib_transport_wq, *softib_mad_wq;
 
 static inline struct softib_transport *to_softib_transport(struct softib_client *client)
 {
@@ -82,8 +84,10 @@ static inline u32 softib_injected(struct softib_transport *transport,
 	       __softib_injected(transport, injection, which, possible) : 0;
 }
 
+int softib_workqueues_init(void);
+void softib_workqueues_exit(void);
 int softib_transport_init(struct softib_transport *transport, struct ib_device *ibdev,
-			  struct softib_node *node, struct workqueue_struct *wq);
+			  struct softib_node *node);
 void softib_transport_cleanup(struct softib_transport *transport);
 void softib_transport_read_counters(const struct softib_transport *transport, u8 port_num,
 				    struct softib_counters *sum);

@@ -47,7 +47,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		softib_object_drop(ibcq->device, SOFTIB_CQS);
 		return err;
 	}
-	softib_cq_init(cq, udata, softib_transport_of(ibcq->device)->wq);
+	softib_cq_init(cq, udata, softib_transport_wq);
 	ibcq->cqe = softib_grant(ibcq->device, attr->cqe, cq->ring.mask, SOFTIB_LIMIT_CQE);
 	softib_queue_list(ibcq->device, &cq->link, &to_softib_hca(ibcq->device)->cqs);
 	return 0;

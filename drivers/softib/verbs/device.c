@@ -16,7 +16,6 @@
 /* The version of <rdma/rdma_user_rxe.h> with the same layout for 32 and 64 bits */
 #define RXE_ABI_VERSION	2
 
-static struct workqueue_struct *transport_wq;
 struct softib_hca_profile softib_profile;
 
 static const struct ib_device_ops identity_ops = {
@@ -191,7 +190,7 @@ struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
 	INIT_LIST_HEAD(&hca->cqs);
 	INIT_LIST_HEAD(&hca->srqs);
 
-	err = softib_transport_init(&hca->transport, &hca->ibdev, node, transport_wq);
+	err = softib_transport_init(&hca->transport, &hca->ibdev, node);
 	if (err)
 		goto free_device;
 
@@ -279,14 +278,13 @@ int softib_verbs_init(void)
 	softib_stats_init();
 	softib_limits_reset(softib_profile.limits);
 
-	/* It stands in for hardware: it must beat a thread that polls, and survive reclaim. */
-	transport_wq = alloc_workqueue("softib", WQ_HIGHPRI | WQ_MEM_RECLAIM | WQ_PERCPU, 0);
-	if (!transport_wq)
-		return -ENOMEM;
+	err = softib_workqueues_init();
+	if (err)
+		return err;
 
 	err = softib_rxe_guard_init();
 	if (err)
-		goto destroy_wq;
+		goto exit_workqueues;
 	err = softib_pci_init();
 	if (err)
 		goto exit_guard;
@@ -297,8 +295,8 @@ int softib_verbs_init(void)
 	softib_pci_exit();
 exit_guard:
 	softib_rxe_guard_exit();
-destroy_wq:
-	destroy_workqueue(transport_wq);
+exit_workqueues:
+	softib_workqueues_exit();
 	return err;
 }
 
@@ -308,5 +306,5 @@ void softib_verbs_exit(void)
 	softib_pci_exit();
 	softib_user_rings_exit();
 	softib_rxe_guard_exit();
-	destroy_workqueue(transport_wq);
+	softib_workqueues_exit();
 }

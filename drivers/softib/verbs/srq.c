@@ -60,7 +60,7 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struc
 		return err;
 
 	srq->rq.shared = &srq->events;
-	softib_events_init(&srq->events, udata ? NULL : softib_transport_of(ibdev)->wq,
+	softib_events_init(&srq->events, udata ? NULL : softib_transport_wq,
 			   deliver_srq_event);
 	err = softib_rq_create(&srq->rq, &geo, ibsrq->pd, softib_caller(udata), &resp.mi) ?:
 	      softib_answer(udata, &resp, sizeof(resp));
