@@ -2,6 +2,7 @@
 
 #include <linux/bottom_half.h>
 
+#include "queue/cpu.h"
 #include "queue/cq.h"
 
 /* These two have each other's bits in the kernel. */
@@ -117,12 +118,15 @@ static bool handler_defers(const struct softib_cq *cq)
 		cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE);
 }
 
-static void cq_notify(struct softib_cq *cq)
+/* What arrives at QP1 may be part of a long transfer, whose two ends then get a CPU each. */
+static void cq_notify(struct softib_cq *cq, const struct ib_wc *wc)
 {
 	if (!cq->ibcq.comp_handler)
 		return;
 	if (handler_defers(cq))
 		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
+	else if (wc->qp->qp_type == IB_QPT_GSI && wc->opcode == IB_WC_RECV)
+		queue_work_on(softib_next_cpu(), cq->wq, &cq->notify);
 	else
 		queue_work(cq->wq, &cq->notify);
 }
@@ -163,7 +167,7 @@ bool softib_cq_post(struct softib_cq *cq, const struct ib_wc *wc, bool solicited
 	spin_unlock_irqrestore(&cq->lock, flags);
 
 	if (fire)
-		cq_notify(cq);
+		cq_notify(cq, wc);
 	return true;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include <linux/sched/isolation.h>
-
+#include "queue/cpu.h"
 #include "transport/kick.h"
 
 /* From this size on, a post is worth waking another CPU, which copies while its poster goes on. */
@@ -33,15 +32,6 @@ static bool smp_waits(struct softib_qp *qp)
 	return place < BATCH_SMPS;
 }
 
-static int next_cpu(void)
-{
-	unsigned int cpu = cpumask_next(smp_processor_id(), cpu_online_mask);
-
-	if (cpu >= nr_cpu_ids)
-		cpu = cpumask_first(cpu_online_mask);
-	return housekeeping_cpu(cpu, HK_TYPE_DOMAIN) ? cpu : WORK_CPU_UNBOUND;
-}
-
 /* Call after a post of @bytes in all. */
 void softib_kick_requester(struct softib_qp *qp, u64 bytes)
 {
@@ -52,7 +42,7 @@ void softib_kick_requester(struct softib_qp *qp, u64 bytes)
 	if (qp->qpn == SOFTIB_QPN_SMI && smp_waits(qp))
 		softib_task_run_by(task, ktime_add_us(ktime_get(), BATCH_US));
 	else if (bytes >= BULK_BYTES)
-		queue_work_on(next_cpu(), task->wq, &task->work);
+		queue_work_on(softib_next_cpu(), task->wq, &task->work);
 	else
 		softib_task_kick(task);
 }
