@@ -198,6 +198,25 @@ static u64 counter(struct softib_port *in, u8 method, u16 attribute, u8 port, u3
 	return iba_get(data, field);
 }
 
+TEST_F(nodes, counters_add_the_direct_path)
+{
+	struct softib_port_counters *counters = &self->sw->counters;
+
+	shim_out_of_memory = true;
+	ASSERT_FALSE(softib_traffic_prepare_direct(&counters->xmit));
+	shim_out_of_memory = false;
+	ASSERT_TRUE(softib_traffic_prepare_direct(&counters->xmit));
+	*counters->xmit.direct = (struct softib_direct_traffic){ .packets = 5, .bytes = 400 };
+	ASSERT_TRUE(softib_traffic_prepare_direct(&counters->xmit));
+	softib_traffic_add(&counters->xmit, SOFTIB_LID_MULTICAST, 3, 2, 80);
+
+	ASSERT_EQ(120, softib_counter_read(counters, SOFTIB_XMIT_WORDS));
+	ASSERT_EQ(7, softib_counter_read(counters, SOFTIB_XMIT_PACKETS));
+	ASSERT_EQ(5, softib_counter_read(counters, SOFTIB_XMIT_UNICAST));
+	ASSERT_EQ(100, softib_sl_words(&counters->xmit, 0, false));
+	ASSERT_EQ(0, softib_counter_read(counters, SOFTIB_RCV_PACKETS));
+}
+
 TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
 {
 	const u32 words = IBA_FIELD(192, 32), packets = IBA_FIELD(256, 32);

@@ -49,7 +49,7 @@ static void reset_attrs(struct softib_qp *qp)
 /* The caller has filled in the queues and the port. The QP starts in RESET. */
 int softib_qp_start(struct softib_qp *qp, enum ib_qp_type type)
 {
-	struct workqueue_struct *wq = type == IB_QPT_SMI ? softib_mad_wq : softib_transport_wq;
+	struct workqueue_struct *wq = type == IB_QPT_SMI ? softib_smi_wq : softib_transport_wq;
 	int err;
 
 	/* One thread then takes an SMP across the fabric, and its answer up to the client. */

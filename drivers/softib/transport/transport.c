@@ -9,7 +9,7 @@
 #define CREATE_TRACE_POINTS
 #include "transport/trace.h"
 
-struct workqueue_struct *softib_transport_wq, *softib_mad_wq;
+struct workqueue_struct *softib_transport_wq, *softib_smi_wq;
 
 int softib_workqueues_init(void)
 {
@@ -21,8 +21,8 @@ int softib_workqueues_init(void)
 		return -ENOMEM;
 
 	/* At normal priority, this lets a client send its other SMPs before it takes the first. */
-	softib_mad_wq = alloc_workqueue("softib_mad", flags, 0);
-	if (softib_mad_wq)
+	softib_smi_wq = alloc_workqueue("softib_smi", flags, 0);
+	if (softib_smi_wq)
 		return 0;
 	destroy_workqueue(softib_transport_wq);
 	return -ENOMEM;
@@ -30,7 +30,7 @@ int softib_workqueues_init(void)
 
 void softib_workqueues_exit(void)
 {
-	destroy_workqueue(softib_mad_wq);
+	destroy_workqueue(softib_smi_wq);
 	destroy_workqueue(softib_transport_wq);
 }
 

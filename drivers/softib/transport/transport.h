@@ -60,7 +60,7 @@ struct softib_transport {
 };
 
 /* The second serves QP0, and the CQ that it shares with QP1. */
-extern struct workqueue_struct *softib_transport_wq, *softib_mad_wq;
+extern struct workqueue_struct *softib_transport_wq, *softib_smi_wq;
 
 static inline struct softib_transport *to_softib_transport(struct softib_client *client)
 {

@@ -87,6 +87,27 @@ TEST_F(list, each_is_a_packet_and_an_ack_for_the_counters)
 	ASSERT_EQ(WRITES * ACK_BYTES / 4, watched(&counters[5]));
 }
 
+/* A burst holds one key on each side. */
+TEST_F(list, keys_change_within_it)
+{
+	struct end *a = &self->p.a, *b = &self->p.b;
+	struct ibv_mr *source = ibv_reg_mr(a->pd, a->buf, a->size, 0);
+	struct ibv_mr *target = ibv_reg_mr(b->pd, b->buf, b->size,
+					   IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+
+	ASSERT_TRUE(source && target);
+	for (int i = 0; i < WRITES; i++) {
+		if (i % 5 < 2)
+			self->sge[i].lkey = source->lkey;
+		if (i % 7 < 3)
+			self->wr[i].wr.rdma.rkey = target->rkey;
+	}
+	assert_list(_metadata, self, WRITES, IBV_WC_SUCCESS);
+	/* These would wait for a hold that was left. */
+	ASSERT_EQ(0, ibv_dereg_mr(source));
+	ASSERT_EQ(0, ibv_dereg_mr(target));
+}
+
 TEST_F(list, stale_rkey)
 {
 	self->wr[BAD].wr.rdma.rkey ^= 1;

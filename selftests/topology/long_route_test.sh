@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The direct path's routes: their greatest length, and the counters that they remember.
+# options: timeout=300
+# shellcheck disable=SC2317
+. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../cli/lib.sh"
+
+writes=3000
+# More packets than management sends in a test, and fewer than a transfer does
+noise=1000
+
+# 32 switches in a line. From "first", "near" is 32 cables away, and "far" 33.
+chain() {
+	local n
+
+	printf 'Ca 1 "%s"\n[1] "%s"[3]\n' first s1 near s31 far s32
+	for ((n = 1; n < 32; n++)); do
+		printf 'Switch 3 "s%d"\n[2] "s%d"[1]\n' $n $((n + 1))
+	done
+	echo 'Switch 3 "s32"'
+}
+
+direct_segments() {
+	# The core's copy of the counters lasts until the next tick.
+	nap 0.02
+	echo "$(</sys/class/infiniband/softib0/ports/1/hw_counters/direct_segments)"
+}
+
+# received SWITCH: the packets that have reached it from the side of "first".
+received() {
+	local lid
+
+	lid=$(shown ".nodes[] | select(.description == \"$1\") | .ports[0].lid")
+	perfquery -C softib0 -x "$lid" 1 | sed -n 's/^PortRcvPkts:\.*//p'
+}
+
+# start_writes DEVICE CPU OPTION...
+start_writes() {
+	local options=(-F -s 64 "${@:3}")
+
+	ib_write_bw -d "$1" "${options[@]}" >/dev/null 2>&1 &
+	server=$!
+	wait_for 30 port_listening 18515
+	taskset -c "$2" ib_write_bw -d softib0 "${options[@]}" localhost >/dev/null &
+	client=$!
+}
+
+# counts DEVICE DIRECT: writes from two CPUs all count at the last switch that both routes share.
+counts() {
+	local segments packets cpu
+
+	segments=$(direct_segments)
+	packets=$(received s31)
+	for cpu in 0 1; do
+		start_writes "$1" $cpu -n $((writes / 2))
+		wait $client
+		wait $server
+	done
+	segments=$(($(direct_segments) - segments))
+	packets=$(($(received s31) - packets))
+	((packets >= writes && packets < writes + noise)) || fail "s31 counted $packets"
+	((segments / writes == $2)) || fail "$segments segments went directly"
+}
+
+has_received() {
+	[ "$(received "$1")" -gt "$2" ]
+}
+
+# A switch loses its counters with its power, while a connection's route has them.
+counts_after_a_reboot() {
+	start_writes softib1 0 --run_infinitely --qp-timeout 21
+	wait_for 60 has_received s16 $noise
+	softib node s16 off
+	softib node s16 on
+	wait_for 120 has_received s16 $((20 * noise))
+	kill -KILL $client $server
+	wait $client $server || true
+}
+
+chain >"$TMPDIR/chain"
+require "a line of 32 switches comes up" softib up "$TMPDIR/chain" --attach first,near,far
+check "a route of 32 cables is direct, and counts" counts softib1 1
+check "a route of 33 cables takes packets, and counts" counts softib2 0
+check "a connection counts at a switch that has rebooted" counts_after_a_reboot
+check "down" softib down
+finish
