@@ -12,9 +12,6 @@
 
 #define SOFTIB_BLOCK_BYTES	(16 * sizeof(u64))
 
-/* For a function that each post runs. QEMU is slow at code that leaves its page, as at a call. */
-#define __one_page		__aligned(PAGE_SIZE)
-
 DECLARE_STATIC_KEY_FALSE(softib_emulated);
 
 void softib_emulator_detect(void);

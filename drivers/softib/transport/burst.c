@@ -8,6 +8,7 @@
 #include "transport/datagram.h"
 #include "transport/direct.h"
 #include "transport/fetch.h"
+#include "transport/offload.h"
 #include "transport/peer.h"
 
 #define MAX_DATAGRAMS	64
@@ -115,8 +116,14 @@ static u32 burst_run(struct softib_qp *qp, struct softib_qp *peer,
 	return writes;
 }
 
-/* Carries out @wqe and those after it that suit a burst. Returns how many, which may be none. */
-__one_page u32 softib_burst_writes(struct softib_qp *qp, const struct softib_send_wqe *wqe)
+/*
+ * Carries out @wqe and those after it that suit a burst. Returns how many, which may be none.
+ *
+ * Like the doorbell, it starts a page, since under QEMU a branch to another page costs as much as
+ * a call. A section of its own leaves no padding, which objtool would take for dead code.
+ */
+__section(".text.burst") __aligned(PAGE_SIZE)
+u32 softib_burst_writes(struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
 	struct softib_qp *peer;
 	u32 writes = 0;

@@ -10,12 +10,10 @@
 
 #include "transport/qp.h"
 
-/* Fetching a kernel QP's next request may sleep, which a burst of WRITEs does not. */
 static inline bool softib_burst_suits(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
 	return wqe->opcode == SOFTIB_WR_WRITE && wqe->length - 1 < softib_qp_mtu(qp) &&
-	       qp->service == SOFTIB_RC && qp->sq.rules.user && !wqe->error &&
-	       !(wqe->flags & SOFTIB_WR_FENCE) &&
+	       qp->service == SOFTIB_RC && !wqe->error && !(wqe->flags & SOFTIB_WR_FENCE) &&
 	       (wqe->flags & SOFTIB_WR_INLINE || wqe->sge->length == wqe->length);
 }
 

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Taking the requester's next work request from its ring, and giving it its PSNs. */
+/* Taking the next work request from its ring, and giving it its PSNs. None of this sleeps. */
 #ifndef SOFTIB_TRANSPORT_FETCH_H
 #define SOFTIB_TRANSPORT_FETCH_H
 
 #include "proto/psn.h"
 #include "transport/completion.h"
-#include "transport/offload.h"
 
 static __always_inline u32 softib_count_packets(const struct softib_qp *qp,
 						const struct softib_send_wqe *wqe)
@@ -29,8 +28,6 @@ static __always_inline struct softib_send_wqe *softib_fetch_wqe(struct softib_qp
 	wqe = softib_sq_fetch(&qp->sq);
 	if (unlikely(!qp->attrs.max_rd_atomic) && softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
 		wqe->error = wqe->error ?: SOFTIB_ERR_NO_RD_ATOMIC;
-	if (softib_offload_applies(wqe, 0) && softib_offload_prepare(qp))
-		wqe->error = wqe->error ?: SOFTIB_ERR_NO_MEMORY;
 	if (softib_request_injected(qp, false))
 		wqe->error = SOFTIB_ERR_INJECTED;
 	if (unlikely(wqe->error))

@@ -343,6 +343,10 @@ static __always_inline u32 requester_step(struct softib_qp *qp, struct softib_se
 	struct softib_hdr *hdr = &qp->req.segment.hdr;
 	u32 writes;
 
+	if (softib_offload_applies(wqe, 0) && !wqe->error && softib_offload_prepare(qp)) {
+		wqe->error = SOFTIB_ERR_NO_MEMORY;
+		softib_report(qp, wqe->error, wqe->wr_id);
+	}
 	if (wqe->error || !wqe->packets)
 		return finish_locally(qp, wqe);
 	if (!softib_flow_has_room(&qp->req.task.flow))
@@ -447,7 +451,8 @@ static __always_inline void requester_run(struct softib_qp *qp)
 }
 
 /* User space has filled slots. Its own thread does the first turn of the work. */
-__one_page int softib_requester_doorbell(struct softib_qp *qp)
+__section(".text.doorbell") __aligned(PAGE_SIZE)
+int softib_requester_doorbell(struct softib_qp *qp)
 {
 	int err = 0;
 

@@ -108,6 +108,18 @@ TEST_F(list, keys_change_within_it)
 	ASSERT_EQ(0, ibv_dereg_mr(target));
 }
 
+/* The QP's first such request allocates a buffer, which a burst must not wait for. */
+TEST_F(list, ends_with_a_send_that_wants_a_checksum)
+{
+	struct ibv_send_wr *last = &self->wr[WRITES - 1];
+
+	last->opcode = IBV_WR_SEND;
+	last->send_flags |= IBV_SEND_IP_CSUM;
+	receive(&self->p.b, 1, (WRITES - 1) * STRIDE, STRIDE);
+	assert_list(_metadata, self, WRITES, IBV_WC_SUCCESS);
+	ASSERT_EQ(IBV_WC_SUCCESS, completion(self->p.b.recv_cq).status);
+}
+
 TEST_F(list, stale_rkey)
 {
 	self->wr[BAD].wr.rdma.rkey ^= 1;
