@@ -10,15 +10,15 @@ writes=3000
 # More packets than management sends in a test, and fewer than a transfer does
 noise=1000
 
-# 32 switches in a line. From "first", "near" is 32 cables away, and "far" 33.
+# 16 switches in a line. From "first", "near" is 16 cables away, and "far" 17.
 chain() {
 	local n
 
-	printf 'Ca 1 "%s"\n[1] "%s"[3]\n' first s1 near s31 far s32
-	for ((n = 1; n < 32; n++)); do
+	printf 'Ca 1 "%s"\n[1] "%s"[3]\n' first s1 near s15 far s16
+	for ((n = 1; n < 16; n++)); do
 		printf 'Switch 3 "s%d"\n[2] "s%d"[1]\n' $n $((n + 1))
 	done
-	echo 'Switch 3 "s32"'
+	echo 'Switch 3 "s16"'
 }
 
 direct_segments() {
@@ -51,15 +51,15 @@ counts() {
 	local segments packets cpu
 
 	segments=$(direct_segments)
-	packets=$(received s31)
-	for cpu in 0 1; do
-		start_writes "$1" $cpu -n $((writes / 2))
+	packets=$(received s15)
+	for cpu in 0 $(($(nproc) - 1)); do
+		start_writes "$1" "$cpu" -n $((writes / 2))
 		wait $client
 		wait $server
 	done
 	segments=$(($(direct_segments) - segments))
-	packets=$(($(received s31) - packets))
-	((packets >= writes && packets < writes + noise)) || fail "s31 counted $packets"
+	packets=$(($(received s15) - packets))
+	((packets >= writes && packets < writes + noise)) || fail "s15 counted $packets"
 	((segments / writes == $2)) || fail "$segments segments went directly"
 }
 
@@ -70,18 +70,18 @@ has_received() {
 # A switch loses its counters with its power, while a connection's route has them.
 counts_after_a_reboot() {
 	start_writes softib1 0 --run_infinitely --qp-timeout 21
-	wait_for 60 has_received s16 $noise
-	softib node s16 off
-	softib node s16 on
-	wait_for 120 has_received s16 $((20 * noise))
+	wait_for 60 has_received s8 $noise
+	softib node s8 off
+	softib node s8 on
+	wait_for 120 has_received s8 $((20 * noise))
 	kill -KILL $client $server
 	wait $client $server || true
 }
 
 chain >"$TMPDIR/chain"
-require "a line of 32 switches comes up" softib up "$TMPDIR/chain" --attach first,near,far
-check "a route of 32 cables is direct, and counts" counts softib1 1
-check "a route of 33 cables takes packets, and counts" counts softib2 0
+require "a line of 16 switches comes up" softib up "$TMPDIR/chain" --attach first,near,far
+check "a route of 16 cables is direct, and counts" counts softib1 1
+check "a route of 17 cables takes packets, and counts" counts softib2 0
 check "a connection counts at a switch that has rebooted" counts_after_a_reboot
 check "down" softib down
 finish

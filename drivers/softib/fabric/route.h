@@ -5,8 +5,8 @@
 
 #include "fabric/state.h"
 
-/* A longer route is left to packets. */
-#define SOFTIB_ROUTE_CABLES	32
+/* A longer route is left to packets. A QP has two, and must fit a page on a debug kernel. */
+#define SOFTIB_ROUTE_CABLES	16
 
 /**
  * struct softib_route - where packets with certain headers end up

@@ -121,7 +121,6 @@ struct softib_qp_attrs {
 };
 
 struct softib_qp {
-	struct rcu_head rcu;		/* kfree_rcu() needs it within the first 4 KiB */
 	struct softib_transport *transport;
 	struct ib_qp *ibqp;
 	u32 qpn;
@@ -154,6 +153,7 @@ struct softib_qp {
 	struct softib_ccti ccti;	/* under the pacing lock */
 	refcount_t refs;
 	struct completion unused;
+	struct rcu_head rcu;
 };
 
 static inline enum ib_qp_state softib_qp_state(const struct softib_qp *qp)
