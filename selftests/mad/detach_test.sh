@@ -10,8 +10,6 @@ attachment=$root/default/softib1/device
 start() {
 	load_module softib
 	load_module softib_umad
-	# At the lowest priority, the core's receive handler is often held up halfway.
-	echo 19 >/sys/bus/workqueue/devices/ib-comp-unb-wq/nice
 }
 
 received_more_than() {
@@ -21,6 +19,8 @@ received_more_than() {
 cycles() {
 	local flood round
 
+	# Beside the highest priority, the core's receive handler is often held up halfway.
+	renice -n -20 -p $BASHPID >/dev/null
 	smp_flood &
 	flood=$!
 	for ((round = 0; round < 20; round++)); do
@@ -37,9 +37,27 @@ no_response_came_late() {
 	assert_eq "$(dmesg | grep -c 'Unable to find port agent' || true)" 0
 }
 
+# The device appears in sysfs before the core adds its clients, whose threads a dying task cannot
+# start. The HCA must end up whole, or gone.
+killed_while_attaching() {
+	local writer round
+
+	for ((round = 0; round < 5; round++)); do
+		echo >$attachment
+		echo softib1 >$attachment &
+		writer=$!
+		until [[ -e /sys/class/infiniband/softib1 || ! -e /proc/$writer ]]; do :; done
+		kill -KILL $writer || true
+		wait $writer || true
+		[ -e /sys/class/infiniband/softib1 ] || echo softib1 >$attachment
+		smpquery -C softib1 -t 20000 -D nodeinfo 0,1
+	done
+}
+
 require "the modules load" start
 check "the HCA is detached and attached under a flood of SMPs" cycles
 check "the core never answers without its agents" no_response_came_late
 check "the HCA answers afterwards" smpquery -C softib0 -t 20000 -D nodeinfo 0,1,2
+check "an attach that is killed leaves no half of an HCA" killed_while_attaching
 check "unloads" fabric_down
 finish

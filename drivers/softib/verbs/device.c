@@ -2,6 +2,7 @@
 
 #include <linux/module.h>
 #include <linux/platform_device.h>
+#include <linux/sched/signal.h>
 #include <softib/compat.h>
 
 #include "mem/strict_dma.h"
@@ -167,6 +168,12 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 	softib_rxe_guard_get();
 
 	err = ib_register_device(&hca->ibdev, name, dma_device);
+	/* A dying task cannot start the clients' threads, and the core goes on without them. */
+	if (!err && fatal_signal_pending(current)) {
+		device_disable(&hca->ibdev, NULL);
+		ib_unregister_device(&hca->ibdev);
+		err = -EINTR;
+	}
 	if (err) {
 		softib_rxe_guard_put();
 		softib_node_set_client(transport->node, NULL);
