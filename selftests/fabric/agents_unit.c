@@ -206,7 +206,8 @@ TEST_F(nodes, counters_add_the_direct_path)
 	ASSERT_FALSE(softib_traffic_prepare_direct(&counters->xmit));
 	shim_out_of_memory = false;
 	ASSERT_TRUE(softib_traffic_prepare_direct(&counters->xmit));
-	*counters->xmit.direct = (struct softib_direct_traffic){ .packets = 5, .bytes = 400 };
+	counters->xmit.detail->direct->packets = 5;
+	counters->xmit.detail->direct->bytes = 400;
 	ASSERT_TRUE(softib_traffic_prepare_direct(&counters->xmit));
 	softib_traffic_add(&counters->xmit, SOFTIB_LID_MULTICAST, 3, 2, 80);
 

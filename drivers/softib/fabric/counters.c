@@ -6,28 +6,43 @@
 
 #include "fabric/counters.h"
 
-/* Returns false without memory. */
-bool softib_traffic_prepare_direct(struct softib_traffic *traffic)
+static struct softib_traffic_detail *provide_detail(struct softib_traffic *traffic)
 {
-	struct softib_direct_traffic __percpu *direct = READ_ONCE(traffic->direct);
+	struct softib_traffic_detail *detail = READ_ONCE(traffic->detail);
 
-	if (direct)
-		return true;
+	if (detail)
+		return detail;
+	detail = kzalloc(sizeof(*detail), GFP_ATOMIC | __GFP_NOWARN);
+	if (cmpxchg(&traffic->detail, NULL, detail))
+		kfree(detail);
+	return READ_ONCE(traffic->detail);
+}
+
+/* Returns the detail, with its counters for the direct path, or NULL without memory. */
+struct softib_traffic_detail *softib_traffic_prepare_direct(struct softib_traffic *traffic)
+{
+	struct softib_traffic_detail *detail = provide_detail(traffic);
+	struct softib_direct_traffic __percpu *direct;
+
+	if (!detail || READ_ONCE(detail->direct))
+		return detail;
 	direct = alloc_percpu_gfp(struct softib_direct_traffic, GFP_ATOMIC | __GFP_NOWARN);
-	if (cmpxchg(&traffic->direct, NULL, direct))
+	if (cmpxchg(&detail->direct, NULL, direct))
 		free_percpu(direct);
-	return READ_ONCE(traffic->direct);
+	return READ_ONCE(detail->direct) ? detail : NULL;
 }
 
 void softib_traffic_destroy(struct softib_traffic *traffic)
 {
-	free_percpu(traffic->direct);
-	kfree(traffic->by_sl);
+	if (traffic->detail)
+		free_percpu(traffic->detail->direct);
+	kfree(traffic->detail);
 }
 
 static struct softib_direct_traffic traffic_sum_direct(const struct softib_traffic *traffic)
 {
-	struct softib_direct_traffic __percpu *direct = READ_ONCE(traffic->direct);
+	const struct softib_traffic_detail *detail = READ_ONCE(traffic->detail);
+	struct softib_direct_traffic __percpu *direct = detail ? READ_ONCE(detail->direct) : NULL;
 	struct softib_direct_traffic sum = {};
 	int cpu;
 
@@ -123,40 +138,28 @@ void softib_count_wait(struct softib_port_counters *counters, u64 ticks)
 	WRITE_ONCE(counters->waited, counters->waited + ticks);
 }
 
-static struct softib_sl_bytes *provide_sl_bytes(struct softib_traffic *traffic)
-{
-	struct softib_sl_bytes *by_sl = READ_ONCE(traffic->by_sl);
-
-	if (by_sl)
-		return by_sl;
-	by_sl = kzalloc(sizeof(*by_sl), GFP_ATOMIC | __GFP_NOWARN);
-	if (cmpxchg(&traffic->by_sl, NULL, by_sl))
-		kfree(by_sl);
-	return READ_ONCE(traffic->by_sl);
-}
-
 void softib_count_sl(struct softib_traffic *traffic, u8 sl, u32 bytes)
 {
-	struct softib_sl_bytes *by_sl = provide_sl_bytes(traffic);
+	struct softib_traffic_detail *detail = provide_detail(traffic);
 
-	if (by_sl)
-		atomic64_add(bytes, &by_sl->bytes[sl]);
+	if (detail)
+		atomic64_add(bytes, &detail->sl_bytes[sl]);
 }
 
 u64 softib_sl_words(struct softib_traffic *traffic, u8 sl, bool reset)
 {
-	struct softib_sl_bytes *by_sl = reset ? provide_sl_bytes(traffic) :
-						READ_ONCE(traffic->by_sl);
+	struct softib_traffic_detail *detail = reset ? provide_detail(traffic) :
+						       READ_ONCE(traffic->detail);
 	u64 bytes = 0;
 	unsigned int other;
 
 	/* Before the total, which is counted first. */
-	for (other = 1; by_sl && other < SOFTIB_SLS; other++)
+	for (other = 1; detail && other < SOFTIB_SLS; other++)
 		if (!sl || other == sl)
-			bytes += atomic64_read(&by_sl->bytes[other]);
+			bytes += atomic64_read(&detail->sl_bytes[other]);
 	if (!sl)
 		bytes = softib_traffic_bytes(traffic) - bytes;
-	if (by_sl && reset)
-		by_sl->at_reset[sl] = bytes;
-	return (bytes - (by_sl ? min(by_sl->at_reset[sl], bytes) : 0)) / 4;
+	if (detail && reset)
+		detail->at_reset[sl] = bytes;
+	return (bytes - (detail ? min(detail->at_reset[sl], bytes) : 0)) / 4;
 }

@@ -23,13 +23,13 @@ struct softib_traffic {
 	atomic64_t bytes;
 	atomic64_t unicast;
 	atomic64_t multicast;
-	struct softib_direct_traffic __percpu *direct;	/* to be added; NULL until it has a route */
-	struct softib_sl_bytes *by_sl;	/* NULL while all has been on SL 0, and none reset */
+	struct softib_traffic_detail *detail;	/* NULL until it is needed, as on most ports */
 };
 
 /* SL 0 has all the bytes that no other has, so that counting them costs nothing. */
-struct softib_sl_bytes {
-	atomic64_t bytes[SOFTIB_SLS];
+struct softib_traffic_detail {
+	struct softib_direct_traffic __percpu *direct;	/* to be added; NULL without a route */
+	atomic64_t sl_bytes[SOFTIB_SLS];
 	u64 at_reset[SOFTIB_SLS];
 };
 
@@ -65,7 +65,7 @@ static inline void softib_count_error(struct softib_port_counters *counters,
 			  SOFTIB_ERROR_COUNTER_MAX);
 }
 
-bool softib_traffic_prepare_direct(struct softib_traffic *traffic);
+struct softib_traffic_detail *softib_traffic_prepare_direct(struct softib_traffic *traffic);
 u64 softib_traffic_bytes(const struct softib_traffic *traffic);
 void softib_traffic_destroy(struct softib_traffic *traffic);
 void softib_count_sl(struct softib_traffic *traffic, u8 sl, u32 bytes);

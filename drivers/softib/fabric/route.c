@@ -27,11 +27,13 @@ static struct softib_port *route_cross(const struct softib_port *in, const struc
 /* Without memory the route is left stale, so that the next message tries again. */
 static bool route_add(struct softib_route *route, struct softib_traffic *traffic)
 {
-	if (!softib_traffic_prepare_direct(traffic)) {
+	struct softib_traffic_detail *detail = softib_traffic_prepare_direct(traffic);
+
+	if (!detail) {
 		route->generation = 0;
 		return false;
 	}
-	route->traffic[route->ports++] = traffic;
+	route->traffic[route->ports++] = detail;
 	return true;
 }
 

@@ -29,7 +29,7 @@ struct softib_route {
 	u16 mtu;
 	u8 sl;
 	u8 ports;
-	struct softib_traffic *traffic[2 * SOFTIB_ROUTE_CABLES];
+	struct softib_traffic_detail *traffic[2 * SOFTIB_ROUTE_CABLES];
 };
 
 struct softib_port *softib_route_walk(struct softib_route *route, struct softib_port *from,
@@ -96,7 +96,7 @@ static __always_inline void softib_route_charge(const struct softib_route *route
 		this_cpu_add(direct->bytes, bytes);
 	}
 	for (i = 0; unlikely(route->sl) && i < ports; i++)
-		softib_count_sl(route->traffic[i], route->sl, bytes);
+		atomic64_add(bytes, &route->traffic[i]->sl_bytes[route->sl % SOFTIB_SLS]);
 }
 
 #endif /* SOFTIB_FABRIC_ROUTE_H */
