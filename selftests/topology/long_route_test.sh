@@ -63,6 +63,14 @@ counts() {
 	((segments / writes == $2)) || fail "$segments segments went directly"
 }
 
+# A WRITE of 64 bytes is 26 words with its headers.
+counts_by_sl() {
+	start_writes softib1 0 -n $writes -S 1
+	wait $client
+	wait $server
+	perfquery -C softib0 -S "$(port_lid softib1)" 1 | grep -x "RcvDataSL1:\.*$((26 * writes))"
+}
+
 has_received() {
 	[ "$(received "$1")" -gt "$2" ]
 }
@@ -82,6 +90,7 @@ chain >"$TMPDIR/chain"
 require "a line of 16 switches comes up" softib up "$TMPDIR/chain" --attach first,near,far
 check "a route of 16 cables is direct, and counts" counts softib1 1
 check "a route of 17 cables takes packets, and counts" counts softib2 0
+check "a direct route counts by SL" counts_by_sl
 check "a connection counts at a switch that has rebooted" counts_after_a_reboot
 check "down" softib down
 finish
