@@ -7,6 +7,7 @@ name (release) and, if it needs one, a link to its compiler (toolchain/).
 
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import arch, archive, cache, kernel, machine, tree
@@ -14,27 +15,60 @@ from .arch import Arch
 from .archive import Unavailable
 from .kernel import Kernel, Series
 
-# Modules for hardware that no guest has.
-HARDWARE = ("sound", "net/mac80211", "drivers/net/ethernet", "drivers/net/wireless",
-            "drivers/infiniband/hw", *(f"drivers/{name}" for name in (
+# Modules for hardware that no guest has. InfiniBand adapters' drivers stay, for those who bring
+# their own model of one.
+HARDWARE = ("sound", "net/mac80211", "drivers/net/ethernet/[!m]*", "drivers/net/wireless",
+            *(f"drivers/{name}" for name in (
                 "accel bluetooth comedi gpu hid hwmon iio input isdn media mtd platform staging "
                 "usb").split()))
 
 
-def _find(series: Series, target: Arch, pattern: str) -> tuple[str, str]:
-    """The release and the newest package that matches. The machine's own release goes first."""
+def _find(series: Series, target: Arch, pattern: str) -> Iterator[tuple[str, str]]:
+    """Each release and package that matches: the machine's own release, and the newest, first."""
     for release in sorted(series.releases, key=lambda release: release != machine.DEBIAN):
-        if names := archive.of(release, target).names(pattern):
-            return release, names[-1]
-    raise Unavailable(f"Debian's archive has no Linux {series.name} for {target.debian} in "
-                      f"{' or '.join(series.releases)}")
+        for name in reversed(archive.of(release, target).names(pattern)):
+            yield release, name
+
+
+def _unavailable(series: Series, target: Arch) -> Unavailable:
+    return Unavailable(f"Debian's archive has no Linux {series.name} for {target.debian} in "
+                       f"{' or '.join(series.releases)}")
+
+
+def _image_packages(release: str, names: list[str]) -> list[str]:
+    """Those of `names` that make up this build's image and modules; none if it is incomplete.
+
+    Debian publishes a build's headers and unsigned image some time before the signed image.
+    """
+    base, modules = f"linux-base-{release}", f"linux-modules-{release}"
+    for packages in ([base, f"linux-binary-{release}", modules],
+                     [base, f"linux-binary-unsigned-{release}", modules]):
+        if set(packages) <= set(names):
+            return packages
+    if base in names:
+        return []
+    # Older series have the image and the modules in one package.
+    return [name for name in (f"linux-image-{release}", f"linux-image-{release}-unsigned")
+            if name in names][:1]
+
+
+def _newest_build(series: Series, flavour: str, target: Arch) -> tuple[str, str, list[str]]:
+    """Debian's release, the kernel's release, and the packages of its image and modules."""
+    for debian, headers in _find(series, target, rf"linux-headers-{re.escape(series.name)}"
+                                 rf"(\.[0-9]+)?(-[0-9]+|\+deb[0-9.+]+)-{flavour}"):
+        release = headers.removeprefix("linux-headers-")
+        names = archive.of(debian, target).names(f"linux-[a-z-]+-{re.escape(release)}(-unsigned)?")
+        if packages := _image_packages(release, names):
+            return debian, release, packages
+    raise _unavailable(series, target)
 
 
 def _finish(folder: Path, release: str) -> None:
     """Emulated guests are slow to decompress, so the cache holds plain modules."""
     modules = folder / "root/lib/modules" / release
-    for name in HARDWARE:
-        shutil.rmtree(modules / "kernel" / name, ignore_errors=True)
+    for pattern in HARDWARE:
+        for unused in modules.glob(f"kernel/{pattern}"):
+            shutil.rmtree(unused, ignore_errors=True)
     machine.run("bash", "-o", "pipefail", "-c", "find . -name '*.ko.xz' -print0 | "
                 f"xargs -0 -r -n 100 -P {machine.CORES} xz -d", cwd=modules)
     machine.run("depmod", "-b", folder / "root", release)
@@ -45,14 +79,13 @@ def _finish(folder: Path, release: str) -> None:
 
 
 def _unpack_stock(folder: Path, series: Series, flavour: str, target: Arch) -> None:
-    debian, headers = _find(series, target, rf"linux-headers-{re.escape(series.name)}"
-                            rf"(\.[0-9]+)?(-[0-9]+|\+deb[0-9.+]+)-{flavour}")
-    release = headers.removeprefix("linux-headers-")
+    debian, release, packages = _newest_build(series, flavour, target)
+    headers = f"linux-headers-{release}"
     source = archive.of(debian, target)
     needs = source.dependencies(headers)
     root = folder / "root"
     tree.merge_usr(root)
-    source.unpack([*source.names(f"linux-(base|binary|headers|image|modules)-{re.escape(release)}"),
+    source.unpack([*packages, headers,
                    *(name for name in needs if name.startswith("linux-headers-"))], root)
     archive.of(debian, arch.native()).unpack(
         [name for name in needs if name.startswith("linux-kbuild-")], root)
@@ -66,7 +99,7 @@ def _unpack_stock(folder: Path, series: Series, flavour: str, target: Arch) -> N
     # With a vmlinux at hand kbuild would want pahole, for BTF that no guest reads.
     (build / "vmlinux").unlink(missing_ok=True)
     (folder / "build").symlink_to(build)
-    image = next(root.glob(f"lib/modules/{release}/vmlinuz"), root / f"boot/vmlinuz-{release}")
+    image = next(root.glob(f"lib/modules/{release}/vmlinuz*"), root / f"boot/vmlinuz-{release}")
     (folder / "image").write_bytes(target.decompress(image.read_bytes()))
     _finish(folder, release)
 
@@ -76,8 +109,9 @@ def extract_source(folder: Path, *paths: str) -> None:
     package = f"linux-source-{kernel.DEFAULT_SERIES.name}"
 
     def fill(entry: Path) -> None:
-        release, _ = _find(kernel.DEFAULT_SERIES, arch.native(), re.escape(package))
-        archive.of(release, arch.native()).unpack([package], entry)
+        for release, _ in _find(kernel.DEFAULT_SERIES, arch.native(), re.escape(package)):
+            return archive.of(release, arch.native()).unpack([package], entry)
+        raise _unavailable(kernel.DEFAULT_SERIES, arch.native())
 
     tarball = cache.entry("kernels/source", fill, package) / f"usr/src/{package}.tar.xz"
     machine.run("tar", "-C", folder, "-I", "xz -T0", "-xf", tarball, "--strip-components=1",
@@ -109,7 +143,8 @@ def get(name: str) -> Kernel:
     else:
         series, flavour, target = kernel.parse(name)
         folder = cache.entry(f"kernels/{name}",
-                             lambda folder: _unpack_stock(folder, series, flavour, target))
+                             lambda folder: _unpack_stock(folder, series, flavour, target),
+                             " ".join(HARDWARE))
     toolchain = folder / "toolchain"
     return Kernel(name, target, (folder / "release").read_text(), folder / "image",
                   (folder / "modules").resolve(), toolchain if toolchain.exists() else None)
