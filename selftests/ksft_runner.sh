@@ -4,7 +4,8 @@
 # Usage: ksft_runner.sh TEST
 #
 # Runs one test on this machine, against the installed softib, and clears up after it. The test
-# has its own processes, mounts and /run. SOFTIB_THROWAWAY=1 allows what cannot be undone.
+# has its own processes, mounts and /run. SOFTIB_THROWAWAY=1 allows what cannot be undone, and
+# SOFTIB_THOROUGH=1 adds the thorough files and cases.
 set -u
 
 export SOFTIB_TOP KSELFTEST_DIR SOFTIB_TEST_MODULES SOFTIB_KERNEL=installed SOFTIB_USERSPACE=own
@@ -32,6 +33,7 @@ check_options() {
 		guests=2) skip "it needs a second machine" ;;
 		prepare=* | needs=*debian*) skip "it needs what 'make test' puts in its guests" ;;
 		append=*) grep -qwF "${option#*=}" /proc/cmdline || skip "boot with ${option#*=}" ;;
+		thorough) [ -n "${SOFTIB_THOROUGH-}" ] || skip "it needs SOFTIB_THOROUGH=1" ;;
 		throwaway) [ -n "${SOFTIB_THROWAWAY-}" ] || skip "it needs SOFTIB_THROWAWAY=1" ;;
 		esac
 	done < <(sed -n 's/^# options://p' "$1" | xargs printf '%s\n')

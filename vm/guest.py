@@ -3,6 +3,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,7 @@ class Outcome:
     output: str
     fault: str              # a kernel report, a hang or a lost guest; "" for none
     seconds: float
+    cpu_seconds: float
 
 
 def _read(path: Path) -> str:
@@ -79,7 +81,8 @@ def _supervise(guests: dict[str, subprocess.Popen[bytes]], out: Path, boot_deadl
     """Returns once all guests have ended, one is lost, or the time is up."""
     with open(out / "stdout", "rb") as stdout, open(out / "stderr", "rb") as stderr:
         while True:
-            ended = [role for role, process in guests.items() if process.poll() is not None]
+            ended = [role for role, process in guests.items()
+                     if os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)]
             if echo:
                 for source, sink in ((stdout, sys.stdout), (stderr, sys.stderr)):
                     sink.buffer.write(source.read())
@@ -113,7 +116,7 @@ def _attempt(kernel: Kernel, job: Job, out: Path, echo: bool) -> Outcome:
 
     with ExitStack() as stack:
         if cancelled.is_set():
-            return Outcome(None, "", "cancelled", 0)
+            return Outcome(None, "", "cancelled", 0, 0)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="softib.")))
         (scratch / "initramfs").write_bytes(initramfs.build(kernel))
         start = time.monotonic()
@@ -121,13 +124,16 @@ def _attempt(kernel: Kernel, job: Job, out: Path, echo: bool) -> Outcome:
                                out / f"{role}.qemu", job.interactive and role == "main")
                   for role in roles}
         _supervise(guests, out, start + boot_limit, start + limit, echo)
+        for process in guests.values():
+            os.kill(process.pid, signal.SIGTERM)
+        cpu_seconds = sum(map(machine.reap, guests.values()))
 
     status = _read(out / "status").strip()
     fault = "\n".join(filter(None, (_fault(out, role) for role in roles)))
     if not status and not fault:
         fault = f"the job never ended:\n{_tail(_read(out / 'main.console'), 40)}"
     return Outcome(int(status) if status else None, _read(out / "stdout"), fault,
-                   time.monotonic() - start)
+                   time.monotonic() - start, cpu_seconds)
 
 
 def run(kernel: Kernel, job: Job, out: Path, echo: bool = False) -> Outcome:

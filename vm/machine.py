@@ -47,6 +47,13 @@ def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
                                    text=True)
 
 
+def reap(process: subprocess.Popen[bytes]) -> float:
+    """Waits for the process, and returns the CPU seconds that it and its children used."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return float(usage.ru_utime + usage.ru_stime)
+
+
 def rows(table: Path) -> list[list[str]]:
     """The words of each line, without comments."""
     lines = (line.partition("#")[0].split() for line in table.read_text().splitlines())

@@ -15,7 +15,7 @@ FILE_NAME = re.compile(r".+_(test|unit|stress|fuzz)\.(c|sh|py)")
 OPTION_LINE = re.compile(r"^[#/* ]+options:(.*?)(?:\*/)?$", re.MULTILINE)
 NUMBERS = ("timeout", "guests", "cpus", "memory")
 STRINGS = ("append", "prepare")
-FLAGS = ("main", "once", "host", "throwaway")
+FLAGS = ("main", "once", "host", "throwaway", "thorough")
 CHOICES = {"needs": {"stock", "debug", "debian"}, "userspace": {"own", "debian", "conda"}}
 
 
@@ -28,6 +28,7 @@ class Test:
     once: bool = False                      # too long to repeat on each kernel
     host: bool = False                      # runs on this machine, not in a guest
     throwaway: bool = False                 # changes the machine for good
+    thorough: bool = False                  # left to "make test-all", unless it is named
     needs: tuple[str, ...] = ()
     userspace: tuple[str, ...] = ("own",)
     prepare: str = ""                       # a command for the host
@@ -69,21 +70,22 @@ def _load(source: Path, kind: str) -> Test:
     return Test(source, kind, job, **options)
 
 
-def _matches(name: str, kinds: tuple[str, ...]) -> list[Test]:
+def _matches(name: str, kinds: tuple[str, ...], thorough: bool) -> list[Test]:
     path = (SELFTESTS / name if (SELFTESTS / name).exists() else Path(name)).resolve()
     if not path.exists() or not path.is_relative_to(SELFTESTS):
         return []
     sources = [path] if path.is_file() else sorted(path.glob("*/*" if path == SELFTESTS else "*"))
     found = ((source, FILE_NAME.fullmatch(source.name)) for source in sources)
-    return [_load(source, match[1]) for source, match in found
-            if match and (path.is_file() or match[1] in kinds)]
+    tests = [_load(source, match[1]) for source, match in found
+             if match and (path.is_file() or match[1] in kinds)]
+    return [test for test in tests if thorough or path.is_file() or not test.thorough]
 
 
-def find(names: list[str], kinds: tuple[str, ...]) -> list[Test]:
+def find(names: list[str], kinds: tuple[str, ...], thorough: bool = True) -> list[Test]:
     """The named files, and the tests of these kinds in the named folders (default: all)."""
     tests = []
     for name in names or [str(SELFTESTS)]:
-        matches = _matches(name, kinds)
+        matches = _matches(name, kinds, thorough)
         if not matches:
             raise UsageError(f"no tests in '{name}'; name a file or folder of selftests/")
         tests += matches

@@ -4,6 +4,8 @@
 
 O := build/selftests
 CCACHE := $(shell command -v ccache)
+# All paths are relative, so checkouts can share their objects.
+export CCACHE_NOHASHDIR := 1
 
 COMMON := -g -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	  -D_GNU_SOURCE -MMD -MP -Iselftests -Iinclude/uapi -Itools \

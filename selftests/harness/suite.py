@@ -30,6 +30,7 @@ class Settings:
     seed: int
     percent: int | None     # of a stress scenario's full volume
     verbose: bool
+    thorough: bool
     slab_traces: bool
 
 
@@ -42,6 +43,7 @@ class Place:
 def _environment(run: Run, settings: Settings) -> dict[str, str]:
     percent = settings.percent or (2 if run.kernel == DEBUG else 100)
     return {"SEED": str(settings.seed), "STRESS_PERCENT": str(percent),
+            "SOFTIB_THOROUGH": "1" if settings.thorough else "",
             "KSELFTEST_DIR": str(build.kselftest_dir()),
             "SOFTIB_TOPOLOGIES": os.environ.get("SOFTIB_TOPOLOGIES", "")}
 
@@ -50,11 +52,15 @@ def _on_host(command: list[str], timeout: int, env: dict[str, str]) -> guest.Out
     env = machine.environment(**env, SOFTIB_TOP=str(TOP), PYTHONPATH=f"{TOP}:{SELFTESTS}",
                               PATH=f"{TOP}/tools:{PROGRAMS}/bin:{machine.PATH}")
     start = time.monotonic()
-    done = subprocess.run(["timeout", "-k", "5", str(timeout), *command],
-                          cwd=TOP, env=env, stdin=subprocess.DEVNULL,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
-    return guest.Outcome(done.returncode, done.stdout,
-                         "timed out" if done.returncode == 124 else "", time.monotonic() - start)
+    with subprocess.Popen(["timeout", "-k", "5", str(timeout), *command], cwd=TOP, env=env,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT) as process:
+        assert process.stdout
+        output = process.stdout.read().decode(errors="replace")
+        cpu_seconds = machine.reap(process)
+    return guest.Outcome(process.returncode, output,
+                         "timed out" if process.returncode == 124 else "",
+                         time.monotonic() - start, cpu_seconds)
 
 
 def _execute(run: Run, place: Place | None, settings: Settings) -> guest.Outcome:
@@ -78,6 +84,8 @@ def _repeat_command(run: Run, settings: Settings) -> str:
     words = ["selftests/run", "--seed", str(settings.seed)]
     if run.kernel:
         words += ["-k", run.kernel, "-u", run.userspace]
+    if settings.thorough:
+        words += ["--all"]
     if settings.percent:
         words += ["--percent", str(settings.percent)]
     return shlex.join([*words, run.test.name])
@@ -101,7 +109,7 @@ def _report(number: int, run: Run, outcome: guest.Outcome, settings: Settings) -
     directive = "SKIP " if not tally.failed and not tally.passed else ""
     print(f"{'not ok' if tally.failed else 'ok'} {number} {run.place}: {run.test.name} "
           f"# {directive}{tally.passed}/{tally.passed + tally.failed + tally.skipped} cases, "
-          f"{outcome.seconds:.0f} s", flush=True)
+          f"{outcome.seconds:.0f} s, {outcome.cpu_seconds:.0f} CPU s", flush=True)
     return tally
 
 

@@ -64,6 +64,11 @@ require() {
 	[ "$KTAP_CNT_FAIL" -eq "$ktap_before" ] || finish
 }
 
+# Whether this is "make test-all", which also runs the cases that repeat a feature or take long.
+thorough() {
+	[ -n "${SOFTIB_THOROUGH-}" ]
+}
+
 # The last line of every test.
 finish() {
 	ktap_begin
@@ -103,6 +108,7 @@ assert_eq() {
 
 # assert_match TEXT EXTENDED-REGEX
 assert_match() {
+	[ -n "$2" ] || fail "line ${BASH_LINENO[0]}: the pattern is empty, so it would match anything"
 	[[ $1 =~ $2 ]] || fail "line ${BASH_LINENO[0]}: nothing matches '$2' in: $1"
 }
 
