@@ -149,6 +149,7 @@ struct topology {
 	unsigned int num_nodes;
 	unsigned int num_ports;
 	unsigned int num_attached;
+	struct node *manager;	/* where OpenSM is to run if it can, or NULL */
 	struct action *actions;
 	unsigned int num_actions;
 	struct pace pace;

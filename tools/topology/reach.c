@@ -73,6 +73,8 @@ static int explore_all(struct search *search, const struct topology *topo)
 				return -1;
 		}
 	}
+	if (topo->manager && manage_from(search, topo->manager))
+		return -1;
 	for_each_attached(node, topo) {
 		if (manage_from(search, node))
 			return -1;

@@ -152,8 +152,7 @@ char *text_decode(const uint8_t *data, size_t size, struct diag *diag)
 	text[len] = '\0';
 
 	if (strlen(text) < len) {
-		diag_error(diag, last_line_of(text),
-			   "a NUL byte; give ibnetdiscover's text output, in UTF-8 or UTF-16");
+		diag_error(diag, last_line_of(text), "a NUL byte; give text, in UTF-8 or UTF-16");
 		free(text);
 		return NULL;
 	}
