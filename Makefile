@@ -41,7 +41,7 @@ bench: setup
 		$(if $(UPDATE),--update-manual) $(ROWS)
 
 demo: setup
-	@selftests/run -k $(KERNEL) -t 300 --no-poison --no-helpers --modules verbs \
+	@selftests/run -k $(KERNEL) -t 300 --cpus 2 --no-poison --no-helpers --modules verbs \
 		-c 'bash demo/demo.sh'
 
 # CMD reaches the guest as it was typed, with no expansion by make. PWD is the caller's folder,

@@ -16,8 +16,9 @@ class Job:
     cpus: int = 2
     memory: int = 1024                  # MiB
     append: str = ""                    # for the kernel's command line
-    poison: bool = True
-    slab_traces: bool = True            # a report names who allocated, at a quarter of the time
+    poison: bool = True                 # the slabs that a driver uses
+    poison_all: bool = False            # and all others, and pages, at a third of the time
+    slab_traces: bool = False           # a report names who allocated, at a quarter of the time
     measuring: bool = False             # nothing else in the guest may cost time
     interactive: bool = False
     merge_stderr: bool = False
@@ -42,7 +43,10 @@ def _kernel_arguments(kernel: Kernel, job: Job, role: str) -> str:
         words += ["norandmaps"]
         words += kernel.arch.emulated_clock() if kernel.arch.native else []
     if job.poison and not kernel.debug:
-        words += ["slub_debug=FZP" + "U" * job.slab_traces, "page_poison=1"]
+        checks = "slub_debug=FZP" + "U" * job.slab_traces
+        # Clearing each allocation would hide the use of what was never set.
+        words += ([checks, "page_poison=1"] if job.poison_all
+                  else [f"{checks},kmalloc-*,skbuff*,softib*", "init_on_alloc=0"])
     return " ".join([*words, job.append])
 
 

@@ -68,8 +68,8 @@ def kernel(name: str) -> Kernel:
 
 
 def modules(target: Kernel, folder: str = "y") -> None:
-    """Tests get every folder's, compiled file by file as users' are."""
-    build.modules(target, f"SOFTIB_SELFTESTS={folder}", *([] if folder == "y" else [build.QUICKLY]))
+    """With that folder's test modules; by default, with every folder's."""
+    build.modules(target, f"SOFTIB_SELFTESTS={folder}", build.QUICKLY)
 
 
 def guest_packages(test: Test) -> str:

@@ -21,10 +21,9 @@ class Run:
             return self.kernel or "local"
         return f"{self.kernel}+{self.userspace}"
 
-    @property
-    def cpus(self) -> int:
-        """A second CPU shows races, but can double an emulated guest's time."""
-        races = self.test.kind == "stress" or self.kernel in (kernel.DEFAULT, kernel.DEBUG)
+    def cpus(self, thorough: bool) -> int:
+        """A second CPU shows races, but doubles an emulated guest's time."""
+        races = self.test.kind == "stress" or thorough and self.kernel in (kernel.DEFAULT, kernel.DEBUG)
         return int(self.test.job.get("cpus", 2 if races else 1))
 
 

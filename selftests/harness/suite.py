@@ -75,8 +75,9 @@ def _execute(run: Run, place: Place | None, settings: Settings) -> guest.Outcome
         if prepared.status:
             return replace(prepared, fault=f"'{run.test.prepare}' failed")
     job = Job(shlex.join(run.test.command(place.userspace.programs)), merge_stderr=True,
-              directory=TOP, env=env, slab_traces=settings.slab_traces, **run.test.job)
-    return guests.run(place.kernel, place.userspace, replace(job, cpus=run.cpus),
+              directory=TOP, env=env, poison_all=settings.thorough,
+              slab_traces=settings.slab_traces, **run.test.job)
+    return guests.run(place.kernel, place.userspace, replace(job, cpus=run.cpus(settings.thorough)),
                       LOGS / run.place / run.test.name)
 
 

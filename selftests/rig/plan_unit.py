@@ -25,8 +25,9 @@ cases = {
     "a test runs on each kernel": places(["9.1", "9.0", "debug"]) == ["9.1", "9.0", "debug"],
     "an old kernel gets no ordinary test": places(["9.1", "9.0"], ["9.0"]) == ["9.1"],
     "but it gets a main job": places(["9.1", "9.0"], ["9.0"], main=True) == ["9.1", "9.0"],
-    "the default kernel has two CPUs": [plan.Run(Test(Path(), "test", {}), name).cpus
-                                        for name in (default, "9.1")] == [2, 1],
+    "a thorough run has two CPUs on the default kernel":
+        [plan.Run(Test(Path(), "test", {}), name).cpus(thorough)
+         for name, thorough in ((default, True), (default, False), ("9.1", True))] == [2, 1, 1],
     "needs=stock": places(["9.1", "debug"], needs=("stock",)) == ["9.1"],
     "needs=debug": places(["9.1", "debug"], needs=("debug",)) == ["debug"],
     "once is on the default kernel": places(["9.1", default], once=True) == [default],
