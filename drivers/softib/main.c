@@ -6,9 +6,9 @@
 #include <linux/module.h>
 
 #include "configfs/root.h"
-#include "fabric/init.h"
+#include "fabric/topology.h"
 #include "mem/emulator.h"
-#include "mgmt/agent.h"
+#include "mgmt/client.h"
 #include "mgmt/trap.h"
 #include "verbs/device.h"
 

@@ -6,9 +6,8 @@
 #include <linux/slab.h>
 
 #include "fabric/hop.h"
-#include "fabric/scheduler.h"
+#include "fabric/pace/model.h"
 #include "link/cable.h"
-#include "mgmt/agent.h"
 
 #define MAX_NODES	32
 #define SWITCH_PORTS	12
@@ -105,7 +104,7 @@ static inline void route(struct softib_port *out, const struct host *to)
 	softib_table_write(&out->node->linear, to - hosts, &out->number, 1);
 }
 
-static inline void never_called(struct softib_flow *flow)
+static inline void never_called(void *context)
 {
 	abort();
 }
@@ -118,7 +117,7 @@ static inline struct host *add_host(struct softib_node *leaf)
 	host->hdr = (struct softib_hdr){
 		.slid = host_count, .opcode = SOFTIB_WRITE_MIDDLE, .payload_len = 4096
 	};
-	softib_flow_init(&host->flow, &host->ccti, never_called);
+	softib_flow_init(&host->flow, &host->ccti, never_called, NULL);
 	route(peer_of(host->port), host);
 	return host;
 }

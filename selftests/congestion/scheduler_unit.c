@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The cases of Documentation/congestion.md, to the packet.
- * sources: drivers/softib/fabric/lanes.c drivers/softib/fabric/flow.c drivers/softib/mgmt/cca.c
- * sources: drivers/softib/fabric/congestion.c drivers/softib/fabric/counters.c
- * sources: drivers/softib/fabric/node.c drivers/softib/fabric/port.c drivers/softib/fabric/table.c
- * sources: drivers/softib/link/rate.c drivers/softib/proto/arbiter.c drivers/softib/proto/opcode.c
+ * sources: drivers/softib/fabric/pace/arbiter.c drivers/softib/fabric/pace/congestion.c
+ * sources: drivers/softib/fabric/pace/lanes.c drivers/softib/fabric/counters.c
+ * sources: drivers/softib/fabric/node.c drivers/softib/link/rate.c drivers/softib/proto/packet.c
  */
 #include "kselftest_harness.h"
 #include "lib/random.h"

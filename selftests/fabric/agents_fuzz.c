@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sources: drivers/softib/mgmt/sma*.c drivers/softib/mgmt/pma.c
- * sources: drivers/softib/fabric/counters.c drivers/softib/mgmt/cca.c
- * sources: drivers/softib/mgmt/directed.c drivers/softib/fabric/node.c
- * sources: drivers/softib/fabric/port.c drivers/softib/link/rate.c drivers/softib/fabric/table.c
+ * sources: drivers/softib/mgmt/sma.c drivers/softib/mgmt/pma.c drivers/softib/mgmt/directed.c
+ * sources: drivers/softib/fabric/node.c drivers/softib/fabric/counters.c drivers/softib/link/rate.c
+ * sources: drivers/softib/fabric/pace/congestion.c drivers/softib/proto/packet.c
  */
 #include <linux/minmax.h>
 

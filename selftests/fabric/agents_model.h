@@ -5,11 +5,9 @@
 
 #include <linux/slab.h>
 
-#include "mgmt/directed.h"
-#include "fabric/congestion.h"
 #include "fabric/hop.h"
-#include "mgmt/agent.h"
-#include "mgmt/sma.h"
+#include "fabric/pace/model.h"
+#include "mgmt/agents.h"
 
 /* A node whose links have all come up. */
 static inline struct softib_node *make_node(enum softib_node_type type, u8 ports, bool enhanced)
@@ -51,7 +49,7 @@ static inline void check_port(struct softib_port *in, struct softib_port *port)
 	assert(port->state >= SOFTIB_LINK_DOWN && port->state <= SOFTIB_LINK_ACTIVE);
 	assert(softib_port_mtu(port) >= 256 && softib_port_mtu(port) <= SOFTIB_MAX_MTU);
 	assert(port->end.lid < SOFTIB_LID_MULTICAST && port->end.lmc <= SOFTIB_MAX_LMC);
-	assert(port->pkeys_used <= softib_node_pkey_cap(port->node));
+	assert(port->pkeys_used <= softib_port_pkey_cap(port));
 	assert(port->enabled.width && !(port->enabled.width & ~port->supported.width));
 	assert(port->enabled.speed && !(port->enabled.speed & ~port->supported.speed));
 	assert(!port->congestion || softib_node_is_switch(port->node) ||

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sources: drivers/softib/mgmt/sma*.c drivers/softib/mgmt/pma.c
- * sources: drivers/softib/fabric/counters.c drivers/softib/mgmt/cca.c
- * sources: drivers/softib/mgmt/directed.c drivers/softib/fabric/node.c
- * sources: drivers/softib/fabric/port.c drivers/softib/link/rate.c drivers/softib/fabric/table.c
+ * sources: drivers/softib/mgmt/sma.c drivers/softib/mgmt/pma.c drivers/softib/mgmt/directed.c
+ * sources: drivers/softib/fabric/node.c drivers/softib/fabric/counters.c drivers/softib/link/rate.c
+ * sources: drivers/softib/fabric/pace/congestion.c drivers/softib/proto/packet.c
  */
 #include "kselftest_harness.h"
 #include "lib/random.h"
@@ -135,7 +134,8 @@ TEST_F(nodes, tables_end_where_the_switch_says)
 		{ SOFTIB_ATTR_MULTICAST_TABLE, 2 << 28 | 127, 2 << 28 | 128 },
 		{ SOFTIB_ATTR_MULTICAST_TABLE, 2 << 28, 3 << 28 },
 		{ SOFTIB_ATTR_PKEY_TABLE, 36 << 16, 37 << 16 },
-		{ SOFTIB_ATTR_PKEY_TABLE, 0, 1 },
+		{ SOFTIB_ATTR_PKEY_TABLE, 1 << 16, 1 << 16 | 1 },
+		{ SOFTIB_ATTR_PKEY_TABLE, 3, 4 },
 		{ SOFTIB_ATTR_SL_TO_VL, 36 << 8 | 36, 37 << 8 | 36 },
 		{ SOFTIB_ATTR_VL_ARBITRATION, 3 << 16 | 36, 3 << 16 | 37 },
 		{ SOFTIB_ATTR_VL_ARBITRATION, 1 << 16, 2 << 16 },
@@ -198,24 +198,54 @@ static u64 counter(struct softib_port *in, u8 method, u16 attribute, u8 port, u3
 	return iba_get(data, field);
 }
 
-TEST_F(nodes, counters_add_the_direct_path)
+static struct softib_meter *meter(struct softib_port *port, u16 dlid, u8 sl)
+{
+	return softib_meter_get(&port->counters, SOFTIB_XMIT,
+				&(struct softib_hdr){ .dlid = dlid, .sl = sl });
+}
+
+TEST_F(nodes, counters_sum_their_meters_whether_or_not_those_are_spread)
 {
 	struct softib_port_counters *counters = &self->sw->counters;
 
 	shim_out_of_memory = true;
-	ASSERT_FALSE(softib_traffic_prepare_direct(&counters->xmit));
+	ASSERT_EQ(NULL, meter(self->sw, 1, 3));
+	softib_meter_spread(meter(self->sw, 1, 0));
+	softib_meter_add(meter(self->sw, 1, 0), 1, 100);
 	shim_out_of_memory = false;
-	ASSERT_TRUE(softib_traffic_prepare_direct(&counters->xmit));
-	counters->xmit.detail->direct->packets = 5;
-	counters->xmit.detail->direct->bytes = 400;
-	ASSERT_TRUE(softib_traffic_prepare_direct(&counters->xmit));
-	softib_traffic_add(&counters->xmit, SOFTIB_LID_MULTICAST, 3, 2, 80);
+	softib_meter_spread(meter(self->sw, 1, 0));
+	softib_meter_add(meter(self->sw, 1, 0), 4, 300);
+	softib_meter_add(meter(self->sw, SOFTIB_LID_MULTICAST, 3), 2, 80);
+	softib_meter_add(meter(self->sw, 1, 3), 1, 40);
 
-	ASSERT_EQ(120, softib_counter_read(counters, SOFTIB_XMIT_WORDS));
-	ASSERT_EQ(7, softib_counter_read(counters, SOFTIB_XMIT_PACKETS));
-	ASSERT_EQ(5, softib_counter_read(counters, SOFTIB_XMIT_UNICAST));
-	ASSERT_EQ(100, softib_sl_words(&counters->xmit, 0, false));
+	ASSERT_EQ(130, softib_counter_read(counters, SOFTIB_XMIT_WORDS));
+	ASSERT_EQ(8, softib_counter_read(counters, SOFTIB_XMIT_PACKETS));
+	ASSERT_EQ(6, softib_counter_read(counters, SOFTIB_XMIT_UNICAST));
+	ASSERT_EQ(2, softib_counter_read(counters, SOFTIB_XMIT_MULTICAST));
 	ASSERT_EQ(0, softib_counter_read(counters, SOFTIB_RCV_PACKETS));
+	ASSERT_EQ(100, softib_sl_words(counters, SOFTIB_XMIT, 0, false));
+	ASSERT_EQ(30, softib_sl_words(counters, SOFTIB_XMIT, 3, false));
+
+	ASSERT_EQ(0, softib_sl_words(counters, SOFTIB_XMIT, 3, true));
+	ASSERT_EQ(0, softib_counter_set(counters, SOFTIB_XMIT_PACKETS, U64_MAX - 1));
+	softib_meter_add(meter(self->sw, 1, 3), 2, 40);
+	ASSERT_EQ(10, softib_sl_words(counters, SOFTIB_XMIT, 3, false));
+	ASSERT_EQ(140, softib_counter_read(counters, SOFTIB_XMIT_WORDS));
+	ASSERT_EQ(U64_MAX, softib_counter_read(counters, SOFTIB_XMIT_PACKETS));
+}
+
+TEST_F(nodes, each_port_of_a_ca_has_128_pkeys_until_the_power_fails)
+{
+	ASSERT_EQ(0, get(self->ca, SOFTIB_ATTR_NODE_INFO, 0));
+	ASSERT_EQ(128, iba_get(data, NODE_INFO_PARTITION_CAP));
+	memset(data, 0, SMP_DATA_BYTES);
+	memcpy(data + 62, "\x80\x07", 2);
+	ASSERT_EQ(0, set(self->ca - 1, SOFTIB_ATTR_PKEY_TABLE, 3));
+	ASSERT_EQ(SOFTIB_STATUS_INVALID, set(self->ca - 1, SOFTIB_ATTR_PKEY_TABLE, 4));
+	ASSERT_EQ(127, softib_port_find_pkey(self->ca - 1, 0x8007));
+	ASSERT_EQ(-ENOENT, softib_port_find_pkey(self->ca, 0x8007));
+	softib_node_reset(self->ca->node);
+	ASSERT_EQ(0, softib_port_pkey(self->ca - 1, 127));
 }
 
 TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
@@ -224,8 +254,8 @@ TEST_F(nodes, counters_saturate_sum_and_reset_one_by_one)
 	const u32 wide_words = IBA_FIELD(64, 64);
 
 	for (int i = 0; i < 8; i++)
-		softib_traffic_add(&self->sw->counters.xmit, 1, 0, 1, 1U << 31);
-	softib_traffic_add(&self->sw[1].counters.xmit, SOFTIB_LID_MULTICAST, 0, 2, 8);
+		softib_meter_add(meter(self->sw, 1, 0), 1, 1U << 31);
+	softib_meter_add(meter(self->sw + 1, SOFTIB_LID_MULTICAST, 0), 2, 8);
 	ASSERT_EQ(U32_MAX, counter(self->sw, SOFTIB_METHOD_GET, 0x12, 3, words));
 	ASSERT_EQ((1ULL << 32) + 2, counter(self->sw, SOFTIB_METHOD_GET, 0x1d, 255, wide_words));
 	shim_out_of_memory = true;

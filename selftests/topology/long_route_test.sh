@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The direct path's routes: their greatest length, and the counters that they remember.
+# The direct path's routes: long ones, and the counters that they remember.
 # options: timeout=300
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
@@ -89,7 +89,7 @@ counts_after_a_reboot() {
 chain >"$TMPDIR/chain"
 require "a line of 16 switches comes up" softib up "$TMPDIR/chain" --attach first,near,far
 check "a route of 16 cables is direct, and counts" counts softib1 1
-check "a route of 17 cables takes packets, and counts" counts softib2 0
+check "so is one of 17 cables" counts softib2 1
 check "a direct route counts by SL" counts_by_sl
 check "a connection counts at a switch that has rebooted" counts_after_a_reboot
 check "down" softib down

@@ -3,7 +3,6 @@
 #ifndef SOFTIB_SELFTESTS_CODEC_MODEL_H
 #define SOFTIB_SELFTESTS_CODEC_MODEL_H
 
-#include "proto/crc.h"
 #include "proto/layout.h"
 #include "proto/packet.h"
 

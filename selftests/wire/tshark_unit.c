@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * sources: drivers/softib/proto/crc.c drivers/softib/proto/opcode.c
  * sources: drivers/softib/proto/packet.c
  */
 #include "kselftest_harness.h"

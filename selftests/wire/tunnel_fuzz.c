@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sources: drivers/softib/proto/tunnel.c drivers/softib/proto/training.c */
+/* sources: drivers/softib/proto/tunnel.c */
 #include <linux/minmax.h>
 
 #include "proto/tunnel.h"

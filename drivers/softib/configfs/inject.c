@@ -3,10 +3,8 @@
 #include <softib/inject.h>
 
 #include "configfs/item.h"
-#include "configfs/parse.h"
-#include "fabric/cabling.h"
-#include "fabric/error.h"
-#include "fabric/link_state.h"
+#include "fabric/state.h"
+#include "fabric/topology.h"
 #include "verbs/inject.h"
 
 #define FORM	"event NAME [qp|cq|srq N], completion NAME AFTER [qp N], " \

@@ -4,8 +4,7 @@
 #include <linux/slab.h>
 
 #include "configfs/item.h"
-#include "fabric/cabling.h"
-#include "fabric/error.h"
+#include "fabric/state.h"
 #include "fabric/topology.h"
 #include "verbs/device.h"
 
@@ -157,7 +156,7 @@ const char *softib_item_device(const struct softib_item *item)
 
 static int item_register(struct softib_item *item, const char *name)
 {
-	struct softib_hca *hca = softib_hca_attach(item->node, name, &item->options);
+	struct softib_hca *hca = softib_hca_attach(item->node, name, &item->options, item->profile);
 
 	if (IS_ERR(hca))
 		return softib_errorf(PTR_ERR(hca), "cannot register %s as RDMA device %s: %pe",
@@ -181,7 +180,15 @@ int softib_item_attach(struct softib_item *item, const char *name)
 				     softib_item_device(item));
 	if (item->node->power == SOFTIB_POWER_OFF)
 		return softib_errorf(-ENODEV, "%s is off", softib_item_name(item));
-	return item_register(item, name);
+
+	/* The HCA keeps these settings through a power cycle, whatever the fabric's are by then. */
+	item->profile = kmemdup(&softib_profile, sizeof(softib_profile), GFP_KERNEL);
+	if (!item->profile)
+		return softib_error_no_memory();
+	err = item_register(item, name);
+	if (err)
+		softib_item_detach(item);
+	return err;
 }
 
 void softib_item_detach(struct softib_item *item)
@@ -191,6 +198,8 @@ void softib_item_detach(struct softib_item *item)
 	if (item->hca)
 		softib_hca_detach(item->hca);
 	item->hca = NULL;
+	kfree(item->profile);
+	item->profile = NULL;
 	kfree(item->off_device);
 	item->off_device = NULL;
 }
@@ -203,9 +212,11 @@ static int item_power_off(struct softib_item *item)
 	if (item->hca && !name)
 		return softib_error_no_memory();
 	softib_topology_set_power(item->node, SOFTIB_POWER_OFF);
-	if (item->hca)
+	if (item->hca) {
 		softib_hca_report_fatal(item->hca);
-	softib_item_detach(item);
+		softib_hca_detach(item->hca);
+	}
+	item->hca = NULL;
 	item->off_device = name;
 	softib_topology_reset(item->node);
 	return 0;

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A node as configured: what it will be, and what it has become while it is live. */
+/* What the files of the configfs tree share: a node as it is configured, and the parsers. */
 #ifndef SOFTIB_CONFIGFS_ITEM_H
 #define SOFTIB_CONFIGFS_ITEM_H
 
 #include <linux/configfs.h>
 
-#include "fabric/node.h"
+#include "fabric/topology.h"
+#include "link/udp.h"
 #include "verbs/device.h"
 
 struct softib_address {
@@ -21,6 +22,7 @@ struct softib_address {
  * @spec: its identity, where a system GUID of 0 stands for the node GUID
  * @addresses: by port number, or NULL if all are the defaults
  * @options: for the next attach
+ * @profile: the strict mode and limits with which it was attached, or NULL if it is not
  * @node: NULL unless it is live
  * @hca: NULL unless it is attached and has power
  * @off_device: the name of its device while that has no power, or NULL
@@ -32,6 +34,7 @@ struct softib_item {
 	struct softib_node_spec spec;
 	struct softib_address *addresses;
 	struct softib_hca_options options;
+	struct softib_hca_profile *profile;
 	struct softib_node *node;
 	struct softib_hca *hca;
 	char *off_device;
@@ -67,32 +70,63 @@ void softib_item_detach(struct softib_item *item);
 const char *softib_item_device(const struct softib_item *item);
 int softib_item_set_power(struct softib_item *item, enum softib_power power);
 
-/* incident.c */
-const char *softib_power_name(const struct softib_node *node);
-ssize_t softib_show_power(struct config_item *ci, char *page);
-int softib_store_power(struct config_item *ci, char *text);
-int softib_store_counter(struct config_item *ci, char *text);
-
 /* inject.c */
 int softib_store_inject(struct config_item *ci, char *text);
-
-/* settings.c */
-extern struct configfs_attribute *softib_root_attrs[];
 
 /* node.c */
 extern const struct config_item_type softib_node_item_type;
 
+const char *softib_power_name(const struct softib_node *node);
 const char *softib_node_type_name(enum softib_node_type type);
 
 /* port.c */
 struct config_item *softib_make_port_item(struct config_group *node, const char *name);
 
-/* default.c */
-int softib_default_build(struct config_group *folder, unsigned int hcas);
-void softib_default_destroy(struct config_group *folder);
-
 /* snapshot.c */
 ssize_t softib_snapshot(char *buf, size_t size);
 void softib_snapshot_discard(void);
+
+/* parse.c reads what is written to attributes, and records the reason for each error. */
+
+/* Applies a write, given as a string without its final newline, under softib_config_lock. */
+typedef int softib_store_fn(struct config_item *ci, char *text);
+/* Formats a value under softib_config_lock. */
+typedef ssize_t softib_show_fn(struct config_item *ci, char *page);
+
+ssize_t softib_store(struct config_item *ci, const char *page, size_t len, softib_store_fn *store);
+ssize_t softib_show(struct config_item *ci, char *page, softib_show_fn *show);
+
+/* Each defines attr_NAME over show_NAME(), store_NAME() or both. */
+#define SOFTIB_ATTR_RO(name)								\
+	static ssize_t name##_show(struct config_item *ci, char *page)			\
+	{										\
+		return softib_show(ci, page, show_##name);				\
+	}										\
+	CONFIGFS_ATTR_RO(, name)
+
+#define SOFTIB_ATTR_WO(name)								\
+	static ssize_t name##_store(struct config_item *ci, const char *page, size_t len) \
+	{										\
+		return softib_store(ci, page, len, store_##name);			\
+	}										\
+	CONFIGFS_ATTR_WO(, name)
+
+#define SOFTIB_ATTR_RW(name)								\
+	static ssize_t name##_show(struct config_item *ci, char *page)			\
+	{										\
+		return softib_show(ci, page, show_##name);				\
+	}										\
+	static ssize_t name##_store(struct config_item *ci, const char *page, size_t len) \
+	{										\
+		return softib_store(ci, page, len, store_##name);			\
+	}										\
+	CONFIGFS_ATTR(, name)
+
+int softib_parse_name(const char *name);
+int softib_parse_device_name(const char *name);
+int softib_parse_words(char *text, char **words, int min, int max, const char *form);
+int softib_parse_number(const char *text, const char *what, u64 min, u64 max, u64 *value);
+int softib_parse_rate(const char *text, struct softib_rate *rate);
+int softib_parse_udp(char *local, char *remote, struct softib_udp_config *config);
 
 #endif /* SOFTIB_CONFIGFS_ITEM_H */

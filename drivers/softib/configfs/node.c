@@ -3,9 +3,7 @@
 #include <linux/module.h>
 
 #include "configfs/item.h"
-#include "configfs/parse.h"
-#include "fabric/cabling.h"
-#include "fabric/error.h"
+#include "fabric/state.h"
 #include "fabric/topology.h"
 #include "mgmt/client.h"
 #include "verbs/device.h"
@@ -285,24 +283,88 @@ static int store_strict_dma(struct config_item *ci, char *text)
 
 SOFTIB_ATTR_RW(strict_dma);
 
-static ssize_t power_show(struct config_item *ci, char *page)
+static const char *const power_names[] = {
+	[SOFTIB_POWER_ON] = "on",
+	[SOFTIB_POWER_OFF] = "off",
+	[SOFTIB_POWER_HUNG] = "hang",
+	[SOFTIB_POWER_FAILED] = "failed",
+};
+
+const char *softib_power_name(const struct softib_node *node)
 {
-	return softib_show(ci, page, softib_show_power);
+	return power_names[node->power];
 }
 
-static ssize_t power_store(struct config_item *ci, const char *page, size_t len)
+static ssize_t show_power(struct config_item *ci, char *page)
 {
-	return softib_store(ci, page, len, softib_store_power);
+	struct softib_item *item = to_softib_item(ci);
+
+	return softib_item_require_live(item) ?:
+	       sprintf(page, "%s\n", softib_power_name(item->node));
 }
 
-CONFIGFS_ATTR(, power);
-
-static ssize_t counter_store(struct config_item *ci, const char *page, size_t len)
+static int store_power(struct config_item *ci, char *text)
 {
-	return softib_store(ci, page, len, softib_store_counter);
+	int power = match_string(power_names, SOFTIB_POWER_FAILED, text);
+	struct softib_item *item = to_softib_item(ci);
+
+	if (power < 0)
+		return softib_errorf(-EINVAL, "power is on, off or hang, not \"%s\"", text);
+	return softib_item_require_live(item) ?: softib_item_set_power(item, power);
 }
 
-CONFIGFS_ATTR_WO(, counter);
+SOFTIB_ATTR_RW(power);
+
+static int find_counter(const char *name)
+{
+	int counter;
+
+	for (counter = 0; counter < SOFTIB_COUNTERS; counter++)
+		if (!strcasecmp(name, softib_counter_name(counter)))
+			return counter;
+	return softib_errorf(-EINVAL, "no counter is named %s", name);
+}
+
+static int change_counter(struct softib_port *port, char *text)
+{
+	char *name = strsep(&text, "="), *plus = strchr(name, '+');
+	int counter, err;
+	u64 value;
+
+	if (!text || (plus && plus[1]))
+		return softib_errorf(-EINVAL, "expected NAME=VALUE or NAME+=VALUE");
+	if (plus)
+		*plus = '\0';
+	counter = find_counter(name);
+	err = counter < 0 ? counter : softib_parse_number(text, name, 0, U64_MAX, &value);
+	if (err)
+		return err;
+
+	spin_lock_irq(&softib_state_lock);
+	err = (plus ? softib_counter_add : softib_counter_set)(&port->counters, counter, value);
+	spin_unlock_irq(&softib_state_lock);
+	return err;
+}
+
+static int store_counter(struct config_item *ci, char *text)
+{
+	struct softib_item *item = to_softib_item(ci);
+	struct softib_port *port;
+	char *words[2];
+	int err;
+
+	err = softib_item_require_live(item) ?:
+	      softib_parse_words(text, words, 2, 2, "PORT NAME=VALUE, or PORT NAME+=VALUE");
+	if (err)
+		return err;
+	if (softib_node_is_switch(item->node) && !strcmp(words[0], "0"))
+		port = softib_node_port(item->node, 0);
+	else
+		port = softib_topology_port(item->node, words[0]);
+	return PTR_ERR_OR_ZERO(port) ?: change_counter(port, words[1]);
+}
+
+SOFTIB_ATTR_WO(counter);
 
 static ssize_t inject_store(struct config_item *ci, const char *page, size_t len)
 {

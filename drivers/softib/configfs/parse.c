@@ -7,8 +7,7 @@
 #include <net/ipv6.h>
 #include <rdma/ib_verbs.h>
 
-#include "configfs/parse.h"
-#include "fabric/error.h"
+#include "configfs/item.h"
 #include "fabric/state.h"
 #include "fabric/topology.h"
 

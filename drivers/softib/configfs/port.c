@@ -4,10 +4,7 @@
 #include <linux/slab.h>
 
 #include "configfs/item.h"
-#include "configfs/parse.h"
-#include "fabric/cabling.h"
-#include "fabric/error.h"
-#include "fabric/link_state.h"
+#include "fabric/state.h"
 #include "fabric/topology.h"
 
 static struct softib_cable *cable_of(struct config_item *ci)

@@ -1,13 +1,168 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The top of the configfs tree: the settings of the whole fabric, the groups, and the default. */
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "configfs/item.h"
-#include "configfs/parse.h"
 #include "configfs/root.h"
-#include "fabric/error.h"
-#include "fabric/state.h"
+#include "fabric/pace/pace.h"
+
+static ssize_t root_error_show(struct config_item *ci, char *page)
+{
+	return softib_error_read(page);
+}
+
+CONFIGFS_ATTR_RO(root_, error);
+
+static ssize_t show_pace(struct config_item *ci, char *page)
+{
+	return sprintf(page, "%u\n", softib_pace_divisor);
+}
+
+static int store_pace(struct config_item *ci, char *text)
+{
+	u64 divisor;
+	int err;
+
+	err = softib_parse_number(text, "pace", 0, SOFTIB_MAX_DIVISOR, &divisor);
+	if (err)
+		return err;
+	softib_pace_set(divisor);
+	softib_routes_changed();
+	return 0;
+}
+SOFTIB_ATTR_RW(pace);
+
+static ssize_t show_strict(struct config_item *ci, char *page)
+{
+	return sprintf(page, "%u\n", softib_profile.strict_seed);
+}
+
+static int store_strict(struct config_item *ci, char *text)
+{
+	u64 seed;
+	int err;
+
+	err = softib_parse_number(text, "strict", 0, U32_MAX, &seed);
+	if (!err)
+		softib_profile.strict_seed = seed;
+	return err;
+}
+SOFTIB_ATTR_RW(strict);
+
+static ssize_t show_limits(struct config_item *ci, char *page)
+{
+	enum softib_limit limit;
+	int len = 0;
+
+	for (limit = 0; limit < SOFTIB_LIMITS; limit++)
+		len += sprintf(page + len, "%s=%llu%c", softib_limit_range(limit)->name,
+			       softib_profile.limits[limit],
+			       limit == SOFTIB_LIMITS - 1 ? '\n' : ' ');
+	return len;
+}
+
+static int parse_limit(char *text, u64 *limits)
+{
+	const char *name = strsep(&text, "=");
+	enum softib_limit limit;
+
+	for (limit = 0; text && limit < SOFTIB_LIMITS; limit++) {
+		const struct softib_limit_range *range = softib_limit_range(limit);
+
+		if (!strcmp(name, range->name))
+			return softib_parse_number(text, name, range->least, range->most,
+						   &limits[limit]);
+	}
+	return softib_errorf(-EINVAL, "expected the NAME=VALUE of a limit, not \"%s\"", name);
+}
+
+static int store_limits(struct config_item *ci, char *text)
+{
+	char *words[SOFTIB_LIMITS + 1] = {}, **word;
+	u64 limits[SOFTIB_LIMITS];
+	int err;
+
+	softib_limits_reset(limits);
+	err = softib_parse_words(text, words, 0, SOFTIB_LIMITS, "each limit once at most");
+	for (word = words; !err && *word; word++)
+		err = parse_limit(*word, limits);
+	if (!err)
+		memcpy(softib_profile.limits, limits, sizeof(limits));
+	return err;
+}
+SOFTIB_ATTR_RW(limits);
+
+static struct configfs_attribute *root_attrs[] = {
+	&root_attr_error,
+	&attr_pace,
+	&attr_strict,
+	&attr_limits,
+	NULL
+};
+
+#define DEFAULT_SWITCH_PORTS	36U
+
+static struct softib_item *add_node(struct config_group *folder, const char *name,
+				    enum softib_node_type type, u8 ports)
+{
+	struct softib_item *item;
+	int err;
+
+	item = softib_item_create(config_item_name(&folder->cg_item), name, &softib_node_item_type);
+	if (!item)
+		return ERR_PTR(-ENOMEM);
+	configfs_add_default_group(&item->group, folder);
+	item->spec.type = type;
+	item->spec.port_count = ports;
+	err = softib_item_go_live(item);
+	return err ? ERR_PTR(err) : item;
+}
+
+static int add_hca(struct config_group *folder, struct softib_node *sw, u8 index)
+{
+	char name[sizeof("softib255")];
+	struct softib_item *item;
+
+	snprintf(name, sizeof(name), "softib%u", index);
+	item = add_node(folder, name, SOFTIB_NODE_CA, 1);
+	if (IS_ERR(item))
+		return PTR_ERR(item);
+	return softib_cable_connect(softib_node_port(item->node, 1),
+				    softib_node_port(sw, index + 1), SOFTIB_DEFAULT_RATE) ?:
+	       softib_item_attach(item, name);
+}
+
+/* The switch goes last, so that the HCAs' users can still say their goodbyes. */
+static void default_destroy(struct config_group *folder)
+{
+	struct config_group *group;
+
+	mutex_lock(&softib_config_lock);
+	list_for_each_entry_reverse(group, &folder->default_groups, group_entry)
+		softib_item_retire(to_softib_item(&group->cg_item));
+	mutex_unlock(&softib_config_lock);
+	configfs_remove_default_groups(folder);
+}
+
+/* Fills a group that is not yet registered. On failure it is empty again. */
+static int default_build(struct config_group *folder, unsigned int hcas)
+{
+	struct softib_item *sw;
+	unsigned int i;
+	int err;
+
+	mutex_lock(&softib_config_lock);
+	sw = add_node(folder, "sw0", SOFTIB_NODE_SWITCH, max(hcas, DEFAULT_SWITCH_PORTS));
+	err = PTR_ERR_OR_ZERO(sw);
+	for (i = 0; i < hcas && !err; i++)
+		err = add_hca(folder, sw->node, i);
+	mutex_unlock(&softib_config_lock);
+
+	if (err)
+		default_destroy(folder);
+	return err;
+}
 
 static struct config_group default_folder;
 
@@ -85,7 +240,7 @@ static struct configfs_group_operations root_group_ops = {
 static const struct config_item_type root_type = {
 	.ct_owner = THIS_MODULE,
 	.ct_group_ops = &root_group_ops,
-	.ct_attrs = softib_root_attrs,
+	.ct_attrs = root_attrs,
 	.ct_bin_attrs = root_bin_attrs,
 };
 
@@ -102,7 +257,7 @@ int softib_configfs_init(unsigned int default_hcas)
 	config_group_init_type_name(&subsystem.su_group, "softib", &root_type);
 	config_group_init_type_name(&default_folder, "default", &folder_type);
 	if (default_hcas) {
-		err = softib_default_build(&default_folder, default_hcas);
+		err = default_build(&default_folder, default_hcas);
 		if (err)
 			goto destroy_cache;
 		configfs_add_default_group(&default_folder, &subsystem.su_group);
@@ -112,7 +267,7 @@ int softib_configfs_init(unsigned int default_hcas)
 	if (!err)
 		return 0;
 
-	softib_default_destroy(&default_folder);
+	default_destroy(&default_folder);
 destroy_cache:
 	kmem_cache_destroy(softib_item_cache);
 	return err;
@@ -122,7 +277,7 @@ destroy_cache:
 void softib_configfs_exit(void)
 {
 	configfs_unregister_subsystem(&subsystem);
-	softib_default_destroy(&default_folder);
+	default_destroy(&default_folder);
 	softib_snapshot_discard();
 	kmem_cache_destroy(softib_item_cache);
 }

@@ -5,7 +5,7 @@
 #include <softib/compat.h>
 
 #include "configfs/item.h"
-#include "fabric/cabling.h"
+#include "fabric/topology.h"
 #include "link/udp.h"
 #include "mgmt/client.h"
 
@@ -105,8 +105,8 @@ static void put_node(struct text *text, const struct softib_item *item)
 static void put_load(struct text *text, const struct softib_port *a, const struct softib_port *b)
 {
 	put(text, " mbps=%u sent=%llu,%llu waited=%llu,%llu", softib_rate_mbps(a->active),
-	    softib_traffic_bytes(&a->counters.xmit) / 4,
-	    b ? softib_traffic_bytes(&b->counters.xmit) / 4 : 0,
+	    softib_counter_metered(&a->counters, SOFTIB_XMIT_WORDS),
+	    b ? softib_counter_metered(&b->counters, SOFTIB_XMIT_WORDS) : 0,
 	    READ_ONCE(a->counters.waited), b ? READ_ONCE(b->counters.waited) : 0);
 }
 

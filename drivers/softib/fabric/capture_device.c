@@ -6,9 +6,7 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
-#include "fabric/cabling.h"
-#include "fabric/error.h"
-#include "fabric/init.h"
+#include "fabric/state.h"
 #include "fabric/topology.h"
 #include "link/capture.h"
 

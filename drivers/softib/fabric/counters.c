@@ -1,134 +1,167 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/bits.h>
+/* A port's performance counters. This file compiles in user space. */
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/slab.h>
 
 #include "fabric/counters.h"
 
-static struct softib_traffic_detail *provide_detail(struct softib_traffic *traffic)
-{
-	struct softib_traffic_detail *detail = READ_ONCE(traffic->detail);
+#define COUNTER_GFP	(GFP_ATOMIC | __GFP_NOWARN)
+#define WORD_BYTES	4
 
-	if (detail)
-		return detail;
-	detail = kzalloc(sizeof(*detail), GFP_ATOMIC | __GFP_NOWARN);
-	if (cmpxchg(&traffic->detail, NULL, detail))
-		kfree(detail);
-	return READ_ONCE(traffic->detail);
+/* A traffic counter was set to @value when its meters stood at @metered. */
+struct softib_preset {
+	u64 value;
+	u64 metered;
+};
+
+/* Each traffic counter sums the words or the packets of some meters of one direction. */
+static const struct {
+	enum softib_direction direction;
+	bool words, unicast, multicast;
+} sums[SOFTIB_TRAFFIC_COUNTERS] = {
+	[SOFTIB_XMIT_WORDS]	= { SOFTIB_XMIT, .words = true },
+	[SOFTIB_RCV_WORDS]	= { SOFTIB_RCV, .words = true },
+	[SOFTIB_XMIT_PACKETS]	= { SOFTIB_XMIT, .unicast = true, .multicast = true },
+	[SOFTIB_RCV_PACKETS]	= { SOFTIB_RCV, .unicast = true, .multicast = true },
+	[SOFTIB_XMIT_UNICAST]	= { SOFTIB_XMIT, .unicast = true },
+	[SOFTIB_RCV_UNICAST]	= { SOFTIB_RCV, .unicast = true },
+	[SOFTIB_XMIT_MULTICAST]	= { SOFTIB_XMIT, .multicast = true },
+	[SOFTIB_RCV_MULTICAST]	= { SOFTIB_RCV, .multicast = true },
+};
+
+#define for_each_meter(meter, counters, direction) \
+	for ((meter) = &(counters)->meters[direction]; (meter); (meter) = READ_ONCE((meter)->next))
+
+/* Returns the meter that counts packets like @hdr, or NULL if there is no memory for a new one. */
+struct softib_meter *softib_meter_get(struct softib_port_counters *counters,
+				      enum softib_direction direction, const struct softib_hdr *hdr)
+{
+	const bool multicast = softib_lid_is_multicast(hdr->dlid);
+	struct softib_meter *meter, *new;
+
+	for_each_meter(meter, counters, direction) {
+		if (meter->sl == hdr->sl && meter->multicast == multicast)
+			break;
+		if (READ_ONCE(meter->next))
+			continue;
+		new = kzalloc(sizeof(*new), COUNTER_GFP);
+		if (!new)
+			return NULL;
+		new->sl = hdr->sl;
+		new->multicast = multicast;
+		if (cmpxchg(&meter->next, NULL, new))
+			kfree(new);
+	}
+	return meter;
 }
 
-/* Returns the detail, with its counters for the direct path, or NULL without memory. */
-struct softib_traffic_detail *softib_traffic_prepare_direct(struct softib_traffic *traffic)
+/* Lets each CPU count by itself. Without memory for that, the meter is only slower. */
+void softib_meter_spread(struct softib_meter *meter)
 {
-	struct softib_traffic_detail *detail = provide_detail(traffic);
-	struct softib_direct_traffic __percpu *direct;
+	struct softib_tally __percpu *shares;
 
-	if (!detail || READ_ONCE(detail->direct))
-		return detail;
-	direct = alloc_percpu_gfp(struct softib_direct_traffic, GFP_ATOMIC | __GFP_NOWARN);
-	if (cmpxchg(&detail->direct, NULL, direct))
-		free_percpu(direct);
-	return READ_ONCE(detail->direct) ? detail : NULL;
+	if (READ_ONCE(meter->shares))
+		return;
+	shares = alloc_percpu_gfp(struct softib_tally, COUNTER_GFP);
+	if (cmpxchg(&meter->shares, NULL, shares))
+		free_percpu(shares);
 }
 
-void softib_traffic_destroy(struct softib_traffic *traffic)
+static struct softib_tally meter_read(const struct softib_meter *meter)
 {
-	if (traffic->detail)
-		free_percpu(traffic->detail->direct);
-	kfree(traffic->detail);
-}
-
-static struct softib_direct_traffic traffic_sum_direct(const struct softib_traffic *traffic)
-{
-	const struct softib_traffic_detail *detail = READ_ONCE(traffic->detail);
-	struct softib_direct_traffic __percpu *direct = detail ? READ_ONCE(detail->direct) : NULL;
-	struct softib_direct_traffic sum = {};
+	struct softib_tally sum = { atomic64_read(&meter->packets), atomic64_read(&meter->bytes) };
+	struct softib_tally __percpu *shares = READ_ONCE(meter->shares);
 	int cpu;
 
-	if (!direct)
+	if (!shares)
 		return sum;
 	for_each_possible_cpu(cpu) {
-		sum.packets += READ_ONCE(per_cpu_ptr(direct, cpu)->packets);
-		sum.bytes += READ_ONCE(per_cpu_ptr(direct, cpu)->bytes);
+		sum.packets += READ_ONCE(per_cpu_ptr(shares, cpu)->packets);
+		sum.bytes += READ_ONCE(per_cpu_ptr(shares, cpu)->bytes);
 	}
 	return sum;
 }
 
-u64 softib_traffic_bytes(const struct softib_traffic *traffic)
+static void meters_destroy(struct softib_meter *first)
 {
-	return atomic64_read(&traffic->bytes) + traffic_sum_direct(traffic).bytes;
-}
+	struct softib_meter *meter, *next;
 
-static u64 traffic_unicast(const struct softib_traffic *traffic)
-{
-	return atomic64_read(&traffic->unicast) + traffic_sum_direct(traffic).packets;
-}
-
-static u64 traffic_since_power_on(const struct softib_port_counters *counters,
-				  enum softib_counter counter)
-{
-	const struct softib_traffic *traffic = counter % 2 ? &counters->rcv : &counters->xmit;
-
-	switch (counter) {
-	case SOFTIB_XMIT_WORDS:
-	case SOFTIB_RCV_WORDS:
-		return softib_traffic_bytes(traffic) / 4;
-	case SOFTIB_XMIT_PACKETS:
-	case SOFTIB_RCV_PACKETS:
-		return traffic_unicast(traffic) + atomic64_read(&traffic->multicast);
-	case SOFTIB_XMIT_UNICAST:
-	case SOFTIB_RCV_UNICAST:
-		return traffic_unicast(traffic);
-	default:
-		return atomic64_read(&traffic->multicast);
+	for (meter = first; meter; meter = next) {
+		next = meter->next;
+		free_percpu(meter->shares);
+		if (meter != first)
+			kfree(meter);
 	}
+}
+
+void softib_counters_destroy(struct softib_port_counters *counters)
+{
+	meters_destroy(&counters->meters[SOFTIB_XMIT]);
+	meters_destroy(&counters->meters[SOFTIB_RCV]);
+	kfree(counters->presets);
+}
+
+/* Returns what a traffic counter would show if it had never been set. This needs no lock. */
+u64 softib_counter_metered(const struct softib_port_counters *counters, enum softib_counter counter)
+{
+	const struct softib_meter *meter;
+	u64 sum = 0;
+
+	for_each_meter(meter, counters, sums[counter].direction) {
+		if (sums[counter].words)
+			sum += meter_read(meter).bytes / WORD_BYTES;
+		else if (meter->multicast ? sums[counter].multicast : sums[counter].unicast)
+			sum += meter_read(meter).packets;
+	}
+	return sum;
+}
+
+static u64 add_saturating(u64 a, u64 b)
+{
+	return a + min(b, U64_MAX - a);
 }
 
 u64 softib_counter_read(const struct softib_port_counters *counters, enum softib_counter counter)
 {
-	const struct softib_traffic_offsets *offsets = counters->offsets;
-	u64 traffic, value;
+	struct softib_preset preset = {};
 
 	if (counter >= SOFTIB_TRAFFIC_COUNTERS)
 		return (u32)atomic_read(&counters->errors[counter - SOFTIB_TRAFFIC_COUNTERS]);
-	traffic = traffic_since_power_on(counters, counter);
-	if (!offsets)
-		return traffic;
-	value = traffic + offsets->value[counter];
-	return offsets->raised & BIT(counter) && value < traffic ? U64_MAX : value;
+	if (counters->presets)
+		preset = counters->presets[counter];
+	return add_saturating(preset.value,
+			      softib_counter_metered(counters, counter) - preset.metered);
 }
 
 /* Counters stop at their largest value. An attribute's field may be narrower still. */
 int softib_counter_set(struct softib_port_counters *counters, enum softib_counter counter,
 		       u64 value)
 {
-	u64 most = counter == SOFTIB_XMIT_WAIT ? U32_MAX : SOFTIB_ERROR_COUNTER_MAX, traffic;
-	struct softib_traffic_offsets *offsets;
+	const u64 most = counter == SOFTIB_XMIT_WAIT ? U32_MAX : SOFTIB_ERROR_COUNTER_MAX;
 
 	if (counter >= SOFTIB_TRAFFIC_COUNTERS) {
 		atomic_set(&counters->errors[counter - SOFTIB_TRAFFIC_COUNTERS], min(value, most));
 		return 0;
 	}
-	offsets = counters->offsets ?: kzalloc(sizeof(*offsets), GFP_ATOMIC | __GFP_NOWARN);
-	if (!offsets)
+	if (!counters->presets)
+		counters->presets = kcalloc(SOFTIB_TRAFFIC_COUNTERS, sizeof(*counters->presets),
+					    COUNTER_GFP);
+	if (!counters->presets)
 		return -ENOMEM;
-	counters->offsets = offsets;
-	traffic = traffic_since_power_on(counters, counter);
-	offsets->value[counter] = value - traffic;
-	offsets->raised = (offsets->raised & ~BIT(counter)) | (value > traffic) << counter;
+	counters->presets[counter].value = value;
+	counters->presets[counter].metered = softib_counter_metered(counters, counter);
 	return 0;
 }
 
 int softib_counter_add(struct softib_port_counters *counters, enum softib_counter counter,
 		       u64 amount)
 {
-	u64 value = softib_counter_read(counters, counter);
-
-	return softib_counter_set(counters, counter, value + min(amount, U64_MAX - value));
+	return softib_counter_set(counters, counter,
+				  add_saturating(softib_counter_read(counters, counter), amount));
 }
 
-/* Under the pacing lock. If a manager resets the counter just then, the reset wins. */
+/* Adds to PortXmitWait, under the pacing lock. If a manager resets it just then, the reset wins. */
 void softib_count_wait(struct softib_port_counters *counters, u64 ticks)
 {
 	atomic_t *wait = &counters->errors[SOFTIB_XMIT_WAIT - SOFTIB_TRAFFIC_COUNTERS];
@@ -138,28 +171,18 @@ void softib_count_wait(struct softib_port_counters *counters, u64 ticks)
 	WRITE_ONCE(counters->waited, counters->waited + ticks);
 }
 
-void softib_count_sl(struct softib_traffic *traffic, u8 sl, u32 bytes)
+/* Returns one SL's counter of PortXmitDataSL or PortRcvDataSL, after any reset. */
+u64 softib_sl_words(struct softib_port_counters *counters, enum softib_direction direction, u8 sl,
+		    bool reset)
 {
-	struct softib_traffic_detail *detail = provide_detail(traffic);
-
-	if (detail)
-		atomic64_add(bytes, &detail->sl_bytes[sl]);
-}
-
-u64 softib_sl_words(struct softib_traffic *traffic, u8 sl, bool reset)
-{
-	struct softib_traffic_detail *detail = reset ? provide_detail(traffic) :
-						       READ_ONCE(traffic->detail);
+	struct softib_meter *meter;
 	u64 bytes = 0;
-	unsigned int other;
 
-	/* Before the total, which is counted first. */
-	for (other = 1; detail && other < SOFTIB_SLS; other++)
-		if (!sl || other == sl)
-			bytes += atomic64_read(&detail->sl_bytes[other]);
-	if (!sl)
-		bytes = softib_traffic_bytes(traffic) - bytes;
-	if (detail && reset)
-		detail->at_reset[sl] = bytes;
-	return (bytes - (detail ? min(detail->at_reset[sl], bytes) : 0)) / 4;
+	for_each_meter(meter, counters, direction) {
+		if (meter->sl == sl && reset)
+			meter->sl_reset = meter_read(meter).bytes;
+		else if (meter->sl == sl)
+			bytes += meter_read(meter).bytes - meter->sl_reset;
+	}
+	return bytes / WORD_BYTES;
 }

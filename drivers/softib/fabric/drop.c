@@ -2,7 +2,7 @@
 
 #include <linux/printk.h>
 
-#include "fabric/drop.h"
+#include "fabric/hop.h"
 #include "fabric/node.h"
 
 #define CREATE_TRACE_POINTS

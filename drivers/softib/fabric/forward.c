@@ -6,9 +6,8 @@
 
 #include <linux/bitops.h>
 
-#include "fabric/forward.h"
 #include "fabric/hop.h"
-#include "fabric/pace.h"
+#include "fabric/pace/pace.h"
 #include "fabric/state.h"
 #include "link/cable.h"
 #include "link/capture.h"
@@ -38,9 +37,13 @@ static void forward_discard(struct softib_port *port, enum softib_drop reason,
 	softib_packet_free(packet);
 }
 
-static void forward_count(struct softib_traffic *traffic, const struct softib_hdr *hdr)
+static void forward_count(struct softib_port *port, enum softib_direction direction,
+			  const struct softib_hdr *hdr)
 {
-	softib_traffic_add(traffic, hdr->dlid, hdr->sl, 1, softib_packet_bytes(hdr));
+	struct softib_meter *meter = softib_meter_get(&port->counters, direction, hdr);
+
+	if (meter)
+		softib_meter_add(meter, 1, softib_packet_bytes(hdr));
 }
 
 static void forward_enqueue(struct journey *journey, struct softib_port *in,
@@ -101,7 +104,7 @@ static void forward_launch(struct journey *journey, struct softib_port *out,
 			   struct softib_cable *cable, struct softib_packet *packet)
 {
 	packet->flow = NULL;
-	forward_count(&out->counters.xmit, &packet->hdr);
+	forward_count(out, SOFTIB_XMIT, &packet->hdr);
 	if (softib_cable_is_plain(cable)) {
 		forward_enqueue(journey, softib_cable_peer(cable, out), packet, false);
 		return;
@@ -225,7 +228,7 @@ static void forward_originate(struct journey *journey, struct softib_port *port,
 	struct softib_packet *copy;
 
 	if (softib_node_is_switch(port->node)) {
-		forward_count(&port->counters.xmit, hdr);
+		forward_count(port, SOFTIB_XMIT, hdr);
 		forward_relay(journey, port, packet);
 		return;
 	}
@@ -304,7 +307,7 @@ static void forward_deliver(struct journey *journey, struct softib_port *in,
 	}
 
 	if (end != in && hdr->dlid != SOFTIB_LID_PERMISSIVE)
-		forward_count(&end->counters.rcv, hdr);
+		forward_count(end, SOFTIB_RCV, hdr);
 	if (is_mad(hdr))
 		forward_mad(journey, in, packet);
 	else
@@ -322,7 +325,7 @@ static void forward_receive(struct journey *journey, struct softib_port *in,
 		return;
 	}
 
-	forward_count(&in->counters.rcv, hdr);
+	forward_count(in, SOFTIB_RCV, hdr);
 	if (!softib_inbound_pkey_ok(in, hdr))
 		forward_discard(in, SOFTIB_DROP_INBOUND_PKEY, packet);
 	else if (softib_is_management(hdr) && hdr->dlid == SOFTIB_LID_PERMISSIVE)

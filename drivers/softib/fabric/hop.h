@@ -1,15 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The decisions that a packet meets at each port. The forwarder and the route
- * cache both ask here, so the two paths cannot disagree.
+ * The decisions that a packet meets at each port. The forwarder and the route cache both ask
+ * here, so the two paths cannot disagree.
  */
 #ifndef SOFTIB_FABRIC_HOP_H
 #define SOFTIB_FABRIC_HOP_H
 
-#include "fabric/drop.h"
 #include "fabric/node.h"
 
-/* Twice the longest directed route. A packet that passes more switches is in a loop. */
+/* Why the fabric loses a packet */
+enum softib_drop {
+	SOFTIB_DROP_NONE,
+	SOFTIB_DROP_PORT_NOT_ACTIVE,
+	SOFTIB_DROP_TOO_LONG,
+	SOFTIB_DROP_NO_VL,
+	SOFTIB_DROP_OUTBOUND_PKEY,
+	SOFTIB_DROP_INBOUND_PKEY,
+	SOFTIB_DROP_CONGESTION,
+	SOFTIB_DROP_STORM,
+	SOFTIB_DROP_DAMAGED,
+	SOFTIB_DROP_WRONG_LID,
+	SOFTIB_DROP_WRONG_VL,
+	SOFTIB_DROP_UNROUTED,
+	SOFTIB_DROP_LOOP,
+	SOFTIB_DROP_BAD_PATH,
+	SOFTIB_DROP_HOQ_LIFETIME,
+	SOFTIB_DROP_STALLED,
+};
+
+void softib_drop_report(struct softib_port *port, enum softib_drop reason,
+			const struct softib_hdr *hdr);
+
+/* This is twice the longest directed route. A packet that passes more switches is in a loop. */
 #define SOFTIB_MAX_HOPS	126
 
 /* Where a MAD goes after a node has looked at it. */
@@ -54,7 +76,7 @@ static inline bool softib_inbound_pkey_ok(const struct softib_port *in,
 	       softib_port_may_use_pkey(in, hdr->pkey);
 }
 
-/* A switch's output port for a unicast LID, or NULL. */
+/* Returns a switch's output port for a unicast LID, or NULL. */
 static inline struct softib_port *softib_linear_lookup(struct softib_node *node, u16 dlid)
 {
 	if (dlid > READ_ONCE(node->linear_top))
@@ -62,7 +84,7 @@ static inline struct softib_port *softib_linear_lookup(struct softib_node *node,
 	return softib_node_port(node, softib_table_byte(&node->linear, dlid));
 }
 
-/* Bit n stands for port 16 * @position + n. */
+/* Returns a mask of output ports, in which bit n stands for port 16 * @position + n. */
 static inline u16 softib_multicast_lookup(const struct softib_node *node, u16 dlid, u32 position)
 {
 	u32 index = dlid - SOFTIB_LID_MULTICAST, offset;
@@ -90,7 +112,7 @@ static inline u8 softib_sl_to_vl(const struct softib_port *in, const struct soft
  * @hdr: its headers, whose length is not looked at
  * @vl: receives its virtual lane on the next cable
  *
- * Return: why not, or SOFTIB_DROP_NONE.
+ * Return: SOFTIB_DROP_NONE if it may, or else the reason.
  */
 static inline enum softib_drop softib_egress_check(const struct softib_port *in,
 						   const struct softib_port *out,

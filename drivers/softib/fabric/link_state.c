@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The physical link: when the ports at a cable's ends go up and down. */
 #include <linux/ktime.h>
 
-#include "fabric/link_state.h"
-#include "fabric/pace.h"
-#include "fabric/state.h"
+#include "fabric/pace/pace.h"
+#include "fabric/topology.h"
 #include "link/udp.h"
 
 static unsigned int end_count(const struct softib_cable *cable)
@@ -85,6 +84,29 @@ static void link_retrain(struct softib_cable *cable)
 	} else {
 		go_up(cable, cable->ends[1]->enabled);
 	}
+}
+
+/* Reports the events that were recorded in @port under the lock, now that it is dropped. */
+static void softib_port_notify(struct softib_port *port)
+{
+	struct softib_client *client;
+	unsigned long events, flags;
+	unsigned int event;
+
+	if (!READ_ONCE(port->events))
+		return;
+
+	spin_lock_irqsave(&softib_state_lock, flags);
+	events = port->events;
+	port->events = 0;
+	spin_unlock_irqrestore(&softib_state_lock, flags);
+
+	rcu_read_lock();
+	client = softib_port_client(port);
+	if (client)
+		for_each_set_bit(event, &events, BITS_PER_TYPE(port->events))
+			client->ops->event(client, port->number, event);
+	rcu_read_unlock();
 }
 
 static void notify_ends(struct softib_cable *cable)

@@ -3,12 +3,7 @@
 #ifndef SOFTIB_FABRIC_NODE_H
 #define SOFTIB_FABRIC_NODE_H
 
-#include <linux/rcupdate.h>
-#include <linux/types.h>
-
 #include "fabric/port.h"
-#include "fabric/table.h"
-#include "proto/arbiter.h"
 
 #define SOFTIB_MAX_NODE_PORTS		254
 #define SOFTIB_DESCRIPTION_BYTES	64
@@ -21,6 +16,39 @@
 #define SOFTIB_MFT_BLOCK_BYTES		64
 #define SOFTIB_SL_TO_VL_BYTES		8
 #define SOFTIB_GUID_BYTES		8
+#define SOFTIB_VL_ARB_ENTRIES		8
+#define SOFTIB_VL_ARB_BYTES		(2 * SOFTIB_VL_ARB_ENTRIES)
+
+#define SOFTIB_TABLE_CHUNK	1024U
+
+/*
+ * A sparse array of bytes, for the tables that a subnet manager programs. Only the chunks that
+ * have been written take memory, and other bytes read as @blank. Writers exclude each other.
+ * Readers need no lock, since nothing moves or is freed before the table is.
+ */
+struct softib_table {
+	u8 **chunks;
+	u32 size;
+	u8 blank;
+};
+
+/* Returns NULL for a blank chunk. @offset must be below the table's size. */
+static inline const u8 *softib_table_chunk(const struct softib_table *table, u32 offset)
+{
+	u8 **chunks = READ_ONCE(table->chunks);
+
+	return chunks ? READ_ONCE(chunks[offset / SOFTIB_TABLE_CHUNK]) : NULL;
+}
+
+static inline u8 softib_table_byte(const struct softib_table *table, u32 offset)
+{
+	const u8 *chunk = softib_table_chunk(table, offset);
+
+	return chunk ? READ_ONCE(chunk[offset % SOFTIB_TABLE_CHUNK]) : table->blank;
+}
+
+void softib_table_read(const struct softib_table *table, u32 offset, u8 *out, u32 len);
+int softib_table_write(struct softib_table *table, u32 offset, const u8 *in, u32 len);
 
 /* The values of NodeInfo. */
 enum softib_node_type {
@@ -42,11 +70,11 @@ struct softib_node_identity {
 	u32 vendor_id;
 	u32 revision;
 	u16 device_id;
-	/* Padded with NULs, and without one if it is full */
+	/* The description is padded with NULs, and has none if it fills the array. */
 	char description[SOFTIB_DESCRIPTION_BYTES];
 };
 
-/* What never changes while a node exists, but for the description. */
+/* Of this, only the description changes while the node exists. */
 struct softib_node_spec {
 	struct softib_node_identity identity;
 	u8 type;
@@ -58,7 +86,7 @@ struct softib_node {
 	struct softib_node_spec spec;
 	struct softib_client __rcu *client;
 
-	/* Under softib_state_lock. Tables hold their attributes' wire bytes. */
+	/* softib_state_lock guards these. A table holds its attribute's bytes, as on the wire. */
 	struct softib_table linear, multicast;
 	struct softib_table sl_to_vl, vl_arbitration, alias_guids;
 	u16 linear_top;
@@ -68,12 +96,12 @@ struct softib_node {
 	bool removed;
 	u8 power;
 
-	/* Under softib_config_lock */
+	/* softib_config_lock guards these. */
 	const char *name;
 	struct hlist_node by_name, by_guid;
 
 	struct rcu_head rcu;
-	/* From port 0 for a switch, and from port 1 otherwise */
+	/* A switch's ports begin with port 0, others' with port 1. */
 	struct softib_port ports[];
 };
 
@@ -97,13 +125,13 @@ static inline u8 softib_node_first_port(const struct softib_node *node)
 	return !softib_node_is_switch(node);
 }
 
-/* The length of node->ports. */
+/* Returns the length of node->ports. */
 static inline u32 softib_node_slots(const struct softib_node *node)
 {
 	return softib_node_port_count(node) + softib_node_is_switch(node);
 }
 
-/* NULL if the node has no such port. */
+/* Returns NULL if the node has no such port. */
 static inline struct softib_port *softib_node_port(struct softib_node *node, u32 number)
 {
 	u32 slot = number - softib_node_first_port(node);
@@ -124,15 +152,15 @@ static inline bool softib_port_is_end(const struct softib_port *port)
 	return !softib_node_is_switch(port->node) || !port->number;
 }
 
-/* The end port that speaks for @port. */
+/* Returns the port that holds the addresses and the agents for @port. */
 static inline struct softib_port *softib_end_port(struct softib_port *port)
 {
 	return softib_node_is_switch(port->node) ? port->node->ports : port;
 }
 
-static inline u32 softib_node_pkey_cap(const struct softib_node *node)
+static inline u32 softib_port_pkey_cap(const struct softib_port *port)
 {
-	return softib_node_is_switch(node) ? SOFTIB_SWITCH_PKEY_TABLE_LEN : SOFTIB_PKEY_TABLE_LEN;
+	return softib_port_is_end(port) ? SOFTIB_PKEY_TABLE_LEN : SOFTIB_SWITCH_PKEY_TABLE_LEN;
 }
 
 static inline u32 softib_mft_positions(const struct softib_node *node)
@@ -164,7 +192,7 @@ static inline u32 softib_alias_guid_offset(const struct softib_port *port, u32 i
 	return (softib_port_slot(port) * SOFTIB_GID_TABLE_LEN + index) * SOFTIB_GUID_BYTES;
 }
 
-/* For the nodes of one port. They are the most, and kmalloc() would add half to their size. */
+/* Most nodes have one port. They have a cache, because kmalloc() would round their size up. */
 extern struct kmem_cache *softib_node_cache;
 #define SOFTIB_CACHED_NODE_BYTES (sizeof(struct softib_node) + sizeof(struct softib_port))
 

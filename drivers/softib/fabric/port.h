@@ -8,15 +8,13 @@
 #ifndef SOFTIB_FABRIC_PORT_H
 #define SOFTIB_FABRIC_PORT_H
 
-#include <linux/bits.h>
 #include <linux/rcupdate.h>
-#include <linux/types.h>
 
 #include "fabric/counters.h"
 #include "link/rate.h"
-#include "proto/header.h"
 
-#define SOFTIB_PKEY_TABLE_LEN		64
+/* An end port has the P_Keys of a ConnectX. Other ports have those of a Mellanox switch. */
+#define SOFTIB_PKEY_TABLE_LEN		128
 #define SOFTIB_SWITCH_PKEY_TABLE_LEN	32
 #define SOFTIB_GID_TABLE_LEN		8
 
@@ -62,8 +60,7 @@ struct softib_end_info {
 	u64 guid;
 	u64 gid_prefix;
 	u64 mkey;
-	/* In seconds, or 0 while the lease is not running out */
-	u64 mkey_expiry;
+	u64 mkey_expiry;	/* in seconds, or 0 while the lease is not running out */
 	u32 capabilities;
 	u16 lid;
 	u16 sm_lid;
@@ -77,7 +74,7 @@ struct softib_end_info {
 	u8 subnet_timeout;
 };
 
-/* Rare state goes behind pointers: a 36-port switch just fits kmalloc()'s 16 KiB. */
+/* What few ports need is behind pointers, so that a 36-port switch fits in 16 KiB. */
 struct softib_port {
 	struct softib_node *node;
 	struct softib_cable __rcu *cable;
@@ -98,20 +95,18 @@ struct softib_port {
 	u8 vl_high_limit;
 	u8 vl_stall_count;
 	u8 hoq_life;
-	/* Only kept for the subnet manager to read back */
+	/* These two are kept only for the subnet manager to read back. */
 	u8 link_down_default;
 	u8 overrun_threshold;
 
-	/* BIT(enum softib_port_event) for what the client has yet to hear */
-	u8 events;
-	/* Entries from here on are empty. */
-	u8 pkeys_used;
-	u16 pkeys[SOFTIB_PKEY_TABLE_LEN];
+	u8 events;		/* a bit for each softib_port_event that the client has yet to hear */
+	u8 pkeys_used;		/* the entries of @pkeys from this one on are empty */
+	u16 *pkeys;		/* shared with other ports until an entry is changed */
 
 	struct softib_end_info end;
 	struct hlist_head traps;
 
-	/* Under the pacing lock, and NULL until they are needed */
+	/* The pacing lock guards these two, which are NULL until they are needed. */
 	struct softib_lanes *lanes;
 	struct softib_congestion *congestion;
 };
@@ -156,10 +151,10 @@ static inline u16 softib_port_mtu(const struct softib_port *port)
 	return 128 << READ_ONCE(port->neighbor_mtu);
 }
 
-/* Zero beyond the table. */
+/* Returns 0 for an index beyond the table. */
 static inline u16 softib_port_pkey(const struct softib_port *port, u16 index)
 {
-	return index < SOFTIB_PKEY_TABLE_LEN ? READ_ONCE(port->pkeys[index]) : 0;
+	return index < SOFTIB_PKEY_TABLE_LEN ? READ_ONCE(READ_ONCE(port->pkeys)[index]) : 0;
 }
 
 static inline void softib_count_violation(u16 *counter)
@@ -168,24 +163,9 @@ static inline void softib_count_violation(u16 *counter)
 		WRITE_ONCE(*counter, *counter + 1);
 }
 
-static inline bool softib_lid_is_multicast(u16 lid)
-{
-	return lid >= SOFTIB_LID_MULTICAST && lid != SOFTIB_LID_PERMISSIVE;
-}
-
-static inline void softib_traffic_add(struct softib_traffic *traffic, u16 dlid, u8 sl,
-				      u32 packets, u32 bytes)
-{
-	atomic64_add(packets,
-		     softib_lid_is_multicast(dlid) ? &traffic->multicast : &traffic->unicast);
-	atomic64_add(bytes, &traffic->bytes);
-	if (unlikely(sl))
-		softib_count_sl(traffic, sl, bytes);
-}
-
-void softib_port_init(struct softib_port *port, struct softib_node *node, u8 number);
 void softib_port_set_rate(struct softib_port *port, struct softib_rate best);
 void softib_port_set_state(struct softib_port *port, enum softib_link_state state);
+int softib_port_set_pkey(struct softib_port *port, u16 index, u16 pkey);
 int softib_port_find_pkey(const struct softib_port *port, u16 packet_pkey);
 bool softib_port_may_use_pkey(const struct softib_port *port, u16 packet_pkey);
 

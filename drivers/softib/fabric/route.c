@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The walk of the forwarding tables that the direct path caches. */
 #include <linux/minmax.h>
+#include <linux/slab.h>
 
-#include "fabric/hop.h"
-#include "fabric/pace.h"
+#include "fabric/pace/pace.h"
 #include "fabric/route.h"
 #include "link/cable.h"
 
-/* The port that receives a packet which leaves by @out, if nothing befalls it. */
+/* A route through one switch leaves two ports and enters two. */
+#define FIRST_CAPACITY	4
+
+/* Returns the port that a packet leaving by @out reaches untouched, or NULL. */
 static struct softib_port *route_cross(const struct softib_port *in, const struct softib_port *out,
 				       const struct softib_hdr *hdr)
 {
@@ -24,31 +27,48 @@ static struct softib_port *route_cross(const struct softib_port *in, const struc
 	return peer;
 }
 
-/* Without memory the route is left stale, so that the next message tries again. */
-static bool route_add(struct softib_route *route, struct softib_traffic *traffic)
+static bool route_grow(struct softib_route *route)
 {
-	struct softib_traffic_detail *detail = softib_traffic_prepare_direct(traffic);
+	const u16 capacity = max(2 * route->capacity, FIRST_CAPACITY);
+	struct softib_meter **meters;
 
-	if (!detail) {
+	meters = krealloc_array(route->meters, capacity, sizeof(*meters),
+				GFP_ATOMIC | __GFP_NOWARN);
+	if (!meters)
+		return false;
+	route->meters = meters;
+	route->capacity = capacity;
+	return true;
+}
+
+/* Without memory the route is left stale, so that the next message tries again. */
+static bool route_add(struct softib_route *route, struct softib_port *port,
+		      enum softib_direction direction, const struct softib_hdr *hdr)
+{
+	struct softib_meter *meter = softib_meter_get(&port->counters, direction, hdr);
+
+	if (!meter || (route->length == route->capacity && !route_grow(route))) {
 		route->generation = 0;
 		return false;
 	}
-	route->traffic[route->ports++] = detail;
+	softib_meter_spread(meter);
+	route->meters[route->length++] = meter;
 	return true;
 }
 
 static struct softib_port *find_end(struct softib_route *route, const struct softib_hdr *hdr)
 {
 	struct softib_port *in = route->from, *out = in;
+	unsigned int switches;
 
 	if (softib_port_has_lid(in, hdr->dlid))
 		return in;
 
-	while (route->ports < ARRAY_SIZE(route->traffic)) {
+	for (switches = 0; switches <= SOFTIB_MAX_HOPS; switches++) {
 		route->mtu = min(route->mtu, softib_port_mtu(out));
 		in = route_cross(in, out, hdr);
-		if (!in || !route_add(route, &out->counters.xmit) ||
-		    !route_add(route, &in->counters.rcv))
+		if (!in || !route_add(route, out, SOFTIB_XMIT, hdr) ||
+		    !route_add(route, in, SOFTIB_RCV, hdr))
 			break;
 		if (!softib_node_is_switch(in->node))
 			return in;
@@ -71,8 +91,7 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 	route->from = from;
 	route->to = NULL;
 	route->mtu = SOFTIB_MAX_MTU;
-	route->sl = hdr->sl;
-	route->ports = 0;
+	route->length = 0;
 	if (softib_is_management(hdr) || hdr->dlid >= SOFTIB_LID_MULTICAST)
 		return NULL;
 
@@ -81,4 +100,10 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 	    softib_port_state(to) == SOFTIB_LINK_ACTIVE)
 		route->to = to;
 	return route->to;
+}
+
+void softib_route_release(struct softib_route *route)
+{
+	kfree(route->meters);
+	*route = (struct softib_route){};
 }

@@ -5,33 +5,31 @@
 
 #include "fabric/state.h"
 
-/* A longer route is left to packets. A QP has two, and must fit a page on a debug kernel. */
-#define SOFTIB_ROUTE_CABLES	16
-
 /**
  * struct softib_route - where packets with certain headers end up
  * @generation: of the fabric that was walked
  * @key: the header fields that the walk depended on
- * @from: where it began
- * @to: where it ended, or NULL. Valid under RCU while @generation is current.
+ * @from: the port at which the walk began
+ * @to: the port at which it ended, or NULL. It is valid under RCU while @generation is current.
+ * @meters: those of each port that the walk left or entered. They are valid as long as @to.
+ * @length: the number of @meters
+ * @capacity: how many @meters there is memory for
  * @mtu: the smallest payload limit on the way, in bytes
- * @sl: its service level
- * @ports: how many it left and entered
- * @traffic: their counters, valid as long as @to
  *
- * A zeroed route is an empty cache. It holds no reference, and its owner
- * serialises its use.
+ * A zeroed route is an empty cache, and softib_route_release() makes it one again. It holds no
+ * reference to a port. Its owner serialises its use.
  */
 struct softib_route {
 	u64 generation;
 	u64 key;
 	struct softib_port *from, *to;
+	struct softib_meter **meters;
+	u16 length;
+	u16 capacity;
 	u16 mtu;
-	u8 sl;
-	u8 ports;
-	struct softib_traffic_detail *traffic[2 * SOFTIB_ROUTE_CABLES];
 };
 
+void softib_route_release(struct softib_route *route);
 struct softib_port *softib_route_walk(struct softib_route *route, struct softib_port *from,
 				      const struct softib_hdr *hdr);
 
@@ -83,20 +81,13 @@ static inline struct softib_port *softib_route_resolve(struct softib_route *rout
  *
  * Context: under the rcu_read_lock() in which @route was found current.
  */
-static __always_inline void softib_route_charge(const struct softib_route *route, u32 packets,
-						u32 bytes)
+static inline void softib_route_charge(const struct softib_route *route, u32 packets, u32 bytes)
 {
-	const u32 ports = route->ports;
-	u32 i;
+	struct softib_meter *const *meters = route->meters;
+	u32 i = route->length;
 
-	for (i = 0; i < ports; i++) {
-		struct softib_direct_traffic __percpu *direct = route->traffic[i]->direct;
-
-		this_cpu_add(direct->packets, packets);
-		this_cpu_add(direct->bytes, bytes);
-	}
-	for (i = 0; unlikely(route->sl) && i < ports; i++)
-		atomic64_add(bytes, &route->traffic[i]->sl_bytes[route->sl % SOFTIB_SLS]);
+	while (i--)
+		softib_meter_add(meters[i], packets, bytes);
 }
 
 #endif /* SOFTIB_FABRIC_ROUTE_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What guards the state of nodes and links, and how its changes become known. */
+/* What the whole fabric shares: its locks, its generation, and its calls to the layers above. */
 #ifndef SOFTIB_FABRIC_STATE_H
 #define SOFTIB_FABRIC_STATE_H
 
@@ -9,6 +9,7 @@
 
 #include "fabric/hop.h"
 
+struct softib_cable;
 struct softib_packet;
 
 /**
@@ -72,16 +73,29 @@ extern u32 softib_port_total;
 
 static inline void softib_routes_changed(void)
 {
-	/* Fully ordered: whoever sees the new generation sees the change. */
+	/* The increment is fully ordered, so whoever sees the new generation sees the change. */
 	atomic64_inc_return(&softib_generation);
 }
 
-/* Under RCU. NULL unless the port's node is attached. */
+/* Returns NULL unless the port's node is attached. The caller holds rcu_read_lock(). */
 static inline struct softib_client *softib_port_client(const struct softib_port *port)
 {
 	return rcu_dereference(port->node->client);
 }
 
-void softib_port_notify(struct softib_port *port);
+/* forward.c moves packets from port to port. */
+void softib_port_send(struct softib_port *port, struct softib_packet *packet);
+void softib_forward_remote(struct softib_cable *cable, struct softib_packet *packet);
+void softib_forward_paced(struct softib_port *out, struct softib_packet *packet);
+void softib_forward_delayed(struct softib_cable *cable, unsigned int to,
+			    struct softib_packet *packet);
+
+/* A change that is refused leaves its reason as text, which an errno is too small to carry. */
+__printf(1, 2) void softib_error_record(const char *fmt, ...);
+ssize_t softib_error_read(char *page);
+
+/* Records the reason, and evaluates to @err. */
+#define softib_errorf(err, ...)		(softib_error_record(__VA_ARGS__), (err))
+#define softib_error_no_memory()	softib_errorf(-ENOMEM, "out of kernel memory")
 
 #endif /* SOFTIB_FABRIC_STATE_H */

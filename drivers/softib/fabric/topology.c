@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The set of nodes that make up the fabric, and the fabric's start and end. */
 #include <linux/hashtable.h>
+#include <linux/slab.h>
 #include <linux/stringhash.h>
 
-#include "fabric/cabling.h"
-#include "fabric/error.h"
-#include "fabric/link_state.h"
+#include "fabric/pace/pace.h"
 #include "fabric/topology.h"
+#include "link/packet.h"
 
 #define HASH_ORDER	13
 
@@ -149,4 +149,40 @@ struct softib_port *softib_topology_parse_port(char *text)
 	if (!node)
 		return ERR_PTR(softib_errorf(-ENOENT, "no live node is named %s", name));
 	return softib_topology_port(node, text);
+}
+
+int __init softib_fabric_init(const struct softib_agent_ops *agents)
+{
+	int err;
+
+	softib_node_cache = kmem_cache_create("softib_node", SOFTIB_CACHED_NODE_BYTES, 0, 0, NULL);
+	if (!softib_node_cache)
+		return -ENOMEM;
+	err = softib_link_init();
+	if (err)
+		goto destroy_cache;
+	softib_agents = agents;
+	err = softib_pace_init(softib_forward_paced);
+	if (err)
+		goto exit_link;
+	err = softib_cabling_init();
+	if (!err)
+		return 0;
+
+	softib_pace_exit();
+exit_link:
+	softib_link_exit();
+destroy_cache:
+	kmem_cache_destroy(softib_node_cache);
+	return err;
+}
+
+/* After the last node has been removed. */
+void softib_fabric_exit(void)
+{
+	softib_cabling_exit();
+	softib_pace_exit();
+	rcu_barrier();
+	softib_link_exit();
+	kmem_cache_destroy(softib_node_cache);
 }

@@ -3,16 +3,11 @@
 #ifndef SOFTIB_LINK_CABLE_H
 #define SOFTIB_LINK_CABLE_H
 
+#include <linux/atomic.h>
 #include <linux/rcupdate.h>
-#include <linux/workqueue.h>
 
 #include "link/rate.h"
-#include "proto/training.h"
-
-struct softib_port;
-
-/* For all that cables and nodes do by themselves. Reclaim-safe. */
-extern struct workqueue_struct *softib_fabric_wq;
+#include "proto/tunnel.h"
 
 /**
  * struct softib_cable - what joins two ends
@@ -71,8 +66,5 @@ static inline bool softib_cable_is_plain(const struct softib_cable *cable)
 {
 	return !cable->udp && !READ_ONCE(cable->faulty) && !rcu_access_pointer(cable->capture);
 }
-
-int softib_cables_init(void);
-void softib_cables_exit(void);
 
 #endif /* SOFTIB_LINK_CABLE_H */

@@ -1,26 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The memory of packets, and the workqueue that moves those which had to wait. */
 #include <linux/list.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
+#include <softib/compat.h>
 
 #include "link/packet.h"
-#include "proto/packet.h"
 
 /* kmalloc() would round a full-sized packet up to twice its size. */
 #define LARGEST_KMALLOC	4096
 
 static struct kmem_cache *large_packets;
+struct workqueue_struct *softib_fabric_wq;
 
-int softib_packet_init(void)
+int softib_link_init(void)
 {
 	size_t size = sizeof(struct softib_packet) + SOFTIB_MAX_WIRE_BYTES;
 
+	softib_crc_init();
 	large_packets = kmem_cache_create("softib_packet", size, 0, SLAB_HWCACHE_ALIGN, NULL);
-	return large_packets ? 0 : -ENOMEM;
+	if (!large_packets)
+		return -ENOMEM;
+	softib_fabric_wq = alloc_workqueue("softib_fabric", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
+	if (softib_fabric_wq)
+		return 0;
+	kmem_cache_destroy(large_packets);
+	return -ENOMEM;
 }
 
-void softib_packet_exit(void)
+void softib_link_exit(void)
 {
+	destroy_workqueue(softib_fabric_wq);
 	kmem_cache_destroy(large_packets);
 }
 

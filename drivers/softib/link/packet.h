@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A packet in the fabric. It travels decoded, and takes its wire form, in
- * place, only on a cable with a fault, a capture or a UDP socket.
+ * A packet in the fabric. It travels decoded, and is encoded in place only where its bytes matter:
+ * for a fault, a capture or a UDP socket.
  */
 #ifndef SOFTIB_LINK_PACKET_H
 #define SOFTIB_LINK_PACKET_H
@@ -9,24 +9,21 @@
 #include <linux/ktime.h>
 #include <linux/types.h>
 
-#include "proto/header.h"
-
-struct softib_flow;
-struct softib_port;
+#include "proto/packet.h"
 
 /**
  * struct softib_packet - headers and payload, in one allocation
  * @link: for the use of the packet's current owner
  * @hdr: the decoded headers
  * @payload: hdr.payload_len bytes
- * @wire: the wire form, where a cable needs one
+ * @wire: the encoded packet, or NULL
  * @wire_len: its length
  * @hops: switches passed, which bounds a forwarding loop
  * @large: allocated from the cache of full-sized packets
  * @for_end_port: needs no more forwarding, only delivery
- * @in_vl: in a paced switch, the VL by which it came
- * @followers: in a paced switch, those that came the same way behind it
- * @flow: on a paced fabric, its sender's queue, until it has left the first port
+ * @in_vl: in a paced switch, the VL by which the packet came
+ * @followers: in a paced switch, the packets that came by the same port after this one
+ * @flow: on a paced fabric, the sender's queue, until the packet has left its first port
  * @at: the port that has just received the packet
  * @due: when a cable that holds the packet back lets it go
  * @buffer: where @payload and @wire point
@@ -50,8 +47,11 @@ struct softib_packet {
 	u8 buffer[];
 };
 
-int softib_packet_init(void);
-void softib_packet_exit(void);
+/* Sends the packets of delayed and UDP cables, and traps. It is safe during reclaim. */
+extern struct workqueue_struct *softib_fabric_wq;
+
+int softib_link_init(void);
+void softib_link_exit(void);
 
 struct softib_packet *softib_packet_alloc(u32 payload_len, gfp_t gfp);
 struct softib_packet *softib_packet_clone(const struct softib_packet *packet, gfp_t gfp);

@@ -3,14 +3,12 @@
 #include <linux/ktime.h>
 
 #include "fabric/hop.h"
-#include "fabric/link_state.h"
-#include "fabric/pace.h"
+#include "fabric/pace/pace.h"
 #include "fabric/state.h"
+#include "fabric/topology.h"
 #include "link/packet.h"
-#include "mgmt/agent.h"
-#include "mgmt/directed.h"
-#include "mgmt/notice.h"
-#include "mgmt/sma.h"
+#include "mgmt/agents.h"
+#include "mgmt/client.h"
 #include "mgmt/trap.h"
 
 static enum softib_mad_result run_sma(struct softib_port *in, u8 *mad, u16 slid, bool check_mkey)
@@ -22,7 +20,7 @@ static enum softib_mad_result run_sma(struct softib_port *in, u8 *mad, u16 slid,
 		.check_mkey = check_mkey,
 		.retrain = softib_link_retrain,
 	};
-	bool is_set = softib_smp_is_set(&smp);
+	bool is_set = iba_get(mad, MADH_METHOD) == SOFTIB_METHOD_SET;
 	enum softib_mad_result result;
 	unsigned long flags;
 
@@ -52,17 +50,6 @@ static enum softib_mad_result run_pma(struct softib_port *in, u8 *mad)
 	return result;
 }
 
-static enum softib_mad_result run_cca(struct softib_port *in, u8 *mad)
-{
-	enum softib_mad_result result;
-	unsigned long flags;
-
-	result = softib_cca(in, mad, ktime_get_seconds(),
-			    softib_scheduler_ticks(softib_pace_lock(&flags)));
-	softib_pace_unlock(flags);
-	return result;
-}
-
 /**
  * softib_agent_process() - offer a MAD to a node's agents
  * @in: the port by which it came
@@ -86,7 +73,7 @@ enum softib_mad_result softib_agent_process(struct softib_port *in, u8 *mad, u16
 	    iba_get(mad, MADH_ATTRIBUTE) != SOFTIB_ATTR_SM_INFO)
 		return SOFTIB_MAD_CONSUMED;
 	if (class == SOFTIB_CLASS_CONGESTION)
-		return run_cca(in, mad);
+		return softib_pace_process_mad(in, mad);
 	return softib_mad_is_smp(mad) ? run_sma(in, mad, slid, check_mkey) : run_pma(in, mad);
 }
 

@@ -4,7 +4,7 @@
 #include <softib/compat.h>
 
 #include "mgmt/client.h"
-#include "mgmt/notice.h"
+#include "mgmt/trap.h"
 
 /* What software on an HCA may announce, and takes with it when it goes. */
 #define CLIENT_CAPABILITIES							\

@@ -6,13 +6,16 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ib_verbs.h>
 
-#include "fabric/forward.h"
-#include "fabric/node.h"
-#include "fabric/pace.h"
+#include "fabric/pace/pace.h"
 #include "fabric/route.h"
-#include "fabric/state.h"
 #include "link/packet.h"
-#include "mgmt/agent.h"
+
+extern const struct softib_agent_ops softib_node_agents;
+
+enum softib_mad_result softib_agent_process(struct softib_port *in, u8 *mad, u16 slid,
+					    bool check_mkey);
+void softib_port_bad_pkey(struct softib_port *port, const struct softib_hdr *hdr);
+void softib_port_bad_qkey(struct softib_port *port, const struct softib_hdr *hdr);
 
 void softib_node_set_client(struct softib_node *node, struct softib_client *client);
 void softib_node_limit_mtu(struct softib_node *node, enum ib_mtu mtu);

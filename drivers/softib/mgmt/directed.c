@@ -5,8 +5,7 @@
  * and is one more than the hop count in the last. A response counts back.
  */
 
-#include "mgmt/directed.h"
-#include "proto/mad.h"
+#include "mgmt/agents.h"
 
 static const struct softib_step drop = { .kind = SOFTIB_STEP_DROP };
 static const struct softib_step to_agent = { .kind = SOFTIB_STEP_AGENT };

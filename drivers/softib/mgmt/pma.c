@@ -3,8 +3,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "fabric/node.h"
-#include "mgmt/agent.h"
+#include "mgmt/agents.h"
 
 #define PMA_DATA_OFFSET		64
 #define PMA_DATA_BYTES		192
@@ -96,13 +95,13 @@ static void add_to_field(u8 *data, u32 field, u64 value)
 	iba_set(data, field, sum + min(value, iba_field_max(field) - sum));
 }
 
-static void add_sls(struct softib_traffic *traffic, u32 reset, u8 *data)
+static void add_sls(struct softib_port *port, enum softib_direction direction, u32 reset, u8 *data)
 {
 	unsigned int sl;
 
 	for (sl = 0; sl < SOFTIB_SLS; sl++)
 		add_to_field(data, COUNTERS_OF_SL(sl),
-			     softib_sl_words(traffic, sl, reset & BIT(sl)));
+			     softib_sl_words(&port->counters, direction, sl, reset & BIT(sl)));
 }
 
 static int add_port(struct softib_port *port, const struct counter_field *f, u32 reset, u8 *data)
@@ -141,8 +140,7 @@ static enum softib_mad_status pma_counters(struct softib_port *in,
 	iba_set(data, COUNTERS_SELECT, select);
 	for (; port <= last; port++) {
 		if (!fields)
-			add_sls(sent ? &port->counters.xmit : &port->counters.rcv, set ? select : 0,
-				data);
+			add_sls(port, sent ? SOFTIB_XMIT : SOFTIB_RCV, set ? select : 0, data);
 		else if (add_port(port, fields, set ? select : 0, data))
 			return SOFTIB_STATUS_BUSY;
 	}

@@ -1,29 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sends traps to the subnet manager, and repeats them until it represses them. */
+/* The traps that nodes raise. */
 #ifndef SOFTIB_MGMT_TRAP_H
 #define SOFTIB_MGMT_TRAP_H
 
 #include "fabric/node.h"
-#include "proto/mad.h"
-
-/**
- * struct softib_notice - what a trap says
- * @number: the trap's number. A port has at most one trap of each outstanding.
- * @throttled: a flood can cause it, so it yields to a recent one of its number.
- *             Otherwise it replaces that one.
- * @data: the Notice attribute
- */
-struct softib_notice {
-	u16 number;
-	bool throttled;
-	u8 data[SMP_DATA_BYTES];
-};
 
 void softib_trap_exit(void);
 
-/* All under softib_state_lock, for end ports. */
-void softib_trap_raise(struct softib_port *port, const struct softib_notice *notice);
+/* The callers of these hold softib_state_lock. */
 void softib_trap_repress(struct softib_port *port, u64 tid);
 void softib_trap_cancel_all(struct softib_port *port);
+void softib_notice_link_changed(struct softib_node *node);
+void softib_notice_link_integrity(struct softib_port *port);
+void softib_notice_local_change(struct softib_port *port, bool description);
+void softib_notice_bad_mkey(struct softib_port *in, const u8 *smp, u16 slid);
+void softib_notice_bad_pkey(struct softib_port *port, const struct softib_hdr *hdr);
+void softib_notice_bad_qkey(struct softib_port *port, const struct softib_hdr *hdr);
 
 #endif /* SOFTIB_MGMT_TRAP_H */

@@ -1,11 +1,179 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The opcodes, the two CRCs, and the codec of packets. This file compiles in user space. */
+#include <linux/crc32.h>
 #include <linux/errno.h>
 #include <linux/string.h>
+#include <softib/compat.h>
 
-#include "proto/crc.h"
 #include "proto/layout.h"
 #include "proto/packet.h"
+
+#define EXTENSION_BYTES(f)						\
+	(((f) & SOFTIB_HAS_DETH ? SOFTIB_DETH_BYTES : 0) +		\
+	 ((f) & SOFTIB_HAS_RETH ? SOFTIB_RETH_BYTES : 0) +		\
+	 ((f) & SOFTIB_HAS_ATOMIC_ETH ? SOFTIB_ATOMIC_ETH_BYTES : 0) +	\
+	 ((f) & SOFTIB_HAS_AETH ? SOFTIB_AETH_BYTES : 0) +		\
+	 ((f) & SOFTIB_HAS_ATOMIC_ACK ? SOFTIB_ATOMIC_ACK_BYTES : 0) +	\
+	 ((f) & SOFTIB_HAS_IMM ? SOFTIB_IMM_BYTES : 0) +		\
+	 ((f) & SOFTIB_HAS_IETH ? SOFTIB_IETH_BYTES : 0))
+
+#define INFO(f)		{ (f), EXTENSION_BYTES(f) }
+
+#define ONLY		(SOFTIB_IS_FIRST | SOFTIB_IS_LAST)
+#define SENDS		(SOFTIB_IS_SEND | SOFTIB_HAS_PAYLOAD)
+#define WRITES		(SOFTIB_IS_WRITE | SOFTIB_HAS_PAYLOAD)
+#define READ_DATA	(SOFTIB_IS_RESPONSE | SOFTIB_HAS_PAYLOAD)
+#define ACKS		(SOFTIB_IS_RESPONSE | ONLY | SOFTIB_HAS_AETH)
+
+const struct softib_opcode_info softib_opcodes[256] = {
+	[SOFTIB_RC | SOFTIB_SEND_FIRST] = INFO(SENDS | SOFTIB_IS_FIRST),
+	[SOFTIB_RC | SOFTIB_SEND_MIDDLE] = INFO(SENDS),
+	[SOFTIB_RC | SOFTIB_SEND_LAST] = INFO(SENDS | SOFTIB_IS_LAST),
+	[SOFTIB_RC | SOFTIB_SEND_LAST_IMM] = INFO(SENDS | SOFTIB_IS_LAST | SOFTIB_HAS_IMM),
+	[SOFTIB_RC | SOFTIB_SEND_ONLY] = INFO(SENDS | ONLY),
+	[SOFTIB_RC | SOFTIB_SEND_ONLY_IMM] = INFO(SENDS | ONLY | SOFTIB_HAS_IMM),
+	[SOFTIB_RC | SOFTIB_SEND_LAST_INV] = INFO(SENDS | SOFTIB_IS_LAST | SOFTIB_HAS_IETH),
+	[SOFTIB_RC | SOFTIB_SEND_ONLY_INV] = INFO(SENDS | ONLY | SOFTIB_HAS_IETH),
+
+	[SOFTIB_RC | SOFTIB_WRITE_FIRST] = INFO(WRITES | SOFTIB_IS_FIRST | SOFTIB_HAS_RETH),
+	[SOFTIB_RC | SOFTIB_WRITE_MIDDLE] = INFO(WRITES),
+	[SOFTIB_RC | SOFTIB_WRITE_LAST] = INFO(WRITES | SOFTIB_IS_LAST),
+	[SOFTIB_RC | SOFTIB_WRITE_LAST_IMM] = INFO(WRITES | SOFTIB_IS_LAST | SOFTIB_HAS_IMM),
+	[SOFTIB_RC | SOFTIB_WRITE_ONLY] = INFO(WRITES | ONLY | SOFTIB_HAS_RETH),
+	[SOFTIB_RC | SOFTIB_WRITE_ONLY_IMM] =
+		INFO(WRITES | ONLY | SOFTIB_HAS_RETH | SOFTIB_HAS_IMM),
+
+	[SOFTIB_RC | SOFTIB_READ_REQUEST] = INFO(SOFTIB_IS_READ | ONLY | SOFTIB_HAS_RETH),
+	[SOFTIB_RC | SOFTIB_COMPARE_SWAP] = INFO(SOFTIB_IS_ATOMIC | ONLY | SOFTIB_HAS_ATOMIC_ETH),
+	[SOFTIB_RC | SOFTIB_FETCH_ADD] = INFO(SOFTIB_IS_ATOMIC | ONLY | SOFTIB_HAS_ATOMIC_ETH),
+	/* Answered as an empty READ is. It alone has an FETH. */
+	[SOFTIB_RC | SOFTIB_FLUSH] = {
+		SOFTIB_IS_READ | ONLY | SOFTIB_HAS_RETH, SOFTIB_FETH_BYTES + SOFTIB_RETH_BYTES },
+	[SOFTIB_RC | SOFTIB_ATOMIC_WRITE] =
+		INFO(SOFTIB_IS_ATOMIC_WRITE | ONLY | SOFTIB_HAS_RETH | SOFTIB_HAS_PAYLOAD),
+
+	[SOFTIB_RC | SOFTIB_READ_RESPONSE_FIRST] =
+		INFO(READ_DATA | SOFTIB_IS_FIRST | SOFTIB_HAS_AETH),
+	[SOFTIB_RC | SOFTIB_READ_RESPONSE_MIDDLE] = INFO(READ_DATA),
+	[SOFTIB_RC | SOFTIB_READ_RESPONSE_LAST] =
+		INFO(READ_DATA | SOFTIB_IS_LAST | SOFTIB_HAS_AETH),
+	[SOFTIB_RC | SOFTIB_READ_RESPONSE_ONLY] = INFO(READ_DATA | ONLY | SOFTIB_HAS_AETH),
+	[SOFTIB_RC | SOFTIB_ACKNOWLEDGE] = INFO(ACKS),
+	[SOFTIB_RC | SOFTIB_ATOMIC_ACKNOWLEDGE] = INFO(ACKS | SOFTIB_HAS_ATOMIC_ACK),
+
+	[SOFTIB_UC | SOFTIB_SEND_FIRST] = INFO(SENDS | SOFTIB_IS_FIRST),
+	[SOFTIB_UC | SOFTIB_SEND_MIDDLE] = INFO(SENDS),
+	[SOFTIB_UC | SOFTIB_SEND_LAST] = INFO(SENDS | SOFTIB_IS_LAST),
+	[SOFTIB_UC | SOFTIB_SEND_LAST_IMM] = INFO(SENDS | SOFTIB_IS_LAST | SOFTIB_HAS_IMM),
+	[SOFTIB_UC | SOFTIB_SEND_ONLY] = INFO(SENDS | ONLY),
+	[SOFTIB_UC | SOFTIB_SEND_ONLY_IMM] = INFO(SENDS | ONLY | SOFTIB_HAS_IMM),
+	[SOFTIB_UC | SOFTIB_WRITE_FIRST] = INFO(WRITES | SOFTIB_IS_FIRST | SOFTIB_HAS_RETH),
+	[SOFTIB_UC | SOFTIB_WRITE_MIDDLE] = INFO(WRITES),
+	[SOFTIB_UC | SOFTIB_WRITE_LAST] = INFO(WRITES | SOFTIB_IS_LAST),
+	[SOFTIB_UC | SOFTIB_WRITE_LAST_IMM] = INFO(WRITES | SOFTIB_IS_LAST | SOFTIB_HAS_IMM),
+	[SOFTIB_UC | SOFTIB_WRITE_ONLY] = INFO(WRITES | ONLY | SOFTIB_HAS_RETH),
+	[SOFTIB_UC | SOFTIB_WRITE_ONLY_IMM] =
+		INFO(WRITES | ONLY | SOFTIB_HAS_RETH | SOFTIB_HAS_IMM),
+
+	[SOFTIB_UD | SOFTIB_SEND_ONLY] = INFO(SENDS | ONLY | SOFTIB_HAS_DETH),
+	[SOFTIB_UD | SOFTIB_SEND_ONLY_IMM] = INFO(SENDS | ONLY | SOFTIB_HAS_IMM | SOFTIB_HAS_DETH),
+
+	[SOFTIB_CNP] = INFO(ONLY | SOFTIB_HAS_PAYLOAD),
+};
+
+/*
+ * The opcode for a piece of what @opcode carries: a segment of a message, or a
+ * packet of a segment. @first and @last say which ends the piece includes.
+ */
+u8 softib_opcode_slice(u8 opcode, bool first, bool last)
+{
+	const u16 flags = softib_opcode_flags(opcode);
+	const u16 ends = flags & ((first ? SOFTIB_IS_FIRST : 0) | (last ? SOFTIB_IS_LAST : 0));
+	u8 family = opcode & SOFTIB_SERVICE_MASK;
+
+	if (ends == (flags & ONLY))
+		return opcode;
+
+	/* From ONLY to LAST: where there is a variant with an immediate, it lies between. */
+	if (ends == SOFTIB_IS_LAST)
+		return opcode - (flags & (SOFTIB_IS_RESPONSE | SOFTIB_HAS_IETH) ? 1 : 2);
+
+	if (flags & SOFTIB_IS_SEND)
+		return family | (ends ? SOFTIB_SEND_FIRST : SOFTIB_SEND_MIDDLE);
+	if (flags & SOFTIB_IS_WRITE)
+		return family | (ends ? SOFTIB_WRITE_FIRST : SOFTIB_WRITE_MIDDLE);
+	return family | (ends ? SOFTIB_READ_RESPONSE_FIRST : SOFTIB_READ_RESPONSE_MIDDLE);
+}
+
+/* x^16 + x^12 + x^3 + x + 1, bit-reversed. The kernel has no CRC with it. */
+#define VCRC_POLYNOMIAL	0xd008
+#define VCRC_SLICES	8
+
+/* [n][b] is the CRC of byte b followed by n zero bytes. */
+static u16 vcrc_table[VCRC_SLICES][256];
+
+/* Must run before the first softib_vcrc(). */
+void softib_crc_init(void)
+{
+	unsigned int byte, slice, bit;
+
+	for (byte = 0; byte < 256; byte++) {
+		u16 crc = byte;
+
+		for (slice = 0; slice < VCRC_SLICES; slice++) {
+			for (bit = 0; bit < 8; bit++)
+				crc = crc >> 1 ^ (crc & 1 ? VCRC_POLYNOMIAL : 0);
+			vcrc_table[slice][byte] = crc;
+		}
+	}
+}
+
+/**
+ * softib_icrc() - compute the invariant CRC
+ * @packet: the packet from its LRH on, at least to the end of the BTH
+ * @len: bytes before the ICRC
+ * @has_grh: whether a GRH follows the LRH
+ *
+ * Return: the CRC, with ones standing for the fields that may change on the way.
+ */
+u32 softib_icrc(const u8 *packet, u32 len, bool has_grh)
+{
+	u8 masked[SOFTIB_LRH_BYTES + SOFTIB_GRH_BYTES + SOFTIB_BTH_BYTES];
+	u32 bth = SOFTIB_LRH_BYTES + (has_grh ? SOFTIB_GRH_BYTES : 0);
+	u32 head = bth + SOFTIB_BTH_BYTES;
+
+	memcpy(masked, packet, head);
+	if (has_grh) {
+		memset(masked, 0xff, SOFTIB_LRH_BYTES);
+		iba_set(masked + SOFTIB_LRH_BYTES, GRH_TRAFFIC_CLASS, ~0ULL);
+		iba_set(masked + SOFTIB_LRH_BYTES, GRH_FLOW_LABEL, ~0ULL);
+		iba_set(masked + SOFTIB_LRH_BYTES, GRH_HOP_LIMIT, ~0ULL);
+	} else {
+		iba_set(masked, LRH_VL, ~0ULL);
+	}
+	iba_set(masked + bth, BTH_VARIANT, ~0ULL);
+
+	return ~crc32_le(crc32_le(~0U, masked, head), packet + head, len - head);
+}
+
+/* The variant CRC, which covers all @len bytes before it. */
+u16 softib_vcrc(const u8 *packet, u32 len)
+{
+	const u8 *p = packet;
+	u16 crc = 0xffff;
+
+	for (; len >= VCRC_SLICES; len -= VCRC_SLICES, p += VCRC_SLICES) {
+		const u64 w = get_unaligned_le64(p) ^ crc;
+
+		crc = vcrc_table[7][(u8)w] ^ vcrc_table[6][(u8)(w >> 8)] ^
+		      vcrc_table[5][(u8)(w >> 16)] ^ vcrc_table[4][(u8)(w >> 24)] ^
+		      vcrc_table[3][(u8)(w >> 32)] ^ vcrc_table[2][(u8)(w >> 40)] ^
+		      vcrc_table[1][(u8)(w >> 48)] ^ vcrc_table[0][w >> 56];
+	}
+	for (; len; len--, p++)
+		crc = crc >> 8 ^ vcrc_table[0][*p ^ (crc & 0xff)];
+	return ~crc;
+}
 
 static void put_crc(u8 *out, u32 crc, u32 bytes)
 {

@@ -12,8 +12,7 @@
 #include <linux/types.h>
 #include <softib/wq.h>
 
-#include "proto/header.h"
-#include "proto/opcode.h"
+#include "proto/packet.h"
 #include "proto/reason.h"
 
 #define SOFTIB_MAX_MESSAGE	0x80000000U

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include "proto/packet.h"
-#include "proto/psn.h"
 #include "transport/burst.h"
 #include "transport/completer.h"
 #include "transport/completion.h"

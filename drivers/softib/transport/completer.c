@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "proto/aeth.h"
-#include "proto/psn.h"
+#include "proto/packet.h"
 #include "transport/completer.h"
 #include "transport/completion.h"
 #include "transport/migration.h"
@@ -228,7 +227,7 @@ void softib_completer_check_timeout(struct softib_qp *qp)
 		req->deadline = 0;
 		req->rnr_wait = false;
 		req->rewound = false;
-	} else if (READ_ONCE(req->task.flow.bytes)) {
+	} else if (softib_pacer_has_requests(READ_ONCE(qp->pacer))) {
 		/* What has not left the port yet cannot be overdue. */
 		req->deadline = 0;
 	} else {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "proto/psn.h"
+#include "proto/packet.h"
 #include "transport/completer.h"
 #include "transport/datagram.h"
 #include "transport/direct.h"

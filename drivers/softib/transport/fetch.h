@@ -3,7 +3,7 @@
 #ifndef SOFTIB_TRANSPORT_FETCH_H
 #define SOFTIB_TRANSPORT_FETCH_H
 
-#include "proto/psn.h"
+#include "proto/packet.h"
 #include "transport/completion.h"
 
 static __always_inline u32 softib_count_packets(const struct softib_qp *qp,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "proto/aeth.h"
+#include "proto/packet.h"
 #include "transport/address.h"
 #include "transport/completion.h"
 #include "transport/datagram.h"
@@ -43,13 +43,9 @@ static void enqueue_copy(struct softib_qp *qp, const struct softib_packet *packe
 
 static void inbound_becn(struct softib_qp *qp, struct softib_hdr *hdr)
 {
-	unsigned long flags;
-	u64 ticks = softib_scheduler_ticks(softib_pace_lock(&flags));
-
 	if (qp->service != SOFTIB_UD)
 		hdr->src_qpn = READ_ONCE(qp->attrs.dest_qpn);
-	softib_congestion_notify(READ_ONCE(qp->port), &qp->ccti, hdr, qp->service, ticks);
-	softib_pace_unlock(flags);
+	softib_pacer_slow_down(&qp->pacer, READ_ONCE(qp->port), hdr, qp->service);
 }
 
 /* The port operation: under RCU, in any context. Takes @packet. */

@@ -15,11 +15,6 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void flow_has_room(struct softib_flow *flow)
-{
-	softib_task_kick(container_of(flow, struct softib_task, flow));
-}
-
 /* The mutex and the work item are set up by the caller, to get a lock class for each half. */
 static void prepare_task(struct softib_qp *qp, struct softib_task *task,
 			 struct workqueue_struct *wq)
@@ -27,7 +22,6 @@ static void prepare_task(struct softib_qp *qp, struct softib_task *task,
 	task->wq = wq;
 	hrtimer_setup(&task->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	softib_inbox_init(&task->inbox);
-	softib_flow_init(&task->flow, &qp->ccti, flow_has_room);
 }
 
 /* In RESET, the work neither starts the timer nor queues itself again. */
@@ -36,6 +30,7 @@ static void stop_task(struct softib_task *task)
 	hrtimer_cancel(&task->timer);
 	cancel_work_sync(&task->work);
 	softib_inbox_drain(&task->inbox, NULL, NULL);
+	softib_route_release(&task->route);
 	mutex_destroy(&task->lock);
 }
 
@@ -117,8 +112,7 @@ static void lifecycle_reset(struct softib_qp *qp)
 {
 	softib_inbox_drain(&qp->req.task.inbox, NULL, NULL);
 	softib_inbox_drain(&qp->resp.task.inbox, NULL, NULL);
-	softib_pace_end_flow(&qp->req.task.flow);
-	softib_pace_end_flow(&qp->resp.task.flow);
+	softib_pacer_free(&qp->pacer);
 	memset_startat(&qp->req, 0, unacked);
 	memset_startat(&qp->resp, 0, psn);
 	reset_attrs(qp);

@@ -36,8 +36,8 @@ void softib_qp_set_port(struct softib_qp *qp, u8 port_num)
 {
 	WRITE_ONCE(qp->port, softib_node_port(qp->transport->node, port_num));
 	WRITE_ONCE(qp->port_num, port_num);
-	memset(&qp->req.task.route, 0, sizeof(qp->req.task.route));
-	memset(&qp->resp.task.route, 0, sizeof(qp->resp.task.route));
+	softib_route_release(&qp->req.task.route);
+	softib_route_release(&qp->resp.task.route);
 }
 
 /* Makes an armed QP's alternate path its primary one. What was lost is resent after a timeout. */

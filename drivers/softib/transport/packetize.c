@@ -1,10 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "proto/psn.h"
+#include "proto/packet.h"
 #include "transport/packet_path.h"
 
 /* Storage may be what is being written out. A packet that cannot be had is a lost one. */
 #define PACKET_GFP	(GFP_NOIO | __GFP_NOWARN)
+
+static void flow_has_room(void *task)
+{
+	softib_task_kick(task);
+}
+
+static struct softib_flow *flow_of(struct softib_qp *qp, enum softib_flow_kind kind)
+{
+	return softib_pacer_flow(&qp->pacer, kind, flow_has_room, &qp->req.task);
+}
 
 static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_segment *segment,
 					   u32 offset, u32 len)
@@ -24,7 +34,8 @@ static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_s
 	packet->hdr.payload_len = len;
 	packet->hdr.solicited &= last;
 	packet->hdr.ack_req &= last;
-	packet->flow = segment == &qp->req.segment ? &qp->req.task.flow : &qp->resp.task.flow;
+	packet->flow = flow_of(qp, segment == &qp->req.segment ? SOFTIB_FLOW_REQUESTS :
+								 SOFTIB_FLOW_RESPONSES);
 
 	softib_cursor_buffer(&to, packet->payload);
 	if (softib_copy(&to, &segment->data, len))
@@ -73,6 +84,6 @@ void softib_answer_fecn(struct softib_qp *qp, const struct softib_hdr *marked)
 		.payload_len = SOFTIB_CNP_BYTES,
 	};
 	memset(packet->payload, 0, SOFTIB_CNP_BYTES);
-	packet->flow = &qp->resp.task.flow;
+	packet->flow = flow_of(qp, SOFTIB_FLOW_RESPONSES);
 	softib_port_send(qp->port, packet);
 }

@@ -33,7 +33,6 @@ struct softib_task {
 	struct softib_inbox inbox;
 	struct softib_route route;
 	u32 draws;			/* random numbers taken, in strict mode */
-	struct softib_flow flow;	/* under the pacing lock */
 };
 
 struct softib_requester {
@@ -150,7 +149,7 @@ struct softib_qp {
 	struct softib_responder resp;
 
 	struct softib_events events;
-	struct softib_ccti ccti;	/* under the pacing lock */
+	struct softib_pacer *pacer;
 	refcount_t refs;
 	struct completion unused;
 	struct rcu_head rcu;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "proto/psn.h"
+#include "proto/packet.h"
 #include "queue/bind.h"
 #include "transport/address.h"
 #include "transport/burst.h"
@@ -349,7 +349,7 @@ static __always_inline u32 requester_step(struct softib_qp *qp, struct softib_se
 	}
 	if (wqe->error || !wqe->packets)
 		return finish_locally(qp, wqe);
-	if (!softib_flow_has_room(&qp->req.task.flow))
+	if (!softib_pacer_has_room(READ_ONCE(qp->pacer)))
 		return STALLED;
 
 	if (qp->service == SOFTIB_UD) {

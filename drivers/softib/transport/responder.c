@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "proto/aeth.h"
-#include "proto/psn.h"
+#include "proto/packet.h"
 #include "transport/address.h"
 #include "transport/completion.h"
 #include "transport/execute.h"

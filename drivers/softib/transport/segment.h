@@ -5,8 +5,7 @@
 
 #include <linux/sizes.h>
 
-#include "proto/header.h"
-#include "proto/opcode.h"
+#include "proto/packet.h"
 #include "transport/copy.h"
 
 /* The most that one READ request asks for, and that is cut into packets in one go */

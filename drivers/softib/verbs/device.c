@@ -142,17 +142,18 @@ static void device_describe(struct softib_hca *hca, struct softib_node *node)
 		ib_set_device_ops(ibdev, verbs[i]);
 }
 
-static int register_hca(struct softib_hca *hca, const char *name, bool strict_dma)
+static int register_hca(struct softib_hca *hca, const char *name, bool strict_dma,
+			const struct softib_hca_profile *profile)
 {
 	struct softib_transport *transport = &hca->transport;
 	struct device *dma_device = NULL;
 	int err;
 
 	device_describe(hca, transport->node);
-	memcpy(transport->limits, softib_profile.limits, sizeof(transport->limits));
+	memcpy(transport->limits, profile->limits, sizeof(transport->limits));
 	softib_node_limit_mtu(transport->node,
 			      ib_mtu_int_to_enum(transport->limits[SOFTIB_LIMIT_MTU]));
-	transport->strict_seed = softib_profile.strict_seed;
+	transport->strict_seed = profile->strict_seed;
 	if (strict_dma || transport->strict_seed) {
 		struct softib_bounce *bounce = softib_strict_dma_enable(hca->ibdev.dev.parent,
 									transport->strict_seed);
@@ -184,7 +185,8 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 
 /* @name may hold a %d. The node must outlive the HCA. */
 struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
-				     const struct softib_hca_options *options)
+				     const struct softib_hca_options *options,
+				     const struct softib_hca_profile *profile)
 {
 	struct softib_hca *hca;
 	int err;
@@ -214,7 +216,7 @@ struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
 		err = PTR_ERR(hca->function);
 		goto free_parent;
 	}
-	err = register_hca(hca, name, options->strict_dma);
+	err = register_hca(hca, name, options->strict_dma, profile);
 	if (!err)
 		return hca;
 

@@ -37,7 +37,8 @@ int softib_verbs_init(void);
 void softib_verbs_exit(void);
 
 struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
-				     const struct softib_hca_options *options);
+				     const struct softib_hca_options *options,
+				     const struct softib_hca_profile *profile);
 void softib_hca_detach(struct softib_hca *hca);
 void softib_hca_report_fatal(struct softib_hca *hca);
 void softib_hca_set_description(struct softib_hca *hca, const char *description);

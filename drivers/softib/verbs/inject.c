@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fabric/error.h"
 #include "transport/lifecycle.h"
 #include "transport/migration.h"
 #include "verbs/hca.h"

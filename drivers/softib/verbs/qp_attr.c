@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Changing and reading a QP's attributes. A change is checked whole before any of it is made. */
 
-#include "proto/psn.h"
+#include "proto/packet.h"
 #include "transport/lifecycle.h"
 #include "transport/migration.h"
 #include "transport/requester.h"

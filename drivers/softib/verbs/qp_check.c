@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whether a QP may be modified as asked, and if not, why. */
-#include "proto/aeth.h"
+#include "proto/packet.h"
 #include "verbs/ah.h"
 #include "verbs/hca.h"
 #include "verbs/qp.h"

@@ -4,7 +4,6 @@
  * one on loopback, from port 4792 to port 4793. $KERNEL_LKEY and $KERNEL_ADDRESS name memory that
  * kernel QPs could reach.
  *
- * sources: drivers/softib/proto/crc.c drivers/softib/proto/opcode.c
  * sources: drivers/softib/proto/packet.c drivers/softib/proto/tunnel.c
  */
 #include <netinet/in.h>
@@ -14,7 +13,7 @@
 #include "lib/shim/kernel.h"
 
 #include "../lib/harness.h"
-#include "proto/crc.h"
+#include "proto/packet.h"
 #include "proto/tunnel.h"
 
 #define PEER_PORT	4792

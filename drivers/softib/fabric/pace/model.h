@@ -1,18 +1,81 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The model of a paced fabric: what happens next, in order of time. It neither locks nor reads
- * the clock. pace.c runs it against the real one, and the tests against a simulated one.
+ * the clock. pace.c runs it against the real clock, and the tests against a simulated one.
  */
-#ifndef SOFTIB_FABRIC_SCHEDULER_H
-#define SOFTIB_FABRIC_SCHEDULER_H
+#ifndef SOFTIB_FABRIC_PACE_MODEL_H
+#define SOFTIB_FABRIC_PACE_MODEL_H
 
 #include <linux/math64.h>
 #include <linux/timerqueue.h>
 
-#include "fabric/congestion.h"
-#include "fabric/node.h"
+#include "fabric/hop.h"
 #include "link/packet.h"
-#include "proto/packet.h"
+#include "proto/congestion.h"
+
+#define SOFTIB_DATA_VLS		8
+/* The unit of link credits and of arbitration weights */
+#define SOFTIB_CREDIT_BYTES	64
+
+/* What the subnet manager has programmed: VLArbitrationTable's bytes, and VLHighLimit. */
+struct softib_arbitration {
+	u8 low[SOFTIB_VL_ARB_BYTES];
+	u8 high[SOFTIB_VL_ARB_BYTES];
+	u8 high_limit;
+};
+
+/* Whose turn it is in one table, and how much of its weight each entry has left or owes. */
+struct softib_arbiter_turn {
+	s16 balance[SOFTIB_VL_ARB_ENTRIES];
+	u8 entry;
+};
+
+/* It starts as all zeroes. */
+struct softib_arbiter {
+	struct softib_arbiter_turn low, high;
+	u32 high_credits;	/* sent since the low table last had a chance */
+};
+
+int softib_arbitrate(struct softib_arbiter *arbiter, const struct softib_arbitration *tables,
+		     const u8 *ready);
+
+#define SOFTIB_CCT_ENTRIES	128
+
+/* A place in the congestion control table, as it was at some time. Its timer lowers it. */
+struct softib_ccti {
+	u16 index;
+	u64 ticks;
+};
+
+/* An end port's settings, as their attributes' wire bytes. It exists once a manager has asked. */
+struct softib_congestion {
+	u8 key_info[CC_KEY_INFO_BYTES];
+	u64 key_expiry;		/* in seconds, or 0 while the lease is not running out */
+	u8 log[CC_LOG_BYTES];
+	u8 next_event;
+	union {
+		struct {
+			u8 setting[CC_SWITCH_BYTES];
+			u8 ports[SOFTIB_MAX_NODE_PORTS + 1][CC_PORT_BYTES];
+			u32 random;
+		} sw;
+		struct {
+			u8 setting[CC_CA_SL_OFFSET(CC_CA_SLS)];
+			u8 table[SOFTIB_CCT_ENTRIES][CC_ENTRY_BYTES];
+			u16 limit;
+			struct softib_ccti by_sl[CC_CA_SLS];
+		} ca;
+	};
+};
+
+/* congestion.c counts time in ticks of 1.024 us. */
+enum softib_mad_result softib_cca(struct softib_port *in, u8 *mad, u64 seconds, u64 ticks);
+void softib_congestion_mark(struct softib_port *port, struct softib_hdr *hdr, u32 queued,
+			    bool victim, u64 ticks);
+void softib_congestion_notify(struct softib_port *port, struct softib_ccti *of_qp,
+			      const struct softib_hdr *hdr, enum softib_service service, u64 ticks);
+u64 softib_congestion_delay(struct softib_port *port, struct softib_ccti *of_qp, u8 sl,
+			    u64 packet_ns, u64 ticks);
 
 /* Longer timeouts are stretched as if they were this long: 1,600 full packets at 4xEDR. */
 #define SOFTIB_LONGEST_STRETCHED_NS	(4096ULL << 7)
@@ -48,6 +111,7 @@ struct softib_event {
  * @blocked: the sender has found the flow full, and has not looked since
  * @index: its QP's place in the congestion control table
  * @wake: tells a blocked sender that there is room. It must not sleep or send.
+ * @context: the argument of @wake
  */
 struct softib_flow {
 	struct softib_event event;
@@ -58,7 +122,8 @@ struct softib_flow {
 	u64 gap;
 	bool blocked;
 	struct softib_ccti *index;
-	void (*wake)(struct softib_flow *flow);
+	void (*wake)(void *context);
+	void *context;
 };
 
 static inline void softib_event_cancel(struct softib_scheduler *sched, struct softib_event *event)
@@ -120,13 +185,13 @@ void softib_lanes_add(struct softib_scheduler *sched, struct softib_port *out,
 		      struct softib_packet *packet);
 void softib_lanes_flush(struct softib_scheduler *sched, struct softib_port *port);
 
-/* flow.c. A sender waits while its flow holds this much. */
+/* A sender waits while its flow holds this much. */
 #define SOFTIB_FLOW_BYTES	65536
 
 void softib_flow_init(struct softib_flow *flow, struct softib_ccti *index,
-		      void (*wake)(struct softib_flow *flow));
+		      void (*wake)(void *context), void *context);
 void softib_flow_add(struct softib_scheduler *sched, struct softib_port *out,
 		     struct softib_packet *packet);
 void softib_flow_end(struct softib_scheduler *sched, struct softib_flow *flow);
 
-#endif /* SOFTIB_FABRIC_SCHEDULER_H */
+#endif /* SOFTIB_FABRIC_PACE_MODEL_H */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Chooses the data VL that sends next on a port. */
 #include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 
-#include "proto/arbiter.h"
+#include "fabric/pace/model.h"
 
 /* VLHighLimit counts 4 KiB. */
 #define HIGH_LIMIT_CREDITS	(4096 / SOFTIB_CREDIT_BYTES)
