@@ -30,26 +30,29 @@ struct ipoib_conn_rx {
 void ipoib_conn_rx_probe(struct ipoib_port *port)
 {
 	const struct ib_device_attr *attrs = &port->ca->attrs;
-	u64 max_sge, capacity;
+	int cq_room = attrs->max_cqe - ipoib_params.send_queue_size - ipoib_params.recv_queue_size;
+	u32 max_message;
+	int max_sge;
 
-	port->use_srq = ipoib_params.srq && attrs->max_srq > 0 && attrs->max_srq_sge > 1;
-	max_sge = port->use_srq ? attrs->max_srq_sge : attrs->max_recv_sge;
+	if (ipoib_params.srq && attrs->max_srq && attrs->max_srq_wr && attrs->max_srq_sge > 1) {
+		port->shared_slots = min_t(u32, ipoib_params.recv_queue_size, attrs->max_srq_wr);
+		port->max_conns = MAX_SHARING_CONNS;
+		max_sge = attrs->max_srq_sge;
+	} else {
+		port->max_conns = clamp(cq_room / OWN_RING_SLOTS, 0, MAX_OWN_RING_CONNS);
+		max_sge = attrs->max_recv_sge;
+	}
 	if (!ipoib_params.connected_mode || max_sge <= 1)
 		return;
-	capacity = HEAD_LEN + (max_sge - 1) * PAGE_SIZE;
-	port->connected_mtu = min_t(u64, capacity - IPOIB_ENCAP_LEN, IPOIB_CONNECTED_MTU);
-}
-
-static unsigned int max_conns(const struct ipoib_port *port)
-{
-	return port->use_srq ? MAX_SHARING_CONNS : MAX_OWN_RING_CONNS;
+	max_message = min_t(u64, port->max_message, HEAD_LEN + (max_sge - 1ULL) * PAGE_SIZE);
+	port->connected_mtu = min(max_message - IPOIB_ENCAP_LEN, IPOIB_CONNECTED_MTU);
 }
 
 unsigned int ipoib_conn_rx_max_completions(const struct ipoib_port *port)
 {
 	if (!port->connected_mtu)
 		return 0;
-	return port->use_srq ? ipoib_params.recv_queue_size : MAX_OWN_RING_CONNS * OWN_RING_SLOTS;
+	return port->shared_slots ?: port->max_conns * OWN_RING_SLOTS;
 }
 
 static void conn_rx_receive(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc)
@@ -70,10 +73,11 @@ static struct ipoib_rx_ring *create_ring(struct ipoib_dev *priv, unsigned int nr
 {
 	const struct ipoib_rx_shape shape = {
 		.nr_slots = nr_slots,
-		.first_slots = priv->port->use_srq ? FIRST_SHARED_SLOTS : nr_slots,
+		.first_slots = priv->port->shared_slots ? FIRST_SHARED_SLOTS : nr_slots,
 		.head_len = HEAD_LEN,
 		.nr_pages = buffer_pages(priv->port),
 		.min_len = IPOIB_ENCAP_LEN,
+		.checksums = priv->port->ca->attrs.device_cap_flags & IB_DEVICE_RC_IP_CSUM,
 		.receive = conn_rx_receive,
 	};
 
@@ -88,7 +92,7 @@ static int need_shared_ring(struct ipoib_dev *priv)
 
 	if (priv->listener.shared_ring)
 		return 0;
-	ring = create_ring(priv, ipoib_params.recv_queue_size);
+	ring = create_ring(priv, priv->port->shared_slots);
 	if (!ring)
 		return -ENOMEM;
 	err = ipoib_rx_ring_post_to_srq(ring);
@@ -102,7 +106,7 @@ static int need_shared_ring(struct ipoib_dev *priv)
 static int start_qp(struct ipoib_conn_rx *conn, struct ib_qp_init_attr *attr)
 {
 	attr->qp_type = IB_QPT_RC;
-	attr->cap.max_send_wr = IPOIB_DRAIN_WRS;
+	attr->cap.max_send_wr = 1;
 	attr->cap.max_send_sge = 1;
 	return ipoib_qp_create(&conn->qp, attr) ?: ipoib_qp_start_connected(&conn->qp, conn->id);
 }
@@ -122,7 +126,7 @@ static int start_on_shared_ring(struct ipoib_dev *priv, struct ipoib_conn_rx *co
 static int start_on_own_ring(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 {
 	struct ib_qp_init_attr attr = {
-		.cap.max_recv_wr = OWN_RING_SLOTS + IPOIB_DRAIN_WRS,
+		.cap.max_recv_wr = OWN_RING_SLOTS,
 		.cap.max_recv_sge = 1 + buffer_pages(priv->port),
 	};
 
@@ -144,21 +148,35 @@ static int send_reply(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 		.private_data = &hello,
 		.private_data_len = sizeof(hello),
 		.rnr_retry_count = IPOIB_RNR_RETRIES,
-		.srq = priv->port->use_srq,
+		.srq = !conn->own_ring,
 	};
 
 	return ib_send_cm_rep(conn->id, &reply);
 }
 
-static void conn_close(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
+static void conn_destroy(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 {
 	list_del(&conn->link);
 	ib_destroy_cm_id(conn->id);
-	ipoib_qp_drain(&conn->qp, conn->own_ring);
+	ipoib_qp_stop(&conn->qp);
 	ipoib_qp_destroy(&conn->qp);
 	ipoib_rx_ring_destroy(conn->own_ring);
 	kfree(conn);
 	ipoib_count_add(priv, IPOIB_RX_CONNECTIONS, -1);
+}
+
+/* Closes one connection, and keeps the shared ring whole for the others if it can. */
+static void conn_close(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
+{
+	struct ipoib_listener *listener = &priv->listener;
+
+	if (priv->port->shared_slots && !READ_ONCE(listener->slots_lost) &&
+	    !ipoib_qp_leave_srq(&conn->qp)) {
+		netdev_warn(priv->dev, "QP %u did not report its last receive\n",
+			    conn->qp.ib->qp_num);
+		WRITE_ONCE(listener->slots_lost, true);
+	}
+	conn_destroy(priv, conn);
 }
 
 /*
@@ -186,9 +204,9 @@ static void conn_rx_answer(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 
 	if (READ_ONCE(conn->qp.failed))
 		err = -ECONNABORTED;
-	else if (close_superseded(priv, conn) >= max_conns(priv->port))
+	else if (close_superseded(priv, conn) >= priv->port->max_conns)
 		err = -ENOSPC;
-	else if (priv->port->use_srq)
+	else if (priv->port->shared_slots)
 		err = start_on_shared_ring(priv, conn) ?: send_reply(priv, conn);
 	else
 		err = start_on_own_ring(priv, conn) ?: send_reply(priv, conn);
@@ -225,6 +243,10 @@ void ipoib_conn_rx_reconcile(struct ipoib_dev *priv)
 		if (READ_ONCE(conn->qp.failed) ||
 		    ipoib_due(priv, READ_ONCE(conn->last_used) + timeout))
 			conn_close(priv, conn);
+
+	/* The peers connect again, and get a new ring. */
+	if (READ_ONCE(priv->listener.slots_lost))
+		ipoib_conn_rx_flush(priv);
 }
 
 void ipoib_conn_rx_flush(struct ipoib_dev *priv)
@@ -234,9 +256,10 @@ void ipoib_conn_rx_flush(struct ipoib_dev *priv)
 
 	take_requests(listener, &listener->accepted);
 	list_for_each_entry_safe(conn, next, &listener->accepted, link)
-		conn_close(priv, conn);
+		conn_destroy(priv, conn);
 	ipoib_rx_ring_destroy(listener->shared_ring);
 	listener->shared_ring = NULL;
+	WRITE_ONCE(listener->slots_lost, false);
 }
 
 static int conn_event(struct ib_cm_id *id, const struct ib_cm_event *event)
@@ -271,7 +294,7 @@ static int listener_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 	    IPOIB_PKEY_PARTITION)
 		return -EACCES;
 	if (!READ_ONCE(priv->online) ||
-	    ipoib_counter(priv, IPOIB_RX_CONNECTIONS) >= max_conns(priv->port) + EXTRA_REQUESTS)
+	    ipoib_counter(priv, IPOIB_RX_CONNECTIONS) >= priv->port->max_conns + EXTRA_REQUESTS)
 		return -ENOMEM;
 
 	conn = kzalloc(sizeof(*conn), GFP_KERNEL);

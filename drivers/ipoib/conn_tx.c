@@ -123,7 +123,8 @@ enum ipoib_conn_state ipoib_conn_tx_advance(struct ipoib_conn_tx *conn)
 /* The transmit routine must no longer be able to reach @conn. */
 void ipoib_conn_tx_close(struct ipoib_conn_tx *conn)
 {
-	ipoib_qp_drain(&conn->qp, false);
+	ipoib_qp_stop(&conn->qp);
+	ipoib_tx_reclaim(&conn->qp);
 	if (conn->id)
 		ib_destroy_cm_id(conn->id);
 	ipoib_qp_destroy(&conn->qp);

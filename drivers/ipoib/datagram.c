@@ -47,13 +47,13 @@ int ipoib_datagram_create(struct ipoib_dev *priv)
 {
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_UD,
-		.cap.max_recv_wr = ipoib_params.recv_queue_size + IPOIB_DRAIN_WRS,
+		.cap.max_recv_wr = ipoib_params.recv_queue_size,
 		.cap.max_recv_sge = 1 + buffer_pages(priv->port),
 	};
 
 	if (priv->port->ca->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK)
 		attr.create_flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-	if (priv->dev->hw_features & NETIF_F_TSO)
+	if (priv->port->ca->attrs.kernel_cap_flags & IBK_UD_TSO)
 		attr.create_flags |= IB_QP_CREATE_IPOIB_UD_LSO;
 	ipoib_tx_ring_set_caps(priv, &attr.cap);
 	ipoib_qp_init(&priv->ud.qp, priv);
@@ -80,6 +80,7 @@ int ipoib_datagram_start(struct ipoib_dev *priv)
 		.head_len = HEAD_LEN,
 		.nr_pages = buffer_pages(priv->port),
 		.min_len = GRH_LEN + IPOIB_ENCAP_LEN,
+		.checksums = true,
 		.receive = datagram_receive,
 	};
 	struct ipoib_datagram *ud = &priv->ud;
@@ -132,8 +133,8 @@ void ipoib_datagram_disable(struct ipoib_dev *priv)
 
 void ipoib_datagram_stop(struct ipoib_dev *priv)
 {
-	ipoib_qp_drain(&priv->ud.qp, true);
-	enter_state(priv, IB_QPS_RESET, 0);
+	ipoib_qp_stop(&priv->ud.qp);
+	ipoib_tx_reclaim(&priv->ud.qp);
 	ipoib_rx_ring_destroy(priv->ud.ring);
 	priv->ud.ring = NULL;
 }

@@ -33,7 +33,10 @@ struct ipoib_port {
 	struct ib_sa_client *sa;
 	u32 datagram_mtu;		/* the most that the port could carry */
 	u32 connected_mtu;		/* 0 without connected mode */
-	bool use_srq;
+	u32 max_message;
+	u32 send_sge;			/* the most in one send */
+	u32 shared_slots;		/* 0 if each connection has a ring of its own */
+	u32 max_conns;			/* that an interface accepts */
 	struct list_head interfaces;	/* the parent first; RTNL or RCU */
 	struct ib_event_handler events;
 	atomic_t event_seen;
@@ -102,6 +105,7 @@ struct ipoib_listener {
 	struct list_head requests;
 	struct list_head accepted;
 	struct ipoib_rx_ring *shared_ring;
+	bool slots_lost;		/* the shared ring has to be replaced */
 };
 
 struct ipoib_dev {
@@ -140,6 +144,8 @@ struct ipoib_dev {
 	struct ib_wc *wcs;
 	struct napi_struct napi;
 	unsigned int burst;		/* how often NAPI has found the CQ empty */
+	int sync_left;			/* the most completions to handle before @synced */
+	struct completion synced;
 	struct ipoib_tx_ring tx;
 	struct ipoib_datagram ud;
 	struct ipoib_listener listener;

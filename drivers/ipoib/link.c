@@ -21,29 +21,33 @@
 #define RETRY_DELAY	(HZ / 2)
 #define NEVER		(MAX_JIFFY_OFFSET / 2)
 
-/* Returns -ENOLINK or, if the port lacks something else, -ENETDOWN. An event will then follow. */
-static int read_identity(struct ipoib_dev *priv, struct ipoib_identity *identity)
+enum port_state {
+	PORT_READY,
+	PORT_DOWN,
+	PORT_EXCLUDED,		/* it lacks the interface's P_Key or GID */
+	PORT_UNREADABLE,	/* the only state whose end brings no event */
+};
+
+static enum port_state read_identity(struct ipoib_dev *priv, struct ipoib_identity *identity)
 {
 	struct ipoib_port *port = priv->port;
 	struct ib_port_attr attr;
-	int err;
 
 	memset(identity, 0, sizeof(*identity));
-	err = ib_query_port(port->ca, port->num, &attr);
-	if (err)
-		return err;
+	if (ib_query_port(port->ca, port->num, &attr))
+		return PORT_UNREADABLE;
 	identity->lid = attr.lid;
 	identity->pkey = READ_ONCE(priv->pkey);
 	if (attr.state != IB_PORT_ACTIVE)
-		return -ENOLINK;
+		return PORT_DOWN;
 	if (ib_find_cached_pkey(port->ca, port->num, identity->pkey, &identity->pkey_index))
-		return -ENETDOWN;
+		return PORT_EXCLUDED;
 
 	netif_addr_lock_bh(priv->dev);
 	identity->gid = ipoib_dev_gid(priv->dev);
 	netif_addr_unlock_bh(priv->dev);
 	identity->broadcast = ipoib_addr_gid((const struct ipoib_addr *)priv->dev->broadcast);
-	return ipoib_port_has_gid(port, identity->gid) ? 0 : -ENETDOWN;
+	return ipoib_port_has_gid(port, identity->gid) ? PORT_READY : PORT_EXCLUDED;
 }
 
 static int go_online(struct ipoib_dev *priv, const struct ipoib_identity *identity)
@@ -81,8 +85,8 @@ static void look_at_port_later(struct ipoib_dev *priv)
 static void follow_port(struct ipoib_dev *priv)
 {
 	struct ipoib_identity identity;
-	int err = read_identity(priv, &identity);
-	bool same = !err && !memcmp(&identity, &priv->identity, sizeof(identity));
+	enum port_state state = read_identity(priv, &identity);
+	bool same = state == PORT_READY && !memcmp(&identity, &priv->identity, sizeof(identity));
 
 	if (same && priv->online) {
 		ipoib_neighs_distrust(priv);
@@ -91,10 +95,9 @@ static void follow_port(struct ipoib_dev *priv)
 	}
 	go_offline(priv);
 	/* A peer cannot be told over a dead link, and would go on sending into a closed QP. */
-	if (!same && err != -ENOLINK)
+	if (!same && state != PORT_DOWN)
 		ipoib_conn_rx_flush(priv);
-	err = err ?: go_online(priv, &identity);
-	if (err && err != -ENETDOWN && err != -ENOLINK)
+	if (state == PORT_UNREADABLE || (state == PORT_READY && go_online(priv, &identity)))
 		look_at_port_later(priv);
 }
 

@@ -3,6 +3,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
+#include <softib/foreign.h>
 
 #include "netdev.h"
 #include "port.h"
@@ -27,6 +28,7 @@ static int add_adapter(struct ib_device *ca)
 	rdma_for_each_port(ca, num) {
 		struct ipoib_port *port;
 
+		softib_log_foreign_port(ca, num, is_infiniband(ca, num));
 		if (!is_infiniband(ca, num))
 			continue;
 		port = ipoib_port_add(ca, num, &sa_client);
@@ -82,7 +84,8 @@ static int __init ipoib_module_init(void)
 	err = rtnl_link_register(&ipoib_link_ops);
 	if (err) {
 		pr_err("another IPoIB driver is loaded; unload ib_ipoib first\n");
-		return err;
+		/* modprobe would take -EEXIST to mean that this module is loaded. */
+		return -EBUSY;
 	}
 	ipoib_debugfs_init();
 	ib_sa_register_client(&sa_client);

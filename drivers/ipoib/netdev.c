@@ -8,7 +8,6 @@
 #include "netdev.h"
 #include "params.h"
 #include "settings.h"
-#include "tx_ring.h"
 #include "xmit.h"
 
 /* Longer than a connection to a dead peer takes to fail and return its slots. */
@@ -198,12 +197,14 @@ static netdev_features_t port_offloads(const struct ipoib_port *port)
 	netdev_features_t features = 0;
 
 	/* Without it the stack would copy each large packet into one high-order buffer. */
-	if (ipoib_tx_can_gather(port))
+	if (port->send_sge > 1)
 		features |= NETIF_F_SG;
-	if (attrs->device_cap_flags & IB_DEVICE_UD_IP_CSUM)
-		features |= NETIF_F_IP_CSUM | NETIF_F_RXCSUM;
+	if (!(attrs->device_cap_flags & IB_DEVICE_UD_IP_CSUM))
+		return features;
+	features |= NETIF_F_RXCSUM;
+	/* mlx5 ignores a request for a checksum unless the QP was made for LSO. */
 	if (attrs->kernel_cap_flags & IBK_UD_TSO)
-		features |= NETIF_F_TSO;
+		features |= NETIF_F_IP_CSUM | NETIF_F_TSO;
 	return features;
 }
 
@@ -222,6 +223,7 @@ int ipoib_netdev_register(struct net_device *dev, struct ipoib_port *port)
 	dev->mtu = priv->chosen_mtu ?: dev->max_mtu;
 	dev->hw_features = port_offloads(port);
 	dev->features |= dev->hw_features;
+	netif_set_tso_max_size(dev, min(dev->tso_max_size, port->max_message));
 	netif_carrier_off(dev);
 
 	err = register_netdevice(dev);

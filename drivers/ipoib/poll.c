@@ -18,6 +18,8 @@ static bool poll_arm(struct ipoib_dev *priv)
 static int napi_poll_cqs(struct napi_struct *napi, int budget)
 {
 	struct ipoib_dev *priv = container_of(napi, struct ipoib_dev, napi);
+	/* Pairs with the store that asks for a sync. */
+	int sync_left = smp_load_acquire(&priv->sync_left);
 	int done = 0;
 
 	while (done < budget) {
@@ -31,6 +33,12 @@ static int napi_poll_cqs(struct napi_struct *napi, int budget)
 			priv->burst++;
 			break;
 		}
+	}
+	if (unlikely(sync_left)) {
+		sync_left = done < budget ? 0 : max(sync_left - done, 0);
+		WRITE_ONCE(priv->sync_left, sync_left);
+		if (!sync_left)
+			complete(&priv->synced);
 	}
 	if (done)
 		ipoib_xmit_resume(priv);
@@ -49,10 +57,9 @@ static void completion_event(struct ib_cq *cq, void *context)
 int ipoib_poll_create(struct ipoib_dev *priv)
 {
 	struct ib_device *ca = priv->port->ca;
-	/* The work drains one queue at a time. */
 	struct ib_cq_init_attr attr = {
 		.cqe = ipoib_params.send_queue_size + ipoib_params.recv_queue_size +
-		       ipoib_conn_rx_max_completions(priv->port) + IPOIB_DRAIN_WRS,
+		       ipoib_conn_rx_max_completions(priv->port),
 		.comp_vector = (priv->port->num - 1) % max(ca->num_comp_vectors, 1),
 	};
 
@@ -64,6 +71,7 @@ int ipoib_poll_create(struct ipoib_dev *priv)
 		kfree(priv->wcs);
 		return PTR_ERR(priv->cq);
 	}
+	init_completion(&priv->synced);
 	netif_napi_add(priv->dev, &priv->napi, napi_poll_cqs);
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "netdev.h"
 #include "port.h"
 #include "settings.h"
+#include "tx_ring.h"
 
 static void port_work(struct work_struct *work)
 {
@@ -59,6 +60,8 @@ static int read_limits(struct ipoib_port *port)
 	if (mtu < 0)
 		return -EINVAL;
 	port->datagram_mtu = mtu - IPOIB_ENCAP_LEN;
+	port->send_sge = min_t(u32, port->ca->attrs.max_send_sge, IPOIB_MAX_SEND_SGE);
+	port->max_message = attr.max_msg_sz;
 	ipoib_conn_rx_probe(port);
 	return 0;
 }

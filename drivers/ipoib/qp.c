@@ -6,7 +6,7 @@
 
 /* ib_cm would pause a sender that finds our ring empty for 655 ms. This is 10 ms. */
 #define RNR_TIMER		IB_RNR_TIMER_010_24
-#define LAST_WQE_TIMEOUT	(5 * HZ)
+#define LAST_WQE_TIMEOUT	(2 * HZ)
 
 void ipoib_qp_init(struct ipoib_qp *qp, struct ipoib_dev *priv)
 {
@@ -86,31 +86,53 @@ int ipoib_qp_start_connected(struct ipoib_qp *qp, struct ib_cm_id *id)
 	return err;
 }
 
+/* Returns once NAPI has handled every completion that the CQ holds now. */
+static void sync_with_napi(struct ipoib_dev *priv)
+{
+	reinit_completion(&priv->synced);
+	/* Pairs with the load at the start of a poll. */
+	smp_store_release(&priv->sync_left, priv->cq->cqe);
+	local_bh_disable();
+	napi_schedule(&priv->napi);
+	local_bh_enable();
+	wait_for_completion(&priv->synced);
+}
+
 /*
- * Returns once NAPI has handled the last completion of @qp, which nobody may
- * post to any more. ib_drain_qp() will not do: it may poll the CQ behind NAPI's
- * back.
+ * Makes @qp complete the receives that it has taken from its SRQ. Returns false
+ * if the adapter does not confirm that, as a dead one will not.
  */
-void ipoib_qp_drain(struct ipoib_qp *qp, bool has_own_ring)
+bool ipoib_qp_leave_srq(struct ipoib_qp *qp)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
 	if (!qp->started)
+		return true;
+	return !ib_modify_qp(qp->ib, &attr, IB_QP_STATE) &&
+	       wait_for_completion_timeout(&qp->last_wqe, LAST_WQE_TIMEOUT);
+}
+
+/*
+ * Resets @qp, to which nothing may be sent any more. Afterwards neither the
+ * adapter nor NAPI refers to its work requests, and the caller takes back those
+ * that have not completed. Nothing here waits for the adapter, which may be dead.
+ *
+ * ib_drain_qp() cannot be used. It needs a CQ that ib_core polls, and it posts
+ * an RDMA write, which mlx5, mlx4 and mthca take for a datagram on a UD QP.
+ */
+void ipoib_qp_stop(struct ipoib_qp *qp)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RESET };
+
+	if (!qp->ib)
 		return;
 	qp->started = false;
 	WRITE_ONCE(qp->failed, true);
-
-	/* Only a dead adapter refuses, and that completes nothing more. */
-	if (ib_modify_qp(qp->ib, &attr, IB_QP_STATE))
-		return;
-	/* Both queues share a CQ, so the send marker follows what was taken from the SRQ. */
-	if (qp->ib->srq && !wait_for_completion_timeout(&qp->last_wqe, LAST_WQE_TIMEOUT))
-		netdev_warn(qp->priv->dev, "QP %u did not report its last receive\n",
-			    qp->ib->qp_num);
-	ib_drain_sq(qp->ib);
-	/* NAPI has now seen the failure and reposts nothing, so this marker comes last. */
-	if (has_own_ring)
-		ib_drain_rq(qp->ib);
+	/* NAPI must stop reposting first. Some drivers also discard completions in a reset, */
+	sync_with_napi(qp->priv);
+	ib_modify_qp(qp->ib, &attr, IB_QP_STATE);
+	/* and others leave them in the CQ. */
+	sync_with_napi(qp->priv);
 }
 
 void ipoib_qp_destroy(struct ipoib_qp *qp)

@@ -7,8 +7,6 @@
 
 struct ipoib_dev;
 
-/* Every queue keeps one entry spare for the marker that draining it posts. */
-#define IPOIB_DRAIN_WRS 1
 /* How often a sender retries when it finds the ring empty: the most short of forever. */
 #define IPOIB_RNR_RETRIES 6
 
@@ -28,7 +26,8 @@ void ipoib_qp_init(struct ipoib_qp *qp, struct ipoib_dev *priv);
 int ipoib_qp_create(struct ipoib_qp *qp, struct ib_qp_init_attr *attr);
 int ipoib_qp_start_connected(struct ipoib_qp *qp, struct ib_cm_id *id);
 void ipoib_qp_fail(struct ipoib_qp *qp);
-void ipoib_qp_drain(struct ipoib_qp *qp, bool has_own_ring);
+bool ipoib_qp_leave_srq(struct ipoib_qp *qp);
+void ipoib_qp_stop(struct ipoib_qp *qp);
 void ipoib_qp_destroy(struct ipoib_qp *qp);
 
 #endif /* IPOIB_QP_H */

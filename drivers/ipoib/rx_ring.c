@@ -204,12 +204,17 @@ static void slot_repost(struct rx_slot *slot)
 {
 	struct ipoib_rx_ring *ring = slot->ring;
 
-	/* A failed QP is about to be drained, and nothing may follow the drain's marker. */
+	/* A failed QP is about to be reset, and nothing may be posted to it meanwhile. */
 	if (unlikely(ring->qp && READ_ONCE(ring->qp->failed)))
 		return;
-	/* Failing the datagram QP resets the link, which rebuilds the shared ring too. */
-	if (unlikely(slot_post(slot)))
-		ipoib_qp_fail(ring->qp ?: &ring->priv->ud.qp);
+	if (likely(!slot_post(slot)))
+		return;
+	if (ring->qp) {
+		ipoib_qp_fail(ring->qp);
+	} else {
+		WRITE_ONCE(ring->priv->listener.slots_lost, true);
+		ipoib_kick(ring->priv);
+	}
 }
 
 /* Returns NULL, having counted why, if the completion yields no packet. */
@@ -269,7 +274,8 @@ static void receive_done(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 	if (ring->nr_filled < ring->shape.nr_slots)
 		ring_grow(ring);
-	if (wc->wc_flags & IB_WC_IP_CSUM_OK && ring->priv->dev->features & NETIF_F_RXCSUM)
+	if (ring->shape.checksums && (wc->wc_flags & IB_WC_IP_CSUM_OK) &&
+	    (ring->priv->dev->features & NETIF_F_RXCSUM))
 		skb->ip_summed = CHECKSUM_UNNECESSARY;
 	ring->shape.receive(ring->priv, skb, wc);
 }
@@ -340,7 +346,7 @@ static int post_slots(struct ipoib_rx_ring *ring)
 	return err;
 }
 
-/* Whatever the result, drain @qp before destroying the ring. */
+/* Whatever the result, stop @qp before destroying the ring. */
 int ipoib_rx_ring_post_to_qp(struct ipoib_rx_ring *ring, struct ipoib_qp *qp)
 {
 	ring->qp = qp;
@@ -368,7 +374,7 @@ struct ib_srq *ipoib_rx_ring_srq(const struct ipoib_rx_ring *ring)
 	return ring->srq;
 }
 
-/* Every QP that received into @ring, which may be NULL, must have been drained. */
+/* Every QP that received into @ring, which may be NULL, must have been stopped. */
 void ipoib_rx_ring_destroy(struct ipoib_rx_ring *ring)
 {
 	unsigned int i;

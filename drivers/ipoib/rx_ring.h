@@ -17,6 +17,7 @@ struct ipoib_rx_shape {
 	unsigned int head_len;		/* at least IPOIB_COPYBREAK */
 	unsigned int nr_pages;
 	unsigned int min_len;		/* of a valid message */
+	bool checksums;			/* IB_WC_IP_CSUM_OK has a meaning on these QPs */
 	/* Takes a received message, of which at least min_len bytes are linear. */
 	void (*receive)(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc);
 };

@@ -16,6 +16,7 @@
 struct ipoib_tx_slot {
 	struct ib_cqe cqe;
 	struct llist_node free_link;
+	struct ipoib_qp *qp;		/* NULL while the slot is free */
 	struct sk_buff *skb;
 	struct ipoib_ah *ah;		/* NULL on a connection */
 	unsigned int nr_sge;
@@ -75,7 +76,7 @@ static struct sk_buff *release_slot(struct ipoib_dev *priv, struct ipoib_tx_slot
 
 	unmap_slot(priv->port->ca, slot);
 	ipoib_ah_put(slot->ah);
-	slot->skb = NULL;
+	WRITE_ONCE(slot->qp, NULL);
 	llist_add(&slot->free_link, &priv->tx.free);
 	return skb;
 }
@@ -114,6 +115,7 @@ static void tx_ring_post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_b
 	ipoib_assert_tx_locked(priv);
 
 	slot = llist_entry(llist_del_first(&priv->tx.free), struct ipoib_tx_slot, free_link);
+	WRITE_ONCE(slot->qp, qp);
 	slot->skb = skb;
 	slot->ah = ah;
 	if (unlikely(map_slot(priv->port, slot, start))) {
@@ -166,6 +168,21 @@ void ipoib_tx_connected(struct ipoib_qp *qp, struct sk_buff *skb)
 		tx_ring_post(qp, &wr, skb, NULL);
 }
 
+/* Takes back the slots of the sends that @qp had not completed when it was stopped. */
+void ipoib_tx_reclaim(struct ipoib_qp *qp)
+{
+	struct ipoib_dev *priv = qp->priv;
+	unsigned int i;
+
+	for (i = 0; atomic_read(&qp->sends) && i < ipoib_params.send_queue_size; i++) {
+		if (READ_ONCE(priv->tx.slots[i].qp) != qp)
+			continue;
+		atomic_dec(&qp->sends);
+		ipoib_count(priv, IPOIB_TX_ERRORS);
+		kfree_skb(release_slot(priv, &priv->tx.slots[i]));
+	}
+}
+
 /* Call when the last slot has been taken. */
 void ipoib_tx_ring_watch(struct ipoib_dev *priv)
 {
@@ -192,8 +209,8 @@ bool ipoib_tx_is_blocked_by(const struct ipoib_qp *qp)
 /* Sizes the send queue of a QP that will draw on the pool. */
 void ipoib_tx_ring_set_caps(const struct ipoib_dev *priv, struct ib_qp_cap *cap)
 {
-	cap->max_send_wr = ipoib_params.send_queue_size + IPOIB_DRAIN_WRS;
-	cap->max_send_sge = ipoib_tx_can_gather(priv->port) ? IPOIB_MAX_SEND_SGE : 1;
+	cap->max_send_wr = ipoib_params.send_queue_size;
+	cap->max_send_sge = priv->port->send_sge;
 }
 
 int ipoib_tx_ring_create(struct ipoib_dev *priv)
@@ -214,14 +231,8 @@ int ipoib_tx_ring_create(struct ipoib_dev *priv)
 	return 0;
 }
 
-/* Call when the QPs are gone. Only a dead adapter leaves slots in use. */
 void ipoib_tx_ring_destroy(struct ipoib_dev *priv)
 {
-	unsigned int i;
-
 	cancel_delayed_work_sync(&priv->tx.watch);
-	for (i = 0; i < ipoib_params.send_queue_size; i++)
-		if (priv->tx.slots[i].skb)
-			kfree_skb(release_slot(priv, &priv->tx.slots[i]));
 	vfree(priv->tx.slots);
 }

@@ -164,11 +164,19 @@ void ipoib_xmit_resume(struct ipoib_dev *priv)
 	ipoib_tx_unlock(priv);
 }
 
+/* Makes the link header linear, and the whole packet if the adapter cannot gather it. */
+static bool make_sendable(const struct ipoib_dev *priv, struct sk_buff *skb)
+{
+	if (unlikely(skb_shinfo(skb)->nr_frags >= priv->port->send_sge) && skb_linearize(skb))
+		return false;
+	return pskb_may_pull(skb, IPOIB_LINK_HEADER_LEN);
+}
+
 netdev_tx_t ipoib_xmit(struct sk_buff *skb, struct net_device *dev)
 {
 	struct ipoib_dev *priv = netdev_priv(dev);
 
-	if (unlikely(!ipoib_tx_has_room(priv) || !pskb_may_pull(skb, IPOIB_LINK_HEADER_LEN)))
+	if (unlikely(!ipoib_tx_has_room(priv) || !make_sendable(priv, skb)))
 		ipoib_tx_drop(priv, skb);
 	else
 		xmit_route(priv, skb);

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <rdma/ib_user_mad.h>
+#include <softib/foreign.h>
 
 #include "device.h"
 
@@ -45,6 +46,7 @@ static int add_device(struct ib_device *device)
 	rdma_for_each_port(device, number) {
 		struct umad_port *port;
 
+		softib_log_foreign_port(device, number, is_served(device, number));
 		if (!is_served(device, number))
 			continue;
 		port = umad_port_create(device, number);

@@ -42,7 +42,7 @@ looks_like_stock() {
 	load_module ib_ipoib
 	queue_length=$(</sys/class/net/ib0/tx_queue_len)
 	describe >"$TMPDIR/stock"
-	assert_fails load_module softib_ipoib
+	assert_refused "Device or resource busy" load_module softib_ipoib
 	ipoib_down
 	load_module softib_ipoib
 	# Newer kernels have raised it.

@@ -10,6 +10,8 @@ partitions=$TMPDIR/partitions.conf
 # The largest UDP payload in one packet, over IPv4.
 max_datagram=2016
 max_connected=65492
+# The MAD layer keeps this many receives mapped: 512 for each of its two QPs.
+mad_mappings=1024
 
 # on N COMMAND...
 on() {
@@ -93,6 +95,16 @@ tcp_transfer() {
 	wait $server
 }
 
+# stream_arrives FROM TO: 300 KB of TCP, compared byte for byte.
+stream_arrives() {
+	[ -e "$TMPDIR/sent" ] || head -c 300001 /dev/urandom >"$TMPDIR/sent"
+	on "$2" busybox nc -l -p 7000 >"$TMPDIR/received" </dev/ptmx &
+	wait_for 60 port_listening 7000 "host$2"
+	on "$1" bash -c "cat $TMPDIR/sent >/dev/tcp/10.0.0.$(($2 + 1))/7000"
+	wait $!
+	cmp "$TMPDIR"/{sent,received}
+}
+
 # add_child N PKEY [IPOIB-OPTION...]: pPKEY, up, at 10.PKEY.0.(N + 1). PKEY is two decimal digits.
 add_child() {
 	ip -n "host$1" -batch - <<-EOF
@@ -156,6 +168,15 @@ reattach() {
 	echo >"$nodes/softib$1/device"
 	echo "${2:-0}" >"$nodes/softib$1/strict_dma"
 	echo "softib$1" >"$nodes/softib$1/device"
+}
+
+# strict N FILE: a figure of strict DMA
+strict() {
+	echo "$(<"/sys/class/infiniband/softib$1/device/strict_dma/$2")"
+}
+
+mappings_are() {
+	[ "$(strict "$1" mappings)" -eq "$2" ]
 }
 
 # assert_refused MESSAGE-REGEX COMMAND...

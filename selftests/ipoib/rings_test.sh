@@ -11,16 +11,8 @@ page=4096
 # The IPoIB, IPv4 and UDP headers.
 headers=32
 
-strict() {
-	echo "$(<"/sys/class/infiniband/softib$1/device/strict_dma/$2")"
-}
-
 fail_every() {
 	echo "$2" >"/sys/class/infiniband/softib$1/device/strict_dma/fail_every"
-}
-
-mappings_are() {
-	[ "$(strict "$1" mappings)" -eq "$2" ]
 }
 
 # OpenSM is on softib0, so that failing mappings on the other two do not disturb it.
@@ -32,14 +24,12 @@ set_up() {
 	start_sm
 }
 
-# The MAD layer keeps this many receives mapped: 512 for each of its two QPs.
-baseline=1024
 # A head and a page each.
 datagram_ring=$((2 * slots))
 
 # start_rings SRQ
 start_rings() {
-	wait_for 60 mappings_are 2 $baseline
+	wait_for 60 mappings_are 2 $mad_mappings
 	# A path query whose mapping failed would leave the MAD layer a buffer short.
 	start_hosts connected "srq=$1" "recv_queue_size=$slots" path_lifetime=3600
 	on 1 sysctl -qw net.ipv6.conf.all.disable_ipv6=1
@@ -50,7 +40,7 @@ start_rings() {
 
 # assert_ring_whole SLOTS: each has a head and 16 pages mapped, and nothing else is.
 assert_ring_whole() {
-	wait_for 60 mappings_are 2 $((baseline + datagram_ring + 17 * $1))
+	wait_for 60 mappings_are 2 $((mad_mappings + datagram_ring + 17 * $1))
 	assert_eq "$(strict 1 violations) $(strict 2 violations)" "0 0"
 	counter_is 2 rx_connections -eq 1
 }
@@ -120,7 +110,7 @@ failing_sends() {
 	fail_every 1 0
 	arrived_or_dropped 1 tx_dropped "$dropped" "$arrived" 200
 	exchange 1 2 -n 130 1000
-	wait_for 60 mappings_are 1 $((baseline + datagram_ring))
+	wait_for 60 mappings_are 1 $((mad_mappings + datagram_ring))
 }
 
 datagram_ring() {
@@ -143,8 +133,8 @@ datagram_ring() {
 nothing_left() {
 	tcp_transfer 1 2 4M
 	ipoib_down
-	wait_for 60 mappings_are 1 $baseline
-	wait_for 60 mappings_are 2 $baseline
+	wait_for 60 mappings_are 1 $mad_mappings
+	wait_for 60 mappings_are 2 $mad_mappings
 	assert_eq "$(strict 1 violations) $(strict 2 violations)" "0 0"
 }
 
@@ -164,7 +154,7 @@ no_ring() {
 
 # A delay makes the messages arrive together.
 grows_with_bursts() {
-	local first=32 most=48 fixed=$((baseline + 2 * 48))
+	local first=32 most=48 fixed=$((mad_mappings + 2 * 48))
 
 	slots=$most start_rings Y
 	exchange 1 2 -n $most 1000

@@ -34,19 +34,10 @@ connected() {
 	counter_is 0 tx_errors -eq 0
 }
 
-stream_arrives() {
-	on 1 busybox nc -l -p 7000 >"$TMPDIR/received" </dev/ptmx &
-	wait_for 60 port_listening 7000 host1
-	on 0 bash -c "cat $TMPDIR/sent >/dev/tcp/10.0.0.2/7000"
-	wait $!
-	cmp "$TMPDIR"/{sent,received}
-}
-
 # offloads SEGMENTATION SIZE...: the receiver's stack verifies what the sender's HCA has computed.
 offloads() {
 	local sent received delay
 
-	head -c 300001 /dev/urandom >"$TMPDIR/sent"
 	assert_match "$(on 0 ethtool -k ib0)" "tx-checksum-ipv4: on.*tx-tcp-segmentation: $1"
 	on 1 ethtool -K ib1 rx off
 	sent=$(counter 0 tx_packets)
@@ -54,7 +45,7 @@ offloads() {
 	# With a delay, packets cross the cable as bytes.
 	for delay in 0 1; do
 		cable 0 delay $delay
-		stream_arrives
+		stream_arrives 0 1
 		exchange 0 1 "${@:2}"
 	done
 	cable 0 delay 0
