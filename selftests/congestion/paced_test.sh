@@ -10,11 +10,11 @@ divisor=$((10000 * SOFTIB_SLOWDOWN))
 forever=(ib_send_bw -e -s 32768 -n 1000000)
 
 resent() {
-	cat /sys/class/infiniband/*/ports/1/hw_counters/{retransmit,ack_timeout} | grep -v '^0$' || true
+	sed '/^0$/d' /sys/class/infiniband/*/ports/1/hw_counters/{retransmit,ack_timeout}
 }
 
 comes_up() {
-	# Which loads modules that stay.
+	# ss loads modules that stay, and that must not count as left behind.
 	port_listening 1 || true
 	remember_state
 	paced_up $divisor "$examples/victim.topo" --netns
@@ -108,7 +108,8 @@ udp_cable() {
 ipoib_works() {
 	ip -n softib0 link set ib0 type ipoib mode connected
 	ip -n softib1 link set ib1 type ipoib mode connected
-	wait_for 30 ip netns exec softib0 ping -q -c 3 -i 0.2 -w 5 -s 60000 10.0.0.2
+	wait_for 30 ip netns exec softib0 \
+		ping -q -c 3 -i 0.2 -w $((5 * SOFTIB_SLOWDOWN)) -s 60000 10.0.0.2
 }
 
 # cc OPERATION NODE [ARGUMENT...]
@@ -205,10 +206,17 @@ check "OpenSM sets congestion control, and ibccquery reads it" opensm_sets_conge
 check "so does ibccconfig, under a key" ibccconfig_sets_it_under_a_key
 check "switches mark packets, and their senders hear of it" switches_mark_and_senders_hear
 echo $((divisor / 10)) >/sys/kernel/config/softib/pace
-for incident in bad_cable pulled_cable moved_cable lost_switch udp_cable; do
-	check "data survives a ${incident/_/ }" survives $incident
+incidents=(bad_cable pulled_cable lost_switch udp_cable)
+if thorough; then
+	incidents=(moved_cable "${incidents[@]}")
+fi
+for incident in "${incidents[@]}"; do
+	check "data survives a ${incident/_/ }" survives "$incident"
 done
 require "it goes down" softib down
-check "the manual's example runs as printed" the_example_runs
+# Its rates and durations are fixed, and too high for the debug kernel.
+if thorough && [ "$SOFTIB_KERNEL" != debug ]; then
+	check "the manual's example runs as printed" the_example_runs
+fi
 check "a ring deadlocks, and still goes down" a_ring_deadlocks_and_still_goes_down
 finish

@@ -153,11 +153,26 @@ TEST_F(nodes, tables_end_where_the_switch_says)
 	ASSERT_EQ(SOFTIB_STATUS_UNSUPPORTED, get(self->ca, SOFTIB_ATTR_LINEAR_TABLE, 0));
 }
 
+TEST_F(nodes, a_change_that_the_manager_has_not_read_survives_its_clearing)
+{
+	struct softib_node *node = self->sw->node;
+
+	node->port_state_changed = true;
+	ASSERT_EQ(0, get(self->sw, SOFTIB_ATTR_SWITCH_INFO, 0));
+	node->change_unread = true;
+	ASSERT_EQ(0, set(self->sw, SOFTIB_ATTR_SWITCH_INFO, 0));
+	ASSERT_EQ(1, iba_get(data, SWITCH_STATE_CHANGE));
+	ASSERT_EQ(0, get(self->sw, SOFTIB_ATTR_SWITCH_INFO, 0));
+	ASSERT_EQ(0, set(self->sw, SOFTIB_ATTR_SWITCH_INFO, 0));
+	ASSERT_EQ(0, iba_get(data, SWITCH_STATE_CHANGE));
+}
+
 TEST_F(nodes, a_set_without_memory_is_busy_and_can_be_repeated)
 {
 	memset(data, 5, SMP_DATA_BYTES);
 	shim_out_of_memory = true;
 	ASSERT_EQ(SOFTIB_STATUS_BUSY, set(self->sw, SOFTIB_ATTR_LINEAR_TABLE, 0));
+	ASSERT_EQ(SOFTIB_STATUS_BUSY, set(self->ca, SOFTIB_ATTR_PKEY_TABLE, 0));
 	ASSERT_EQ(NULL, softib_linear_lookup(self->sw->node, 0));
 	shim_out_of_memory = false;
 	ASSERT_EQ(0, set(self->sw, SOFTIB_ATTR_LINEAR_TABLE, 0));

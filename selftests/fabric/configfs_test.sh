@@ -130,6 +130,30 @@ settings_belong_to_the_cable() {
 	has "cable leaf:1 alice:1" state=init
 }
 
+# traits DEVICE: whether it is strict, and two of its limits.
+traits() {
+	[ ! -e "/sys/class/infiniband/$1/device/strict_dma" ] || echo -n "strict "
+	ibv_devinfo -v -d "$1" | sed -nE 's/^\s*(max_qp|max_mtu):\s+([0-9]+).*/\2/p' | xargs
+}
+
+power_cycles_keep_each_hca_as_it_was_attached() {
+	echo 7 >$root/strict
+	echo "max_qp=99 max_mtu=1024" >$root/limits
+	echo special >$root/lab/full/device
+	echo off | tee $root/lab/{bob,full}/power
+	echo on >$root/lab/bob/power
+	echo 0 >$root/strict
+	echo >$root/limits
+	echo on >$root/lab/full/power
+	assert_eq "$(traits softib1)" "65536 4096"
+	assert_eq "$(traits special)" "strict 99 1024 1024"
+	refused lab/full/power failed Invalid "on, off or hang"
+
+	echo >$root/lab/full/device
+	echo special >$root/lab/full/device
+	assert_eq "$(traits special)" "65536 4096 4096"
+}
+
 removal() {
 	rmdir $root/lab/leaf/{1,3} $root/lab/leaf
 	assert_eq "$(</sys/class/infiniband/softib1/ports/1/state)" "1: DOWN"
@@ -148,5 +172,7 @@ check "bad identities and names are refused, with a reason" bad_identities
 check "bad cables and faults are refused, with a reason" bad_cables
 check "bad attachments are refused, with a reason" bad_devices
 check "settings belong to the cable, and go with it" settings_belong_to_the_cable
+check "an HCA keeps its own strict mode and limits through a power cycle" \
+	power_cycles_keep_each_hca_as_it_was_attached
 check "removing nodes unplugs and detaches them" removal
 finish

@@ -34,8 +34,44 @@ build() {
 	done
 	echo softib0 >$root/t/a/device
 	echo softib1 >$root/t/b/device
+}
+
+# OpenSM has read port 4 as Down when it first sends through port 5, where that packet is held up.
+# With no periodic sweeps, only a trap can tell it of the link.
+link_trains_during_the_first_sweep() {
+	add_node t/slow
+	echo "5 slow:1" >$root/t/left/connect
+	set_cable t/left/4 link=down
+	set_cable t/left/5 delay=60000000
+	exec 3<>/dev/softib_capture
+	echo left:5 >&3
+	start_opensm -s 0 -t 20000 3>&-
+	head -c 100 <&3 >/dev/null
+	exec 3>&-
+	set_cable t/left/4 link=up
+	mend_cable t/left/5
+	wait_for 30 all_cables_active
+	contains $log "num:128"
+	stop_opensm
+	rmdir $root/t/{slow,left/5}
+	rm $log
+}
+
+# With the default one, the partitions fill a port's table.
+manager_starts() {
+	local pkey
+
+	for pkey in {1..127}; do
+		echo "p$pkey=$pkey: ALL_CAS=full;"
+	done >"$TMPDIR/partitions"
+	start_opensm -P "$TMPDIR/partitions"
+	wait_for 60 contains $log "SUBNET UP"
+	assert_eq "$(cat /sys/class/infiniband/softib1/ports/1/pkeys/* | sort -u | grep -vc 0x0000)" 128
+	stop_opensm
+	rm $log
 	start_opensm
-	wait_for 60 all_cables_active
+	wait_for 60 contains $log "SUBNET UP"
+	all_cables_active
 }
 
 ask() {
@@ -224,7 +260,9 @@ tear_down() {
 	fabric_down
 }
 
-require "OpenSM brings up switches, a two-port CA and a router" build
+require "switches, a two-port CA and a router are built" build
+require "a link that trains during the first sweep becomes Active" link_trains_during_the_first_sweep
+require "OpenSM brings them up, with 128 P_Keys or with one" manager_starts
 check "ibnetdiscover sees their LIDs and rates" discovery
 check "agents answer by LID, directed and combined routes" routes_of_every_kind
 check "a link that goes down is trapped and routed around" rerouting

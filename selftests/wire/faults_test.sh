@@ -53,6 +53,38 @@ seeded_loss() {
 	assert_eq "$got" ""
 }
 
+independent_hits() {
+	local first
+
+	probe drop=100000 seed=7 -- -n 400
+	first=$got
+	probe drop=100000 duplicate=300000 seed=7 -- -n 400
+	[ "$got" != "$first" ]
+	assert_eq "$(printf '%s\n' "${numbers[@]}" | uniq | xargs)" "$first"
+}
+
+# lost_of COUNT SETTING: how many of so many datagrams do not reach softib1's port whole.
+lost_of() {
+	local before
+
+	mend_cable $cable
+	set_cable $cable seed=1 "$2"
+	before=$(hca_counter softib1 port_rcv_packets)
+	fabric_probe -n "$1" -e 0 >/dev/null
+	echo $(($1 - $(hca_counter softib1 port_rcv_packets) + before))
+}
+
+# The margins are four standard deviations. A datagram has 784 bits, so 7.5% have an error.
+rates() {
+	local lost
+
+	lost=$(lost_of 20000 drop=10000)
+	((lost > 144 && lost < 256)) || fail "$lost were dropped"
+	lost=$(lost_of 20000 ber=100000000000000)
+	set_cable $cable ber=0
+	((lost > 1358 && lost < 1658)) || fail "$lost had bit errors"
+}
+
 both_directions() {
 	mend_cable $cable
 	set_cable default/softib0/1 drop=1000000
@@ -156,8 +188,10 @@ require "the fabric comes up" quiet_fabric
 check "counters are exact on the direct path" counts_writes
 check "and the same on the packet path" counts_on_packet_path
 check "loss has its rate, and repeats by seed" seeded_loss
+check "one setting does not change the victims of another" independent_hits
 check "a fault hits management and data, leaving a port too" both_directions
 check "corruption is never delivered, and counts where it is received" corruption
+check "rare losses and bit errors have their rates" rates
 check "duplication" duplication
 check "reordering loses nothing" reordering
 check "delay keeps order, and clearing it delivers what is in flight" delay

@@ -1,22 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The life of a configured node: going live, being attached, and losing power. */
 #include <linux/random.h>
 #include <linux/slab.h>
 
 #include "configfs/item.h"
-#include "fabric/state.h"
-#include "fabric/topology.h"
-#include "verbs/device.h"
 
 /*
- * An EUI-64 that is locally administered. The low byte is left for port numbers.
+ * A random GUID is a locally administered EUI-64. Its low byte is left for port numbers.
  * The top byte is not 0x02: ib_srpt listens on its node GUID as a service ID, and
  * ib_cm keeps that range for itself.
  */
 #define RANDOM_GUID_FIXED	0x0600000000000000ULL
 #define RANDOM_GUID_BITS	GENMASK_ULL(55, 8)
 
-/* Nobody's OUI. Some programs take a vendor of 0 for a broken device. */
+/* This OUI is nobody's. Some programs take a vendor of 0 for a broken device. */
 #define DEFAULT_VENDOR_ID	0xffffff
 
 LIST_HEAD(softib_live_items);
@@ -60,16 +57,12 @@ int softib_item_require_live(const struct softib_item *item)
 	return item->node ? 0 : softib_errorf(-ENODEV, "%s is not live", softib_item_name(item));
 }
 
-/* The cable in a port, or an ERR_PTR(). */
-struct softib_cable *softib_item_cable(const struct softib_item *item, const char *port_number)
+/* Returns an external port of a live node, or an ERR_PTR(). */
+struct softib_port *softib_item_port(const struct softib_item *item, const char *number)
 {
 	int err = softib_item_require_live(item);
-	struct softib_port *port;
 
-	if (err)
-		return ERR_PTR(err);
-	port = softib_topology_port(item->node, port_number);
-	return IS_ERR(port) ? ERR_CAST(port) : softib_cable_require(port);
+	return err ? ERR_PTR(err) : softib_topology_port(item->node, number);
 }
 
 int softib_item_set_address(struct softib_item *item, u8 port, struct softib_address address)
@@ -92,7 +85,7 @@ int softib_item_set_address(struct softib_item *item, u8 port, struct softib_add
 	return 0;
 }
 
-/* For when the set of end ports changes. */
+/* The addresses mean nothing once the set of end ports has changed. */
 void softib_item_forget_addresses(struct softib_item *item)
 {
 	kfree(item->addresses);
@@ -106,7 +99,8 @@ static void apply_addresses(const struct softib_item *item, struct softib_node *
 	softib_for_each_port(port, node) {
 		if (!item->addresses || !softib_port_is_end(port))
 			break;
-		port->end.guid = item->addresses[port->number].guid ?: port->end.guid;
+		if (item->addresses[port->number].guid)
+			port->end.guid = item->addresses[port->number].guid;
 		port->end.lid = item->addresses[port->number].lid;
 		port->end.lmc = item->addresses[port->number].lmc;
 	}
@@ -120,7 +114,8 @@ int softib_item_go_live(struct softib_item *item)
 
 	if (item->node)
 		return 0;
-	spec.identity.system_guid = spec.identity.system_guid ?: spec.identity.node_guid;
+	if (!spec.identity.system_guid)
+		spec.identity.system_guid = spec.identity.node_guid;
 	spec.enhanced_port0 &= spec.type == SOFTIB_NODE_SWITCH;
 	node = softib_node_alloc(&spec);
 	if (!node)
@@ -148,10 +143,12 @@ void softib_item_retire(struct softib_item *item)
 	item->node = NULL;
 }
 
-/* The name under which it is attached, or "". */
+/* Returns the name under which the node is attached, or "". */
 const char *softib_item_device(const struct softib_item *item)
 {
-	return item->hca ? softib_hca_name(item->hca) : item->off_device ?: "";
+	if (item->hca)
+		return softib_hca_name(item->hca);
+	return item->off_device ? item->off_device : "";
 }
 
 static int item_register(struct softib_item *item, const char *name)
@@ -204,7 +201,7 @@ void softib_item_detach(struct softib_item *item)
 	item->off_device = NULL;
 }
 
-/* The links go first, so that the device's users cannot say their goodbyes. */
+/* The links go down first, so that the device's users cannot disconnect in good order. */
 static int item_power_off(struct softib_item *item)
 {
 	char *name = item->hca ? kstrdup(softib_hca_name(item->hca), GFP_KERNEL) : NULL;

@@ -15,33 +15,21 @@ struct softib_address {
 	u8 lmc;
 };
 
-/**
- * struct softib_item - a node's directory. All under softib_config_lock.
- * @group: the directory
- * @folder: the name of the group that holds it
- * @spec: its identity, where a system GUID of 0 stands for the node GUID
- * @addresses: by port number, or NULL if all are the defaults
- * @options: for the next attach
- * @profile: the strict mode and limits with which it was attached, or NULL if it is not
- * @node: NULL unless it is live
- * @hca: NULL unless it is attached and has power
- * @off_device: the name of its device while that has no power, or NULL
- * @live_link: in softib_live_items
- */
+/* A node's directory. softib_config_lock guards all of it. */
 struct softib_item {
 	struct config_group group;
-	const char *folder;
-	struct softib_node_spec spec;
-	struct softib_address *addresses;
-	struct softib_hca_options options;
-	struct softib_hca_profile *profile;
-	struct softib_node *node;
-	struct softib_hca *hca;
-	char *off_device;
+	const char *folder;			/* the name of the group that holds it */
+	struct softib_node_spec spec;		/* a system GUID of 0 stands for the node GUID */
+	struct softib_address *addresses;	/* by port number, or NULL for the defaults */
+	struct softib_hca_options options;	/* for the next attach */
+	struct softib_hca_profile *profile;	/* what it was attached with, or NULL */
+	struct softib_node *node;		/* NULL unless it is live */
+	struct softib_hca *hca;			/* NULL unless it is attached and has power */
+	char *off_device;			/* the name of its device while that has no power */
 	struct list_head live_link;
 };
 
-/* In the order in which they went live. */
+/* The live items are listed in the order in which they went live. */
 extern struct list_head softib_live_items;
 extern struct kmem_cache *softib_item_cache;
 
@@ -60,7 +48,7 @@ struct softib_item *softib_item_create(const char *folder, const char *name,
 void softib_item_release(struct config_item *ci);
 
 int softib_item_require_live(const struct softib_item *item);
-struct softib_cable *softib_item_cable(const struct softib_item *item, const char *port_number);
+struct softib_port *softib_item_port(const struct softib_item *item, const char *number);
 int softib_item_set_address(struct softib_item *item, u8 port, struct softib_address address);
 void softib_item_forget_addresses(struct softib_item *item);
 int softib_item_go_live(struct softib_item *item);
@@ -87,7 +75,6 @@ ssize_t softib_snapshot(char *buf, size_t size);
 void softib_snapshot_discard(void);
 
 /* parse.c reads what is written to attributes, and records the reason for each error. */
-
 /* Applies a write, given as a string without its final newline, under softib_config_lock. */
 typedef int softib_store_fn(struct config_item *ci, char *text);
 /* Formats a value under softib_config_lock. */

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The attributes of a node's directory. */
 #include <linux/module.h>
 
 #include "configfs/item.h"
-#include "fabric/state.h"
-#include "fabric/topology.h"
 #include "mgmt/client.h"
-#include "verbs/device.h"
 
 static const char *const type_names[] = { "ca", "switch", "router" };
 
@@ -23,35 +20,44 @@ static int check_not_live(const struct softib_item *item)
 	return 0;
 }
 
-static int parse_identity(struct config_item *ci, const char *text, const char *what, u64 min,
-			  u64 max, u64 *value)
+static int check_not_attached(const struct softib_item *item)
 {
-	return check_not_live(to_softib_item(ci)) ?:
-	       softib_parse_number(text, what, min, max, value);
+	if (*softib_item_device(item))
+		return softib_errorf(-EBUSY, "%s is attached", softib_item_name(item));
+	return 0;
 }
 
-#define IDENTITY_ATTR(name, field, format, min, max)					\
+/* Defines an attribute for a @number in the item, which can be written while @check passes. */
+#define NUMBER_ATTR(name, check, number, format, min, max)				\
 	static ssize_t show_##name(struct config_item *ci, char *page)			\
 	{										\
-		return sprintf(page, format "\n", (u64)to_softib_item(ci)->spec.field);	\
+		const struct softib_item *item = to_softib_item(ci);			\
+											\
+		return sprintf(page, format "\n", (u64)(number));			\
 	}										\
 	static int store_##name(struct config_item *ci, char *text)			\
 	{										\
+		struct softib_item *item = to_softib_item(ci);				\
+		int err = check(item);							\
 		u64 value;								\
-		int err = parse_identity(ci, text, #name, min, max, &value);		\
 											\
 		if (!err)								\
-			to_softib_item(ci)->spec.field = value;				\
+			err = softib_parse_number(text, #name, min, max, &value);	\
+		if (!err)								\
+			(number) = value;						\
 		return err;								\
 	}										\
 	SOFTIB_ATTR_RW(name)
 
-IDENTITY_ATTR(guid, identity.node_guid, "0x%016llx", 1, U64_MAX);
-IDENTITY_ATTR(system_guid, identity.system_guid, "0x%016llx", 0, U64_MAX);
-IDENTITY_ATTR(vendor_id, identity.vendor_id, "0x%llx", 0, iba_field_max(NODE_INFO_VENDOR_ID));
-IDENTITY_ATTR(device_id, identity.device_id, "0x%llx", 0, U16_MAX);
-IDENTITY_ATTR(revision, identity.revision, "0x%llx", 0, U32_MAX);
-IDENTITY_ATTR(enhanced_port0, enhanced_port0, "%llu", 0, 1);
+NUMBER_ATTR(guid, check_not_live, item->spec.identity.node_guid, "0x%016llx", 1, U64_MAX);
+NUMBER_ATTR(system_guid, check_not_live, item->spec.identity.system_guid, "0x%016llx", 0, U64_MAX);
+NUMBER_ATTR(vendor_id, check_not_live, item->spec.identity.vendor_id, "0x%llx", 0, 0xffffff);
+NUMBER_ATTR(device_id, check_not_live, item->spec.identity.device_id, "0x%llx", 0, U16_MAX);
+NUMBER_ATTR(revision, check_not_live, item->spec.identity.revision, "0x%llx", 0, U32_MAX);
+NUMBER_ATTR(enhanced_port0, check_not_live, item->spec.enhanced_port0, "%llu", 0, 1);
+NUMBER_ATTR(strict_dma, check_not_attached, item->options.strict_dma, "%llu", 0, 1);
+/* The vendor cannot be 0xffff, because an empty PCI slot reads as that. */
+NUMBER_ATTR(pci_id, check_not_attached, item->options.pci_id, "0x%08llx", 0, 0xfffeffff);
 
 static ssize_t show_type(struct config_item *ci, char *page)
 {
@@ -84,11 +90,11 @@ static int store_ports(struct config_item *ci, char *text)
 {
 	struct softib_item *item = to_softib_item(ci);
 	u64 count;
-	int err;
 
-	err = parse_identity(ci, text, "ports", 1, SOFTIB_MAX_NODE_PORTS, &count);
-	if (err)
-		return err;
+	if (check_not_live(item))
+		return -EBUSY;
+	if (softib_parse_number(text, "ports", 1, SOFTIB_MAX_NODE_PORTS, &count))
+		return -EINVAL;
 	item->spec.port_count = count;
 	softib_item_forget_addresses(item);
 	return 0;
@@ -127,16 +133,18 @@ SOFTIB_ATTR_RW(description);
 static int store_address(struct config_item *ci, char *text)
 {
 	struct softib_item *item = to_softib_item(ci);
-	u64 port, guid, lid, lmc;
+	u64 port, guid, lid = 0, lmc = 0;
 	char *words[4];
 
-	return check_not_live(item) ?:
-	       softib_parse_words(text, words, 2, ARRAY_SIZE(words), "PORT GUID [LID [LMC]]") ?:
-	       softib_parse_number(words[0], "PORT", 0, SOFTIB_MAX_NODE_PORTS, &port) ?:
-	       softib_parse_number(words[1], "GUID", 0, U64_MAX, &guid) ?:
-	       softib_parse_number(words[2] ?: "0", "LID", 0, SOFTIB_LID_MULTICAST - 1, &lid) ?:
-	       softib_parse_number(words[3] ?: "0", "LMC", 0, SOFTIB_MAX_LMC, &lmc) ?:
-	       softib_item_set_address(item, port, (struct softib_address){ guid, lid, lmc });
+	if (check_not_live(item))
+		return -EBUSY;
+	if (softib_parse_words(text, words, 2, ARRAY_SIZE(words), "PORT GUID [LID [LMC]]") ||
+	    softib_parse_number(words[0], "PORT", 0, SOFTIB_MAX_NODE_PORTS, &port) ||
+	    softib_parse_number(words[1], "GUID", 0, U64_MAX, &guid) ||
+	    (words[2] && softib_parse_number(words[2], "LID", 0, SOFTIB_LID_MULTICAST - 1, &lid)) ||
+	    (words[3] && softib_parse_number(words[3], "LMC", 0, SOFTIB_MAX_LMC, &lmc)))
+		return -EINVAL;
+	return softib_item_set_address(item, port, (struct softib_address){ guid, lid, lmc });
 }
 
 SOFTIB_ATTR_WO(address);
@@ -149,11 +157,9 @@ static ssize_t show_live(struct config_item *ci, char *page)
 static int store_live(struct config_item *ci, char *text)
 {
 	u64 live;
-	int err;
 
-	err = softib_parse_number(text, "live", 0, 1, &live);
-	if (err)
-		return err;
+	if (softib_parse_number(text, "live", 0, 1, &live))
+		return -EINVAL;
 	if (live)
 		return softib_item_go_live(to_softib_item(ci));
 	softib_item_retire(to_softib_item(ci));
@@ -169,7 +175,9 @@ static int connect_local(struct softib_port *port, char **words)
 
 	if (IS_ERR(peer))
 		return PTR_ERR(peer);
-	return softib_parse_rate(words[1], &rate) ?: softib_cable_connect(port, peer, rate);
+	if (softib_parse_rate(words[1], &rate))
+		return -EINVAL;
+	return softib_cable_connect(port, peer, rate);
 }
 
 static int connect_udp(struct softib_port *port, char **words)
@@ -177,9 +185,9 @@ static int connect_udp(struct softib_port *port, char **words)
 	struct softib_udp_config config;
 	struct softib_rate rate;
 
-	return softib_parse_udp(words[0], words[1], &config) ?:
-	       softib_parse_rate(words[2], &rate) ?:
-	       softib_cable_connect_udp(port, &config, rate);
+	if (softib_parse_udp(words[0], words[1], &config) || softib_parse_rate(words[2], &rate))
+		return -EINVAL;
+	return softib_cable_connect_udp(port, &config, rate);
 }
 
 static int store_connect(struct config_item *ci, char *text)
@@ -189,12 +197,11 @@ static int store_connect(struct config_item *ci, char *text)
 	struct softib_port *port;
 	char *words[5];
 	bool is_udp;
-	int err;
 
-	err = softib_item_require_live(item) ?:
-	      softib_parse_words(text, words, 2, ARRAY_SIZE(words), form);
-	if (err)
-		return err;
+	if (softib_item_require_live(item))
+		return -ENODEV;
+	if (softib_parse_words(text, words, 2, ARRAY_SIZE(words), form))
+		return -EINVAL;
 	is_udp = !strcmp(words[1], "udp");
 	if (is_udp != !!words[3])
 		return softib_errorf(-EINVAL, "expected %s", form);
@@ -209,7 +216,8 @@ SOFTIB_ATTR_WO(connect);
 
 static int store_disconnect(struct config_item *ci, char *text)
 {
-	struct softib_cable *cable = softib_item_cable(to_softib_item(ci), text);
+	struct softib_port *port = softib_item_port(to_softib_item(ci), text);
+	struct softib_cable *cable = IS_ERR(port) ? ERR_CAST(port) : softib_cable_require(port);
 
 	if (IS_ERR(cable))
 		return PTR_ERR(cable);
@@ -221,67 +229,20 @@ SOFTIB_ATTR_WO(disconnect);
 
 static ssize_t show_device(struct config_item *ci, char *page)
 {
-	struct softib_item *item = to_softib_item(ci);
-
-	return sprintf(page, "%s\n", softib_item_device(item));
+	return sprintf(page, "%s\n", softib_item_device(to_softib_item(ci)));
 }
 
 static int store_device(struct config_item *ci, char *text)
 {
+	if (*text && softib_parse_device_name(text))
+		return -EINVAL;
 	if (*text)
-		return softib_parse_device_name(text) ?:
-		       softib_item_attach(to_softib_item(ci), text);
+		return softib_item_attach(to_softib_item(ci), text);
 	softib_item_detach(to_softib_item(ci));
 	return 0;
 }
 
 SOFTIB_ATTR_RW(device);
-
-static int check_not_attached(const struct softib_item *item)
-{
-	if (*softib_item_device(item))
-		return softib_errorf(-EBUSY, "%s is attached", softib_item_name(item));
-	return 0;
-}
-
-static ssize_t show_pci_id(struct config_item *ci, char *page)
-{
-	return sprintf(page, "0x%08x\n", to_softib_item(ci)->options.pci_id);
-}
-
-static int store_pci_id(struct config_item *ci, char *text)
-{
-	struct softib_item *item = to_softib_item(ci);
-	u64 id;
-	int err;
-
-	/* A vendor of 0xffff is how an empty slot reads. */
-	err = check_not_attached(item) ?: softib_parse_number(text, "pci_id", 0, 0xfffeffff, &id);
-	if (!err)
-		item->options.pci_id = id;
-	return err;
-}
-
-SOFTIB_ATTR_RW(pci_id);
-
-static ssize_t show_strict_dma(struct config_item *ci, char *page)
-{
-	return sprintf(page, "%d\n", to_softib_item(ci)->options.strict_dma);
-}
-
-static int store_strict_dma(struct config_item *ci, char *text)
-{
-	struct softib_item *item = to_softib_item(ci);
-	u64 strict;
-	int err;
-
-	err = check_not_attached(item) ?: softib_parse_number(text, "strict_dma", 0, 1, &strict);
-	if (!err)
-		item->options.strict_dma = strict;
-	return err;
-}
-
-SOFTIB_ATTR_RW(strict_dma);
 
 static const char *const power_names[] = {
 	[SOFTIB_POWER_ON] = "on",
@@ -299,18 +260,22 @@ static ssize_t show_power(struct config_item *ci, char *page)
 {
 	struct softib_item *item = to_softib_item(ci);
 
-	return softib_item_require_live(item) ?:
-	       sprintf(page, "%s\n", softib_power_name(item->node));
+	if (softib_item_require_live(item))
+		return -ENODEV;
+	return sprintf(page, "%s\n", softib_power_name(item->node));
 }
 
 static int store_power(struct config_item *ci, char *text)
 {
+	/* Only an injected fatal error makes a node fail, so that last name is not offered. */
 	int power = match_string(power_names, SOFTIB_POWER_FAILED, text);
 	struct softib_item *item = to_softib_item(ci);
 
 	if (power < 0)
 		return softib_errorf(-EINVAL, "power is on, off or hang, not \"%s\"", text);
-	return softib_item_require_live(item) ?: softib_item_set_power(item, power);
+	if (softib_item_require_live(item))
+		return -ENODEV;
+	return softib_item_set_power(item, power);
 }
 
 SOFTIB_ATTR_RW(power);
@@ -336,14 +301,16 @@ static int change_counter(struct softib_port *port, char *text)
 	if (plus)
 		*plus = '\0';
 	counter = find_counter(name);
-	err = counter < 0 ? counter : softib_parse_number(text, name, 0, U64_MAX, &value);
-	if (err)
-		return err;
+	if (counter < 0 || softib_parse_number(text, name, 0, U64_MAX, &value))
+		return -EINVAL;
 
 	spin_lock_irq(&softib_state_lock);
-	err = (plus ? softib_counter_add : softib_counter_set)(&port->counters, counter, value);
+	if (plus)
+		err = softib_counter_add(&port->counters, counter, value);
+	else
+		err = softib_counter_set(&port->counters, counter, value);
 	spin_unlock_irq(&softib_state_lock);
-	return err;
+	return err ? softib_error_no_memory() : 0;
 }
 
 static int store_counter(struct config_item *ci, char *text)
@@ -351,17 +318,16 @@ static int store_counter(struct config_item *ci, char *text)
 	struct softib_item *item = to_softib_item(ci);
 	struct softib_port *port;
 	char *words[2];
-	int err;
 
-	err = softib_item_require_live(item) ?:
-	      softib_parse_words(text, words, 2, 2, "PORT NAME=VALUE, or PORT NAME+=VALUE");
-	if (err)
-		return err;
+	if (softib_item_require_live(item))
+		return -ENODEV;
+	if (softib_parse_words(text, words, 2, 2, "PORT NAME=VALUE, or PORT NAME+=VALUE"))
+		return -EINVAL;
 	if (softib_node_is_switch(item->node) && !strcmp(words[0], "0"))
 		port = softib_node_port(item->node, 0);
 	else
 		port = softib_topology_port(item->node, words[0]);
-	return PTR_ERR_OR_ZERO(port) ?: change_counter(port, words[1]);
+	return IS_ERR(port) ? PTR_ERR(port) : change_counter(port, words[1]);
 }
 
 SOFTIB_ATTR_WO(counter);
@@ -373,26 +339,10 @@ static ssize_t inject_store(struct config_item *ci, const char *page, size_t len
 CONFIGFS_ATTR_WO(, inject);
 
 static struct configfs_attribute *node_attrs[] = {
-	&attr_type,
-	&attr_ports,
-	&attr_guid,
-	&attr_system_guid,
-	&attr_vendor_id,
-	&attr_device_id,
-	&attr_revision,
-	&attr_description,
-	&attr_enhanced_port0,
-	&attr_address,
-	&attr_live,
-	&attr_power,
-	&attr_counter,
-	&attr_inject,
-	&attr_connect,
-	&attr_disconnect,
-	&attr_device,
-	&attr_strict_dma,
-	&attr_pci_id,
-	NULL
+	&attr_type, &attr_ports, &attr_guid, &attr_system_guid, &attr_vendor_id, &attr_device_id,
+	&attr_revision, &attr_description, &attr_enhanced_port0, &attr_address, &attr_live,
+	&attr_power, &attr_counter, &attr_inject, &attr_connect, &attr_disconnect, &attr_device,
+	&attr_strict_dma, &attr_pci_id, NULL
 };
 
 static ssize_t node_linear_table_read(struct config_item *ci, void *buf, size_t size)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* Reads what is written to attributes. */
 #include <linux/ctype.h>
 #include <linux/inet.h>
 #include <linux/nsproxy.h>
@@ -8,8 +8,6 @@
 #include <rdma/ib_verbs.h>
 
 #include "configfs/item.h"
-#include "fabric/state.h"
-#include "fabric/topology.h"
 
 #define MAX_WRITE_BYTES	1024
 
@@ -29,7 +27,7 @@ ssize_t softib_store(struct config_item *ci, const char *page, size_t len, softi
 	err = store(ci, text);
 	mutex_unlock(&softib_config_lock);
 	kfree(text);
-	return err ?: len;
+	return err ? err : len;
 }
 
 ssize_t softib_show(struct config_item *ci, char *page, softib_show_fn *show)
@@ -48,7 +46,7 @@ static bool is_separator(unsigned char c)
 	return isascii(c) && (isspace(c) || iscntrl(c));
 }
 
-/* The name of a node or a group, which must fit in a record as one word. */
+/* Checks the name of a node or a group, which must fit in a snapshot's record as one word. */
 int softib_parse_name(const char *name)
 {
 	const char *c;
@@ -105,7 +103,7 @@ int softib_parse_number(const char *text, const char *what, u64 min, u64 max, u6
 	return 0;
 }
 
-/* NULL gives the default. */
+/* A @text of NULL gives the default rate. */
 int softib_parse_rate(const char *text, struct softib_rate *rate)
 {
 	*rate = SOFTIB_DEFAULT_RATE;
@@ -146,7 +144,7 @@ static bool is_one_host(const union softib_udp_address *address)
 	       !ipv6_addr_is_multicast(&address->v6.sin6_addr);
 }
 
-/* The addresses of a UDP cable, in the caller's network namespace. */
+/* Parses the addresses of a UDP cable, which are in the caller's network namespace. */
 int softib_parse_udp(char *local, char *remote, struct softib_udp_config *config)
 {
 	config->net = current->nsproxy->net_ns;

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* A port's directory, whose attributes are those of the cable in the port. */
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "configfs/item.h"
-#include "fabric/state.h"
-#include "fabric/topology.h"
+
+static struct softib_port *port_of(struct config_item *ci)
+{
+	return softib_item_port(to_softib_item(ci->ci_parent), config_item_name(ci));
+}
 
 static struct softib_cable *cable_of(struct config_item *ci)
 {
-	return softib_item_cable(to_softib_item(ci->ci_parent), config_item_name(ci));
+	struct softib_port *port = port_of(ci);
+
+	return IS_ERR(port) ? ERR_CAST(port) : softib_cable_require(port);
 }
 
 static ssize_t show_link(struct config_item *ci, char *page)
@@ -50,11 +55,11 @@ static int store_rate(struct config_item *ci, char *text)
 {
 	struct softib_cable *cable = cable_of(ci);
 	struct softib_rate rate, supported;
-	int err;
 
-	err = PTR_ERR_OR_ZERO(cable) ?: softib_parse_rate(text, &rate);
-	if (err)
-		return err;
+	if (IS_ERR(cable))
+		return PTR_ERR(cable);
+	if (softib_parse_rate(text, &rate))
+		return -EINVAL;
 	supported = softib_rates_up_to(cable->rate);
 	if (!(rate.width & supported.width) || !(rate.speed & supported.speed))
 		return softib_errorf(-EINVAL, "ports of %s%s do not support %s",
@@ -66,42 +71,14 @@ static int store_rate(struct config_item *ci, char *text)
 
 SOFTIB_ATTR_RW(rate);
 
-/* Which of the cable's ends the directory stands for. */
-static unsigned int end_of(struct config_item *ci, const struct softib_cable *cable)
-{
-	struct softib_node *node = to_softib_item(ci->ci_parent)->node;
-
-	return cable->ends[0] != softib_topology_port(node, config_item_name(ci));
-}
-
-static ssize_t show_ber(struct config_item *ci, char *page)
-{
-	struct softib_cable *cable = cable_of(ci);
-
-	if (IS_ERR(cable))
-		return PTR_ERR(cable);
-	return sprintf(page, "%llu\n", softib_fault_ber(cable->fault, end_of(ci, cable)));
-}
-
-static int store_ber(struct config_item *ci, char *text)
-{
-	struct softib_cable *cable = cable_of(ci);
-	u64 ber;
-
-	if (IS_ERR(cable))
-		return PTR_ERR(cable);
-	return softib_parse_number(text, "ber", 0, SOFTIB_MAX_BER, &ber) ?:
-	       softib_cable_set_ber(cable, end_of(ci, cable), ber);
-}
-
-SOFTIB_ATTR_RW(ber);
-
 static ssize_t show_fault(struct config_item *ci, char *page, enum softib_fault_setting setting)
 {
 	struct softib_cable *cable = cable_of(ci);
 
 	if (IS_ERR(cable))
 		return PTR_ERR(cable);
+	if (setting == SOFTIB_FAULT_BER_0)
+		setting = softib_fault_ber_at(cable->ends[0] != port_of(ci));
 	return sprintf(page, "%llu\n", softib_fault_get(cable->fault, setting));
 }
 
@@ -113,8 +90,11 @@ static int store_fault(struct config_item *ci, const char *text, const char *nam
 
 	if (IS_ERR(cable))
 		return PTR_ERR(cable);
-	return softib_parse_number(text, name, 0, max, &value) ?:
-	       softib_cable_set_fault(cable, setting, value);
+	if (softib_parse_number(text, name, 0, max, &value))
+		return -EINVAL;
+	if (setting == SOFTIB_FAULT_BER_0)
+		return softib_cable_set_ber(cable, cable->ends[0] != port_of(ci), value);
+	return softib_cable_set_fault(cable, setting, value);
 }
 
 #define FAULT_ATTR(name, setting, max)					\
@@ -134,6 +114,8 @@ FAULT_ATTR(duplicate, DUPLICATE, SOFTIB_FAULT_CERTAIN);
 FAULT_ATTR(reorder, REORDER, SOFTIB_FAULT_CERTAIN);
 FAULT_ATTR(delay, DELAY, SOFTIB_MAX_DELAY_US);
 FAULT_ATTR(seed, SEED, U64_MAX);
+/* This one stands for the ratio at the directory's own end of the cable. */
+FAULT_ATTR(ber, BER_0, SOFTIB_MAX_BER);
 
 static ssize_t show_capture_dropped(struct config_item *ci, char *page)
 {
@@ -158,18 +140,8 @@ static ssize_t show_udp_dropped(struct config_item *ci, char *page)
 SOFTIB_ATTR_RO(udp_dropped);
 
 static struct configfs_attribute *port_attrs[] = {
-	&attr_link,
-	&attr_rate,
-	&attr_ber,
-	&attr_drop,
-	&attr_corrupt,
-	&attr_duplicate,
-	&attr_reorder,
-	&attr_delay,
-	&attr_seed,
-	&attr_capture_dropped,
-	&attr_udp_dropped,
-	NULL
+	&attr_link, &attr_rate, &attr_ber, &attr_drop, &attr_corrupt, &attr_duplicate,
+	&attr_reorder, &attr_delay, &attr_seed, &attr_capture_dropped, &attr_udp_dropped, NULL
 };
 
 static void release_port_item(struct config_item *ci)
@@ -193,7 +165,7 @@ struct config_item *softib_make_port_item(struct config_group *node, const char 
 	u8 count = READ_ONCE(item->spec.port_count), number;
 	struct config_item *ci;
 
-	/* One spelling for each port, which also keeps the name short. */
+	/* A port has only one spelling, so no name is long enough to need an allocation. */
 	if (*name == '0' || name[strspn(name, "0123456789")] || kstrtou8(name, 10, &number) ||
 	    number > count)
 		return ERR_PTR(softib_errorf(-EINVAL, "%s has ports 1 to %u, and no port \"%s\"",

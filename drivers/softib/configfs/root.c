@@ -22,11 +22,9 @@ static ssize_t show_pace(struct config_item *ci, char *page)
 static int store_pace(struct config_item *ci, char *text)
 {
 	u64 divisor;
-	int err;
 
-	err = softib_parse_number(text, "pace", 0, SOFTIB_MAX_DIVISOR, &divisor);
-	if (err)
-		return err;
+	if (softib_parse_number(text, "pace", 0, SOFTIB_MAX_DIVISOR, &divisor))
+		return -EINVAL;
 	softib_pace_set(divisor);
 	softib_routes_changed();
 	return 0;
@@ -94,11 +92,7 @@ static int store_limits(struct config_item *ci, char *text)
 SOFTIB_ATTR_RW(limits);
 
 static struct configfs_attribute *root_attrs[] = {
-	&root_attr_error,
-	&attr_pace,
-	&attr_strict,
-	&attr_limits,
-	NULL
+	&root_attr_error, &attr_pace, &attr_strict, &attr_limits, NULL
 };
 
 #define DEFAULT_SWITCH_PORTS	36U
@@ -123,17 +117,18 @@ static int add_hca(struct config_group *folder, struct softib_node *sw, u8 index
 {
 	char name[sizeof("softib255")];
 	struct softib_item *item;
+	int err;
 
 	snprintf(name, sizeof(name), "softib%u", index);
 	item = add_node(folder, name, SOFTIB_NODE_CA, 1);
 	if (IS_ERR(item))
 		return PTR_ERR(item);
-	return softib_cable_connect(softib_node_port(item->node, 1),
-				    softib_node_port(sw, index + 1), SOFTIB_DEFAULT_RATE) ?:
-	       softib_item_attach(item, name);
+	err = softib_cable_connect(softib_node_port(item->node, 1), softib_node_port(sw, index + 1),
+				   SOFTIB_DEFAULT_RATE);
+	return err ? err : softib_item_attach(item, name);
 }
 
-/* The switch goes last, so that the HCAs' users can still say their goodbyes. */
+/* The switch goes last, so that the HCAs' users can still disconnect in good order. */
 static void default_destroy(struct config_group *folder)
 {
 	struct config_group *group;

@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The text of the "topology" attribute. */
 #include <linux/ctype.h>
 #include <linux/slab.h>
 #include <softib/compat.h>
 
 #include "configfs/item.h"
-#include "fabric/topology.h"
-#include "link/udp.h"
 #include "mgmt/client.h"
 
-/* How much a line can grow between being measured and written, as a manager works. */
+/* A manager can make a line this much longer between its measuring and its writing. */
 #define LINE_SLACK	32
 
-/* Like snprintf(), it goes on counting once the buffer is full. */
+/* As with snprintf(), @len goes on counting once the buffer is full. */
 struct text {
 	char *buf;
 	size_t size, len, lines;
 };
 
-/* Under softib_config_lock */
+/* softib_config_lock guards these two. */
 static struct text latest;
 static size_t likely_size;
 
@@ -66,12 +64,16 @@ static void put_description(struct text *text, const char *description)
 
 static void put_end_port(struct text *text, const struct softib_port *port)
 {
-	struct ib_port_attr attr;
+	struct softib_end_info end;
+	u8 state;
 
-	softib_port_query(port, &attr);
+	spin_lock_irq(&softib_state_lock);
+	end = port->end;
+	state = port->state;
+	spin_unlock_irq(&softib_state_lock);
 	put(text, "port %s:%u guid=0x%016llx lid=%u lmc=%u sm_lid=%u is_sm=%d state=%s",
-	    port->node->name, port->number, port->end.guid, attr.lid, attr.lmc, attr.sm_lid,
-	    !!(attr.port_cap_flags & IB_PORT_SM), state_name(attr.state));
+	    port->node->name, port->number, end.guid, end.lid, end.lmc, end.sm_lid,
+	    !!(end.capabilities & CAP_SM), state_name(state));
 	end_line(text);
 }
 
@@ -101,7 +103,7 @@ static void put_node(struct text *text, const struct softib_item *item)
 			put_end_port(text, port);
 }
 
-/* What each end has sent, and how long it has waited to, in words. @b may be NULL. */
+/* Writes how much each end has sent and how long it has waited, in words. @b may be NULL. */
 static void put_load(struct text *text, const struct softib_port *a, const struct softib_port *b)
 {
 	put(text, " mbps=%u sent=%llu,%llu waited=%llu,%llu", softib_rate_mbps(a->active),
@@ -114,6 +116,8 @@ static void put_cable(struct text *text, const struct softib_cable *cable)
 {
 	const struct softib_port *a = cable->ends[0], *b = cable->ends[1];
 	const struct softib_fault *fault = cable->fault;
+	const u64 ber_a = softib_fault_get(fault, SOFTIB_FAULT_BER_0);
+	const u64 ber_b = softib_fault_get(fault, SOFTIB_FAULT_BER_1);
 	u8 state = softib_port_state(a);
 
 	if (b) {
@@ -136,8 +140,8 @@ static void put_cable(struct text *text, const struct softib_cable *cable)
 	if (state != SOFTIB_LINK_DOWN)
 		put(text, " active_rate=%s%s", softib_width_name(a->active),
 		    softib_speed_name(a->active));
-	if (cable->noise[0] || cable->noise[1])
-		put(text, " ber=%llu,%llu", softib_fault_ber(fault, 0), softib_fault_ber(fault, 1));
+	if (ber_a || ber_b)
+		put(text, " ber=%llu,%llu", ber_a, ber_b);
 	if (softib_is_paced())
 		put_load(text, a, b);
 	end_line(text);
@@ -178,7 +182,6 @@ static void put_fabric(struct text *text)
 	}
 }
 
-/* Also for when the module is unloaded. */
 void softib_snapshot_discard(void)
 {
 	kvfree(latest.buf);
@@ -229,7 +232,8 @@ ssize_t softib_snapshot(char *buf, size_t size)
 		ret = -EAGAIN;
 	if (!ret && buf)
 		memcpy(buf, latest.buf, size);
-	ret = ret ?: latest.len;
+	if (!ret)
+		ret = latest.len;
 	if (buf || ret <= 0)
 		softib_snapshot_discard();
 	mutex_unlock(&softib_config_lock);

@@ -18,43 +18,32 @@
 /* Eight VLs each send a flow control packet of 8 symbols in every 65,536. */
 #define FLOW_CONTROL_SHARE	1024
 
-/**
- * struct softib_noise - one receiver's bit errors
- * @link: in the list of all
- * @cable: its cable
- * @end: which end it is
- * @ber: in parts of SOFTIB_BER_CERTAIN
- * @fraction: of an error, left over from earlier seconds, in parts of BER_PER_GIGABIT
- * @unshared: errors that have not yet added up to one in a flow control packet
- */
-struct softib_noise {
-	struct list_head link;
-	struct softib_cable *cable;
-	unsigned int end;
-	u64 ber;
-	u64 fraction;
-	u64 unshared;
+/* What is left of a port's errors after the whole ones of each second have been counted */
+struct noise_remainder {
+	u64 symbols;	/* in parts of BER_PER_GIGABIT */
+	u64 packets;	/* in parts of FLOW_CONTROL_SHARE */
 };
 
-static void noise_tick(struct work_struct *work);
+struct softib_noise {
+	struct delayed_work ticker;
+	struct softib_cable *cable;
+	struct noise_remainder left[2];
+};
 
-/* Under softib_state_lock */
-static LIST_HEAD(receivers);
-static DECLARE_DELAYED_WORK(ticker, noise_tick);
-
-static void noise_count_second(struct softib_noise *noise, struct softib_port *port)
+static void noise_count_second(struct softib_cable *cable, unsigned int end, u64 ber)
 {
-	u64 parts = noise->fraction + softib_rate_mbps(port->active) / 1000 * noise->ber;
-	u64 symbols = div64_u64_rem(parts, BER_PER_GIGABIT, &noise->fraction);
-	u64 packets = div64_u64_rem(noise->unshared + symbols, FLOW_CONTROL_SHARE,
-				    &noise->unshared);
+	struct noise_remainder *left = &cable->noise->left[end];
+	struct softib_port *port = cable->ends[end];
 	struct softib_port_counters *counters = &port->counters;
+	u64 parts = left->symbols + softib_rate_mbps(port->active) / 1000 * ber;
+	u64 symbols = div64_u64_rem(parts, BER_PER_GIGABIT, &left->symbols);
+	u64 packets = div64_u64_rem(left->packets + symbols, FLOW_CONTROL_SHARE, &left->packets);
 
 	softib_counter_add(counters, SOFTIB_SYMBOL_ERRORS, symbols);
 	softib_counter_add(counters, SOFTIB_RCV_ERRORS, packets);
 	softib_counter_add(counters, SOFTIB_PHYSICAL_ERRORS, packets);
 
-	packets += atomic_xchg(&noise->cable->damaged[noise->end], 0);
+	packets += atomic_xchg(&cable->damaged[end], 0);
 	if (packets <= port->phy_error_threshold)
 		return;
 	softib_count_error(counters, SOFTIB_LINK_RECOVERIES);
@@ -64,45 +53,20 @@ static void noise_count_second(struct softib_noise *noise, struct softib_port *p
 
 static void noise_tick(struct work_struct *work)
 {
-	struct softib_noise *noise;
+	struct softib_noise *noise = container_of(work, struct softib_noise, ticker.work);
+	struct softib_cable *cable = noise->cable;
+	unsigned int end;
 
 	spin_lock_irq(&softib_state_lock);
-	list_for_each_entry(noise, &receivers, link) {
-		struct softib_port *port = noise->cable->ends[noise->end];
+	for (end = 0; end < ARRAY_SIZE(cable->ends); end++) {
+		const u64 ber = softib_fault_get(cable->fault, softib_fault_ber_at(end));
 
-		if (port->state != SOFTIB_LINK_DOWN)
-			noise_count_second(noise, port);
-	}
-	if (!list_empty(&receivers))
-		queue_delayed_work(softib_fabric_wq, &ticker, HZ);
-	spin_unlock_irq(&softib_state_lock);
-}
-
-/* Cannot fail for a @ber of 0. */
-static int softib_noise_set(struct softib_cable *cable, unsigned int end, u64 ber)
-{
-	struct softib_noise *old = cable->noise[end], *noise = NULL;
-
-	if (ber) {
-		noise = kmalloc(sizeof(*noise), GFP_KERNEL);
-		if (!noise)
-			return softib_error_no_memory();
-		*noise = (struct softib_noise){ .cable = cable, .end = end, .ber = ber };
-	} else if (!old) {
-		return 0;
-	}
-	spin_lock_irq(&softib_state_lock);
-	if (old)
-		list_del(&old->link);
-	if (noise) {
-		atomic_set(&cable->damaged[end], 0);
-		list_add(&noise->link, &receivers);
-		queue_delayed_work(softib_fabric_wq, &ticker, HZ);
+		if (ber && cable->ends[end]->state != SOFTIB_LINK_DOWN)
+			noise_count_second(cable, end, ber);
+		if (ber)
+			queue_delayed_work(softib_fabric_wq, &noise->ticker, HZ);
 	}
 	spin_unlock_irq(&softib_state_lock);
-	cable->noise[end] = noise;
-	kfree(old);
-	return 0;
 }
 
 static const struct softib_udp_ops udp_ops = {
@@ -111,30 +75,24 @@ static const struct softib_udp_ops udp_ops = {
 	.speak = softib_link_speak,
 };
 
-/* The port's cable, or an ERR_PTR(). */
+/* Returns the port's cable, or an ERR_PTR(). */
 struct softib_cable *softib_cable_require(const struct softib_port *port)
 {
-	return softib_port_cable(port) ?:
-	       ERR_PTR(softib_errorf(-ENOTCONN, "%s:%u has no cable", port->node->name,
-				     port->number));
-}
-
-static int check_vacant(const struct softib_port *port)
-{
 	if (softib_port_cable(port))
-		return softib_errorf(-EBUSY, "%s:%u already has a cable", port->node->name,
-				     port->number);
-	return 0;
+		return softib_port_cable(port);
+	return ERR_PTR(softib_errorf(-ENOTCONN, "%s:%u has no cable", port->node->name,
+				     port->number));
 }
 
 static struct softib_cable *make_cable(struct softib_port *a, struct softib_port *b,
 				       struct softib_rate rate)
 {
-	int err = check_vacant(a) ?: b ? check_vacant(b) : 0;
+	const struct softib_port *taken = softib_port_cable(a) ? a : b;
 	struct softib_cable *cable;
 
-	if (err)
-		return ERR_PTR(err);
+	if (taken && softib_port_cable(taken))
+		return ERR_PTR(softib_errorf(-EBUSY, "%s:%u already has a cable", taken->node->name,
+					     taken->number));
 	cable = kzalloc(sizeof(*cable), GFP_KERNEL);
 	if (!cable)
 		return ERR_PTR(softib_error_no_memory());
@@ -174,7 +132,7 @@ int softib_cable_connect_udp(struct softib_port *port, const struct softib_udp_c
 	}
 
 	cable->udp = udp;
-	/* The far end must not take a new cable for the one that it knew. */
+	/* With a random session, the far end cannot mistake a new cable for the old one. */
 	cable->training.session = get_random_u32();
 	softib_link_plug(cable);
 	softib_udp_start(udp);
@@ -186,6 +144,7 @@ static void free_cable(struct rcu_head *rcu)
 	struct softib_cable *cable = container_of(rcu, struct softib_cable, rcu);
 
 	kfree(cable->fault);
+	kfree(cable->noise);
 	kfree(cable->udp);
 	kfree(cable);
 }
@@ -195,8 +154,8 @@ void softib_cable_disconnect(struct softib_cable *cable)
 	struct softib_capture *capture;
 
 	softib_link_unplug(cable);
-	softib_noise_set(cable, 0, 0);
-	softib_noise_set(cable, 1, 0);
+	if (cable->noise)
+		cancel_delayed_work_sync(&cable->noise->ticker);
 	if (cable->fault)
 		softib_fault_stop(cable->fault);
 	if (cable->udp)
@@ -207,47 +166,41 @@ void softib_cable_disconnect(struct softib_cable *cable)
 	call_rcu(&cable->rcu, free_cable);
 }
 
-static int provide_fault(struct softib_cable *cable)
-{
-	lockdep_assert_held(&softib_config_lock);
-
-	if (!cable->fault)
-		cable->fault = softib_fault_create(cable, softib_forward_delayed);
-	return cable->fault ? 0 : softib_error_no_memory();
-}
-
-static void publish_fault(struct softib_cable *cable)
-{
-	/* Pairs with the acquire in softib_cable_fault(). */
-	smp_store_release(&cable->faulty, softib_fault_is_active(cable->fault));
-	softib_routes_changed();
-}
-
 int softib_cable_set_fault(struct softib_cable *cable, enum softib_fault_setting setting,
 			   u64 value)
 {
-	int err = provide_fault(cable);
-
-	if (err)
-		return err;
+	lockdep_assert_held(&softib_config_lock);
+	if (!cable->fault)
+		cable->fault = softib_fault_create(cable, softib_forward_delayed);
+	if (!cable->fault)
+		return softib_error_no_memory();
 	softib_fault_set(cable->fault, setting, value);
-	publish_fault(cable);
+	/* Pairs with the acquire in softib_cable_fault(). */
+	smp_store_release(&cable->faulty, softib_fault_is_active(cable->fault));
+	softib_routes_changed();
 	return 0;
 }
 
-/* Of what arrives at one @end. */
+/* Sets the bit error ratio of what arrives at one @end. */
 int softib_cable_set_ber(struct softib_cable *cable, unsigned int end, u64 ber)
 {
-	int err = provide_fault(cable) ?: softib_noise_set(cable, end, ber);
+	int err;
 
-	if (err)
-		return err;
-	softib_fault_set_ber(cable->fault, end, ber);
-	publish_fault(cable);
-	return 0;
+	if (!cable->noise) {
+		cable->noise = kzalloc(sizeof(*cable->noise), GFP_KERNEL);
+		if (!cable->noise)
+			return softib_error_no_memory();
+		cable->noise->cable = cable;
+		INIT_DELAYED_WORK(&cable->noise->ticker, noise_tick);
+	}
+	cancel_delayed_work_sync(&cable->noise->ticker);
+	atomic_set(&cable->damaged[end], 0);
+	err = softib_cable_set_fault(cable, softib_fault_ber_at(end), ber);
+	queue_delayed_work(softib_fabric_wq, &cable->noise->ticker, HZ);
+	return err;
 }
 
-/* A kernel socket does not keep its namespace alive, so it must go first. */
+/* A kernel socket does not keep its namespace alive, so its cable is unplugged first. */
 static void __net_exit unplug_namespace(struct net *net)
 {
 	struct softib_cable *cable;
@@ -274,5 +227,4 @@ int softib_cabling_init(void)
 void softib_cabling_exit(void)
 {
 	unregister_pernet_device(&namespace_ops);
-	cancel_delayed_work_sync(&ticker);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* /dev/softib_capture, from which programs read a capture. */
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "fabric/state.h"
 #include "fabric/topology.h"
@@ -13,10 +14,8 @@
 #define MAX_COMMAND_BYTES	(SOFTIB_MAX_NAME_BYTES + sizeof(":254\n"))
 
 struct capture_file {
-	/* A kfifo allows one reader at a time. */
-	struct mutex read_lock;
-	/* Set once, under softib_config_lock */
-	struct softib_capture *capture;
+	struct mutex read_lock;		/* a kfifo allows one reader at a time */
+	struct softib_capture *capture;	/* set once, under softib_config_lock */
 };
 
 static struct softib_capture *capture_of(const struct file *file)
@@ -88,7 +87,7 @@ static ssize_t capture_write(struct file *file, const char __user *buf, size_t l
 	err = capture_device_obey(file->private_data, strim(command));
 	mutex_unlock(&softib_config_lock);
 	kfree(command);
-	return err ?: len;
+	return err ? err : len;
 }
 
 static ssize_t read_ring(struct softib_capture *capture, char __user *buf, size_t len)
@@ -158,7 +157,7 @@ static int capture_release(struct inode *inode, struct file *file)
 		softib_capture_end(priv->capture);
 		softib_routes_changed();
 		mutex_unlock(&softib_config_lock);
-		softib_capture_free(priv->capture);
+		vfree(priv->capture);
 	}
 	mutex_destroy(&priv->read_lock);
 	kfree(priv);

@@ -17,15 +17,13 @@
 #include "proto/mad.h"
 #include "proto/packet.h"
 
-/**
- * struct journey - the travels of one packet, its copies and its response
- * @arrivals: packets that have reached a port
- * @budget: cables that they may still cross. A hop limit alone would let a
- *          multicast loop, or a loop with duplication, grow exponentially.
+/*
+ * The travels of one packet, its copies and its response. They share a budget, because a hop limit
+ * alone would let a multicast loop, or a loop with duplication, grow exponentially.
  */
 struct journey {
-	struct list_head arrivals;
-	u32 budget;
+	struct list_head arrivals;	/* packets that have reached a port */
+	u32 budget;			/* how many more cables they may cross */
 };
 
 static void forward_discard(struct softib_port *port, enum softib_drop reason,
@@ -54,18 +52,19 @@ static void forward_enqueue(struct journey *journey, struct softib_port *in,
 	list_add_tail(&packet->link, &journey->arrivals);
 }
 
-/* A packet in wire form reaches end @to of a cable. */
+/* A packet reaches end @to of a cable that is not plain. */
 static void forward_emerge(struct journey *journey, struct softib_cable *cable, unsigned int to,
 			   struct softib_packet *packet)
 {
 	struct softib_port *in = cable->ends[to];
 	int err;
 
-	if (softib_port_state(in ?: cable->ends[0]) == SOFTIB_LINK_DOWN) {
+	if (softib_port_state(in ? in : cable->ends[0]) == SOFTIB_LINK_DOWN) {
 		softib_packet_free(packet);
 		return;
 	}
 	if (!in) {
+		softib_packet_encode(packet);
 		if (!softib_udp_send(cable->udp, packet))
 			forward_discard(cable->ends[0], SOFTIB_DROP_CONGESTION, packet);
 		return;
@@ -74,6 +73,8 @@ static void forward_emerge(struct journey *journey, struct softib_cable *cable, 
 	err = softib_packet_decode(packet);
 	softib_capture_tap(cable, in, packet, err ? SOFTIB_TAP_DAMAGED : SOFTIB_TAP_RECEIVED);
 	if (!err) {
+		/* The headers may change before the next cable. */
+		packet->wire = NULL;
 		forward_enqueue(journey, in, packet, false);
 		return;
 	}
@@ -81,11 +82,11 @@ static void forward_emerge(struct journey *journey, struct softib_cable *cable, 
 	forward_discard(in, SOFTIB_DROP_DAMAGED, packet);
 }
 
-/* A packet in wire form enters a cable, towards end @to. */
+/* A packet enters a cable that is not plain, towards end @to. */
 static void forward_carry(struct journey *journey, struct softib_cable *cable, unsigned int to,
 			  struct softib_packet *packet)
 {
-	struct softib_port *sender = cable->ends[!to] ?: cable->ends[0];
+	struct softib_port *sender = cable->ends[cable->udp ? 0 : !to];
 	struct softib_fault *fault = softib_cable_fault(cable);
 	struct softib_packet *next;
 	LIST_HEAD(survivors);
@@ -109,12 +110,11 @@ static void forward_launch(struct journey *journey, struct softib_port *out,
 		forward_enqueue(journey, softib_cable_peer(cable, out), packet, false);
 		return;
 	}
-	softib_packet_encode(packet);
 	softib_capture_tap(cable, out, packet, SOFTIB_TAP_SENT);
 	forward_carry(journey, cable, softib_cable_far_end(cable, out), packet);
 }
 
-/* Their timeouts are in real time, and they must get through a deadlock. So they never queue. */
+/* Management packets are never paced: they time out in real time, and must pass a deadlock. */
 static bool is_for_managers(const struct softib_hdr *hdr)
 {
 	return softib_is_management(hdr) ||
@@ -122,7 +122,7 @@ static bool is_for_managers(const struct softib_hdr *hdr)
 		min(hdr->dest_qpn, hdr->src_qpn) <= SOFTIB_QPN_GSI);
 }
 
-/* The core asks the SA as soon as it knows its LID. That is no error of a port coming up. */
+/* The IB core queries the SA before its port is Active. Those losses do not count as errors. */
 static bool is_premature(const struct softib_port *in, const struct softib_port *out,
 			 const struct softib_hdr *hdr)
 {
@@ -163,7 +163,7 @@ static void forward_transmit(struct journey *journey, struct softib_port *in,
 	forward_launch(journey, out, cable, packet);
 }
 
-/* No agent takes multicast, so port 0 gets no copy. */
+/* Copies a multicast packet to a switch's output ports. Port 0 has no use for one. */
 static void forward_replicate(struct journey *journey, struct softib_port *in,
 			      struct softib_packet *packet)
 {
@@ -179,7 +179,7 @@ static void forward_replicate(struct journey *journey, struct softib_port *in,
 			out = softib_node_port(node, position * SOFTIB_MFT_POSITION_PORTS + bit);
 			if (!out || out == in || !out->number)
 				continue;
-			/* Running one port behind saves the last one a copy. */
+			/* Sending lags by one port, so that the last gets the original. */
 			copy = previous ? softib_packet_clone(packet, GFP_ATOMIC) : NULL;
 			if (copy)
 				forward_transmit(journey, in, previous, copy);
@@ -341,7 +341,7 @@ static void forward_receive(struct journey *journey, struct softib_port *in,
 static void forward_begin(struct journey *journey) __acquires(RCU)
 {
 	INIT_LIST_HEAD(&journey->arrivals);
-	/* Enough for a multicast to every port, or for a request and its response. */
+	/* The budget is enough for a multicast to every port, or a request and its response. */
 	journey->budget = READ_ONCE(softib_port_total) + 4 * SOFTIB_MAX_HOPS;
 	rcu_read_lock();
 }
@@ -378,7 +378,7 @@ void softib_port_send(struct softib_port *port, struct softib_packet *packet)
 	forward_finish(&journey);
 }
 
-/* Takes a packet in wire form from the far end of a UDP cable. */
+/* Takes an undecoded packet from the far end of a UDP cable. */
 void softib_forward_remote(struct softib_cable *cable, struct softib_packet *packet)
 {
 	struct journey journey;
@@ -388,7 +388,7 @@ void softib_forward_remote(struct softib_cable *cable, struct softib_packet *pac
 	forward_finish(&journey);
 }
 
-/* Takes a packet in wire form that a fault has held back on its way to end @to. */
+/* Takes a packet that a fault has held back on its way to end @to. */
 void softib_forward_delayed(struct softib_cable *cable, unsigned int to,
 			    struct softib_packet *packet)
 {

@@ -27,7 +27,7 @@ static bool may_train(const struct softib_cable *cable)
 	       (cable->udp || is_awake(cable->ends[1]));
 }
 
-/* The rates that the cable's first port has enabled, and that the cable can carry. */
+/* Returns the rates that the cable's first port has enabled, and that the cable can carry. */
 static struct softib_rate offered_rates(const struct softib_cable *cable)
 {
 	struct softib_rate port = cable->ends[0]->enabled, wire = softib_rates_up_to(cable->limit);
@@ -50,6 +50,7 @@ static void move_ends(struct softib_cable *cable, enum softib_link_state state)
 		}
 		if (softib_node_is_switch(port->node)) {
 			port->node->port_state_changed = true;
+			port->node->change_unread = true;
 			softib_agents->link_changed(port->node);
 		}
 	}
@@ -133,7 +134,7 @@ void softib_link_plug(struct softib_cable *cable)
 	spin_unlock_irq(&softib_state_lock);
 }
 
-/* After this the cable changes its ports no more, whatever it hears. */
+/* Takes the link down for good. Hellos that arrive afterwards change nothing. */
 void softib_link_unplug(struct softib_cable *cable)
 {
 	unsigned int i;
@@ -147,7 +148,7 @@ void softib_link_unplug(struct softib_cable *cable)
 	notify_ends(cable);
 }
 
-/* The administrator's switch, which is apart from each port's PortPhysicalState. */
+/* Takes the link down or up as pulling the cable would, whatever its ports' own states are. */
 void softib_link_enable(struct softib_cable *cable, bool enabled)
 {
 	spin_lock_irq(&softib_state_lock);
@@ -171,7 +172,7 @@ void softib_link_limit(struct softib_cable *cable, struct softib_rate limit)
 	notify_ends(cable);
 }
 
-/* Under softib_state_lock. Call softib_link_notify() once that is dropped. */
+/* The caller holds softib_state_lock, and calls softib_link_notify() after dropping it. */
 void softib_link_retrain(struct softib_port *port)
 {
 	struct softib_cable *cable;

@@ -8,7 +8,7 @@
 #include "fabric/node.h"
 #include "proto/mad.h"
 
-/* Tables are written as packets arrive. */
+/* Tables are written as packets arrive, which may be in softirq context. */
 #define TABLE_GFP	(GFP_ATOMIC | __GFP_NOWARN)
 
 struct kmem_cache *softib_node_cache;
@@ -58,7 +58,7 @@ static u8 *provide_chunk(struct softib_table *table, u32 index)
 		chunks = kcalloc(chunk_count(table), sizeof(*chunks), TABLE_GFP);
 		if (!chunks)
 			return NULL;
-		/* Pairs with the dependent loads in softib_table_byte(). */
+		/* Pairs with the dependent load in softib_table_chunk(). */
 		smp_store_release(&table->chunks, chunks);
 	}
 	if (chunks[index])
@@ -68,7 +68,7 @@ static u8 *provide_chunk(struct softib_table *table, u32 index)
 	if (!chunk)
 		return NULL;
 	memset(chunk, table->blank, size);
-	/* As above. */
+	/* Pairs with the second load in softib_table_chunk(). */
 	smp_store_release(&chunks[index], chunk);
 	return chunk;
 }
@@ -86,7 +86,7 @@ int softib_table_write(struct softib_table *table, u32 offset, const u8 *in, u32
 	return 0;
 }
 
-/* A port is as fast as the cable in it. */
+/* A port supports the rates up to that of the cable in it. */
 void softib_port_set_rate(struct softib_port *port, struct softib_rate best)
 {
 	port->supported = softib_rates_up_to(best);
@@ -129,7 +129,7 @@ int softib_port_set_pkey(struct softib_port *port, u16 index, u16 pkey)
 	return 0;
 }
 
-/* The entry for @pkey's partition, a full member's if there is one, or -ENOENT. */
+/* Returns the index for @pkey's partition, a full member's if there is one, or -ENOENT. */
 static int find_partition(const struct softib_port *port, u16 pkey, bool need_full)
 {
 	int used = READ_ONCE(port->pkeys_used), limited = -ENOENT, i;
@@ -149,13 +149,13 @@ static int find_partition(const struct softib_port *port, u16 pkey, bool need_fu
 	return limited;
 }
 
-/* The entry that admits a packet, or -ENOENT. Two limited members cannot talk. */
+/* Returns the index of the entry that admits a packet, or -ENOENT. One of the two must be full. */
 int softib_port_find_pkey(const struct softib_port *port, u16 packet_pkey)
 {
 	return find_partition(port, packet_pkey, !(packet_pkey & SOFTIB_PKEY_FULL_MEMBER));
 }
 
-/* Whether the holder of this table may send the packet: not as more of a member than it is. */
+/* Returns whether a packet may carry this P_Key. A limited member may not claim to be full. */
 bool softib_port_may_use_pkey(const struct softib_port *port, u16 packet_pkey)
 {
 	return find_partition(port, packet_pkey, packet_pkey & SOFTIB_PKEY_FULL_MEMBER) >= 0;
@@ -284,7 +284,7 @@ void softib_node_free(struct softib_node *node)
 		kvfree(node);
 }
 
-/* An entry of an end port's GUID table: its own GUID, then the aliases, 0 where unset. */
+/* Returns an end port's own GUID for index 0, and otherwise an alias, or 0 if that is unset. */
 u64 softib_port_guid(const struct softib_port *port, u32 index)
 {
 	u8 guid[SOFTIB_GUID_BYTES];

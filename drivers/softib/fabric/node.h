@@ -92,6 +92,7 @@ struct softib_node {
 	u16 linear_top;
 	u8 packet_lifetime;
 	bool port_state_changed;
+	bool change_unread;	/* a link has changed since SwitchInfo was last read */
 	bool led;
 	bool removed;
 	u8 power;

@@ -99,7 +99,7 @@ struct softib_port {
 	u8 link_down_default;
 	u8 overrun_threshold;
 
-	u8 events;		/* a bit for each softib_port_event that the client has yet to hear */
+	u8 events;		/* a bit for each event that the client has yet to hear of */
 	u8 pkeys_used;		/* the entries of @pkeys from this one on are empty */
 	u16 *pkeys;		/* shared with other ports until an entry is changed */
 
@@ -145,7 +145,7 @@ static inline bool softib_port_has_lid(const struct softib_port *port, u16 lid)
 	return base && !((base ^ lid) >> softib_port_lmc(port));
 }
 
-/* The largest payload that the port sends, in bytes. */
+/* Returns the largest payload that the port sends, in bytes. */
 static inline u16 softib_port_mtu(const struct softib_port *port)
 {
 	return 128 << READ_ONCE(port->neighbor_mtu);

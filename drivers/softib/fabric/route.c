@@ -79,13 +79,13 @@ static struct softib_port *find_end(struct softib_route *route, const struct sof
 	return NULL;
 }
 
-/* The slow half of softib_route_resolve(). */
+/* Fills the cache afresh, and returns what softib_route_resolve() does. */
 struct softib_port *softib_route_walk(struct softib_route *route, struct softib_port *from,
 				      const struct softib_hdr *hdr)
 {
 	struct softib_port *to;
 
-	/* Read first, so that a change during the walk leaves the result stale. */
+	/* The generation is read first, so a change during the walk leaves the route stale. */
 	route->generation = atomic64_read_acquire(&softib_generation);
 	route->key = softib_route_key(hdr);
 	route->from = from;

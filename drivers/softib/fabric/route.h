@@ -5,28 +5,18 @@
 
 #include "fabric/state.h"
 
-/**
- * struct softib_route - where packets with certain headers end up
- * @generation: of the fabric that was walked
- * @key: the header fields that the walk depended on
- * @from: the port at which the walk began
- * @to: the port at which it ended, or NULL. It is valid under RCU while @generation is current.
- * @meters: those of each port that the walk left or entered. They are valid as long as @to.
- * @length: the number of @meters
- * @capacity: how many @meters there is memory for
- * @mtu: the smallest payload limit on the way, in bytes
- *
- * A zeroed route is an empty cache, and softib_route_release() makes it one again. It holds no
- * reference to a port. Its owner serialises its use.
+/*
+ * Where packets with certain headers end up. A zeroed route is an empty cache, and
+ * softib_route_release() makes it one again. Its owner serialises its use. It holds no references,
+ * so @to and @meters are valid only under RCU, while @generation is current.
  */
 struct softib_route {
-	u64 generation;
-	u64 key;
-	struct softib_port *from, *to;
-	struct softib_meter **meters;
-	u16 length;
-	u16 capacity;
-	u16 mtu;
+	u64 generation;			/* of the fabric that was walked */
+	u64 key;			/* the header fields that the walk depended on */
+	struct softib_port *from, *to;	/* @to is NULL if only packets can go that way */
+	struct softib_meter **meters;	/* of each port that the walk left or entered */
+	u16 length, capacity;		/* of @meters */
+	u16 mtu;			/* the smallest payload limit on the way, in bytes */
 };
 
 void softib_route_release(struct softib_route *route);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the whole fabric shares. state.h describes each item. */
+/* What the whole fabric shares. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "fabric/state.h"
 
+/* state.h says what these two guard. */
 DEFINE_MUTEX(softib_config_lock);
 DEFINE_SPINLOCK(softib_state_lock);
 

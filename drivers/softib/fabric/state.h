@@ -61,14 +61,14 @@ extern struct mutex softib_config_lock;
 
 /*
  * Serialises management: attributes, link training and traps. It is one lock,
- * since a link has two ends and a subnet has one manager. Interrupt-safe.
+ * since a link has two ends and a subnet has one manager. It disables interrupts.
  */
 extern spinlock_t softib_state_lock;
 
-/* Grows after every change that could alter a route. */
+/* The generation grows after every change that could alter a route. */
 extern atomic64_t softib_generation;
 
-/* The ports of all nodes together. Written under softib_config_lock. */
+/* This counts the ports of all nodes. It changes under softib_config_lock. */
 extern u32 softib_port_total;
 
 static inline void softib_routes_changed(void)

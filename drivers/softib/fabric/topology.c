@@ -85,7 +85,7 @@ void softib_topology_set_power(struct softib_node *node, enum softib_power power
 		softib_link_notify(port);
 }
 
-/* For a node that is off, and has no client. */
+/* Makes a node that is off, and has no client, forget its state. */
 void softib_topology_reset(struct softib_node *node)
 {
 	synchronize_rcu();
@@ -127,7 +127,7 @@ void softib_topology_remove(struct softib_node *node)
 	call_rcu(&node->rcu, free_node);
 }
 
-/* The port that can take a cable and has the decimal @number, or an ERR_PTR(). */
+/* Returns the external port with the decimal @number, or an ERR_PTR(). */
 struct softib_port *softib_topology_port(struct softib_node *node, const char *number)
 {
 	u8 value;
@@ -138,7 +138,7 @@ struct softib_port *softib_topology_port(struct softib_node *node, const char *n
 	return softib_node_port(node, value);
 }
 
-/* The same for "NODE:PORT", which it cuts in two. */
+/* Returns the port that "NODE:PORT" names, or an ERR_PTR(). The text is modified. */
 struct softib_port *softib_topology_parse_port(char *text)
 {
 	const char *name = strsep(&text, ":");
@@ -177,7 +177,7 @@ destroy_cache:
 	return err;
 }
 
-/* After the last node has been removed. */
+/* The last node must have been removed. */
 void softib_fabric_exit(void)
 {
 	softib_cabling_exit();

@@ -33,8 +33,7 @@ struct pcap_header {
 };
 
 struct erf_header {
-	/* Seconds, with 32 bits of fraction */
-	__le64 time;
+	__le64 time;	/* in seconds, with 32 bits of fraction */
 	u8 type;
 	u8 flags;
 	__be16 record_length;
@@ -81,9 +80,9 @@ static void add_record(struct softib_capture *capture, const struct softib_packe
 	capture->lost = 0;
 }
 
-/* Records a packet in wire form, if @port is being watched. Under RCU; never waits. */
+/* Records a packet if @port is being watched. The caller holds rcu_read_lock(). */
 void softib_capture_tap(struct softib_cable *cable, const struct softib_port *port,
-			const struct softib_packet *packet, enum softib_tap tap)
+			struct softib_packet *packet, enum softib_tap tap)
 {
 	struct softib_capture *capture = rcu_dereference(cable->capture);
 	unsigned long flags;
@@ -91,6 +90,7 @@ void softib_capture_tap(struct softib_cable *cable, const struct softib_port *po
 	if (!capture || capture->port != port)
 		return;
 
+	softib_packet_encode(packet);
 	spin_lock_irqsave(&capture->lock, flags);
 	if (kfifo_avail(&capture->ring) >= sizeof(struct record_header) + packet->wire_len) {
 		add_record(capture, packet, tap);
@@ -105,7 +105,7 @@ void softib_capture_tap(struct softib_cable *cable, const struct softib_port *po
 		wake_up_interruptible(&capture->readable);
 }
 
-/* The bytes that can be read now. They end where a record does. */
+/* Returns how many bytes can be read now. They end where a record does. */
 unsigned int softib_capture_unread(struct softib_capture *capture)
 {
 	unsigned int len;
@@ -116,7 +116,7 @@ unsigned int softib_capture_unread(struct softib_capture *capture)
 	return len;
 }
 
-/* Under softib_config_lock, on a cable with no capture. NULL without memory. */
+/* Needs softib_config_lock and a cable with no capture. Returns memory to vfree(), or NULL. */
 struct softib_capture *softib_capture_start(struct softib_cable *cable,
 					    const struct softib_port *port)
 {
@@ -143,7 +143,7 @@ struct softib_capture *softib_capture_start(struct softib_cable *cable,
 	return capture;
 }
 
-/* Under softib_config_lock. What is in the ring can still be read. */
+/* The caller holds softib_config_lock. What is in the ring can still be read afterwards. */
 void softib_capture_end(struct softib_capture *capture)
 {
 	if (!capture->cable)
@@ -154,10 +154,4 @@ void softib_capture_end(struct softib_capture *capture)
 	/* Pairs with the reader's acquire: at the end, it has seen every record. */
 	smp_store_release(&capture->cable, NULL);
 	wake_up_interruptible(&capture->readable);
-}
-
-/* After softib_capture_end(). */
-void softib_capture_free(struct softib_capture *capture)
-{
-	vfree(capture);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/*
+ * A bad cable. For each kind of harm it draws the distance to the next hit, so that the packets
+ * before that one cost a subtraction, and are not even encoded.
+ */
 #include <linux/hash.h>
 #include <linux/math64.h>
 #include <linux/prandom.h>
@@ -11,26 +14,28 @@
 #include "link/fault.h"
 #include "link/packet.h"
 
-/* Packets that one direction can have in flight. */
+/* One direction can have this many packets in flight. */
 #define IN_FLIGHT_MAX	8192
-/* How long a reordered packet waits for another to overtake it. */
+/* A reordered packet waits this long for another to overtake it. */
 #define OVERTAKE_US	5000
+/* The distance to a hit has at most this many bits. */
+#define MAX_HIT_ORDER	63
 
-/**
- * struct direction - one direction of a cable
- * @random: its own sequence, so that a packet's fate depends only on the seed
- *          and on how many went this way before it
- * @delayed: packets in flight, soonest first
- * @in_flight: their number
- * @overtaken: a packet that waits for the next one
- * @ber: the share of its bits that are wrong
+/*
+ * One kind of harm in one direction. Each has a random sequence of its own, so that a packet's
+ * fate depends only on the seed and on what went that way before it, and not on other settings.
  */
-struct direction {
+struct hazard {
 	struct rnd_state random;
-	struct list_head delayed;
+	u64 chance;	/* that one packet or bit is hit, in parts of 2^64 */
+	u64 distance;	/* the packets or bits that pass before the next hit */
+};
+
+struct direction {
+	struct hazard drop, corrupt, duplicate, reorder, bit_error;
+	struct list_head delayed;		/* the packets in flight, soonest first */
 	u32 in_flight;
-	struct softib_packet *overtaken;
-	u64 ber;
+	struct softib_packet *overtaken;	/* a packet that waits for the next one */
 };
 
 struct softib_fault {
@@ -47,43 +52,67 @@ struct softib_fault {
 	softib_fault_release_fn *release;
 };
 
-/* What befalls one packet. */
-struct fate {
-	bool drop, corrupt, duplicate, reorder;
-	u32 damage;
-};
-
-static bool fault_chance(struct direction *dir, u64 parts)
+/*
+ * Draws from the geometric distribution: the largest n for which n misses in a row are likelier
+ * than a random number. It finds n's bits from the top, as the kernel has no logarithm of reals.
+ */
+static u64 hazard_draw(struct hazard *hazard)
 {
-	return reciprocal_scale(prandom_u32_state(&dir->random), SOFTIB_FAULT_CERTAIN) < parts;
+	u64 misses[MAX_HIT_ORDER];	/* [i] is the chance of 2^i misses in a row */
+	u64 luck, odds = ~hazard->chance, distance = 0;
+	unsigned int i;
+
+	luck = (u64)prandom_u32_state(&hazard->random) << 32;
+	luck |= prandom_u32_state(&hazard->random);
+	for (i = 0; i < ARRAY_SIZE(misses) && odds > luck; i++) {
+		misses[i] = odds;
+		odds = mul_u64_u64_shr(odds, odds, 64);
+	}
+	for (odds = U64_MAX; i--;) {
+		u64 further = mul_u64_u64_shr(odds, misses[i], 64);
+
+		if (further > luck) {
+			odds = further;
+			distance += BIT_ULL(i);
+		}
+	}
+	return distance;
 }
 
-/* Always draws the same amount, so that one setting does not shift the others' victims. */
-static struct fate draw_fate(const struct softib_fault *fault, struct direction *dir)
+/* Returns whether any of the next @count packets or bits is hit. */
+static bool hazard_hits(struct hazard *hazard, u32 count)
 {
-	struct fate fate;
-
-	fate.drop = fault_chance(dir, fault->settings[SOFTIB_FAULT_DROP]);
-	fate.corrupt = fault_chance(dir, fault->settings[SOFTIB_FAULT_CORRUPT]);
-	fate.duplicate = fault_chance(dir, fault->settings[SOFTIB_FAULT_DUPLICATE]);
-	fate.reorder = fault_chance(dir, fault->settings[SOFTIB_FAULT_REORDER]);
-	fate.damage = prandom_u32_state(&dir->random);
-	return fate;
+	if (!hazard->chance)
+		return false;
+	if (hazard->distance >= count) {
+		hazard->distance -= count;
+		return false;
+	}
+	hazard->distance = hazard_draw(hazard);
+	return true;
 }
 
-static bool has_bit_error(struct direction *dir, const struct softib_packet *packet)
+/* Starts a hazard that hits @parts in @whole. Its sequence is seeded from @seeds. */
+static void hazard_start(struct hazard *hazard, u64 parts, u64 whole, u64 *seeds)
 {
-	u64 bits = packet->wire_len * BITS_PER_BYTE;
-
-	return dir->ber && prandom_u32_state(&dir->random) <
-			   mul_u64_u64_div_u64(bits << 32, dir->ber, SOFTIB_BER_CERTAIN);
+	*seeds = (*seeds + 1) * GOLDEN_RATIO_64;
+	prandom_seed_state(&hazard->random, *seeds);
+	/* The generator's first outputs follow its seed closely, so they are thrown away. */
+	for (int i = 0; i < 16; i++)
+		prandom_u32_state(&hazard->random);
+	hazard->chance = mul_u64_u64_div_u64(parts, U64_MAX, whole);
+	hazard->distance = hazard_draw(hazard);
 }
 
-static void flip_bit(struct softib_packet *packet, u32 random)
+static void flip_bit(struct softib_packet *packet, struct hazard *hazard)
 {
-	u32 bit = reciprocal_scale(random, packet->wire_len * BITS_PER_BYTE);
+	u32 bit;
 
+	softib_packet_encode(packet);
+	bit = reciprocal_scale(prandom_u32_state(&hazard->random),
+			       packet->wire_len * BITS_PER_BYTE);
 	packet->wire[bit / BITS_PER_BYTE] ^= BIT(bit % BITS_PER_BYTE);
+	packet->undecoded = true;
 }
 
 static void wake_by(struct softib_fault *fault, ktime_t due)
@@ -121,21 +150,28 @@ static void pass_overtaken(struct softib_fault *fault, struct direction *dir,
 static void meet_fate(struct softib_fault *fault, struct direction *dir,
 		      struct softib_packet *packet, struct list_head *survivors)
 {
-	struct fate fate = draw_fate(fault, dir);
-	struct softib_packet *twin = NULL;
+	const u32 bytes = packet->wire ? packet->wire_len :
+					 softib_packet_bytes(&packet->hdr) + SOFTIB_VCRC_BYTES;
+	const bool bit_error = hazard_hits(&dir->bit_error, bytes * BITS_PER_BYTE);
+	const bool duplicate = hazard_hits(&dir->duplicate, 1);
+	const bool corrupt = hazard_hits(&dir->corrupt, 1);
+	const bool reorder = hazard_hits(&dir->reorder, 1);
+	struct softib_packet *twin;
 
-	if (fate.drop) {
+	if (hazard_hits(&dir->drop, 1)) {
 		softib_packet_free(packet);
 		return;
 	}
-	if (fate.duplicate)
+	if (duplicate) {
+		softib_packet_encode(packet);
 		twin = softib_packet_from_wire(packet->wire, packet->wire_len, packet->hops);
-	if (has_bit_error(dir, packet) || fate.corrupt)
-		flip_bit(packet, fate.damage);
-	if (twin)
-		fault_pass(fault, dir, twin, survivors);
+		if (twin)
+			fault_pass(fault, dir, twin, survivors);
+	}
+	if (corrupt || bit_error)
+		flip_bit(packet, corrupt ? &dir->corrupt : &dir->bit_error);
 
-	if (fate.reorder && !dir->overtaken) {
+	if (reorder && !dir->overtaken) {
 		packet->due = ktime_add_us(ktime_get(), OVERTAKE_US);
 		dir->overtaken = packet;
 		wake_by(fault, packet->due);
@@ -149,7 +185,7 @@ static void meet_fate(struct softib_fault *fault, struct direction *dir,
  * softib_fault_apply() - put a packet through a bad cable
  * @fault: the cable's fault
  * @to: the end for which the packet is bound
- * @packet: the packet, in wire form, which is taken
+ * @packet: the packet, which is taken
  * @survivors: receives what comes out at once. The rest goes to the release function.
  *
  * Return: false if the packet was lost only because the cable is full.
@@ -258,21 +294,23 @@ void softib_fault_stop(struct softib_fault *fault)
 	}
 }
 
-/* @fault may be NULL. Callers exclude softib_fault_set(). */
+/* Returns 0 if @fault is NULL. The caller keeps the setting from changing. */
 u64 softib_fault_get(const struct softib_fault *fault, enum softib_fault_setting setting)
 {
 	return fault ? fault->settings[setting] : 0;
 }
 
-static void restart_direction(struct direction *dir, u64 seed, bool hurry)
+static void restart_direction(struct softib_fault *fault, unsigned int to, bool hurry, u64 *seeds)
 {
+	struct direction *dir = &fault->directions[to];
+	const u64 *set = fault->settings;
 	struct softib_packet *packet;
-	unsigned int i;
 
-	prandom_seed_state(&dir->random, seed);
-	/* The generator's first outputs follow its seed closely. */
-	for (i = 0; i < 16; i++)
-		prandom_u32_state(&dir->random);
+	hazard_start(&dir->drop, set[SOFTIB_FAULT_DROP], SOFTIB_FAULT_CERTAIN, seeds);
+	hazard_start(&dir->corrupt, set[SOFTIB_FAULT_CORRUPT], SOFTIB_FAULT_CERTAIN, seeds);
+	hazard_start(&dir->duplicate, set[SOFTIB_FAULT_DUPLICATE], SOFTIB_FAULT_CERTAIN, seeds);
+	hazard_start(&dir->reorder, set[SOFTIB_FAULT_REORDER], SOFTIB_FAULT_CERTAIN, seeds);
+	hazard_start(&dir->bit_error, set[softib_fault_ber_at(to)], SOFTIB_BER_CERTAIN, seeds);
 
 	if (dir->overtaken)
 		dir->overtaken->due = 0;
@@ -281,49 +319,29 @@ static void restart_direction(struct direction *dir, u64 seed, bool hurry)
 			packet->due = 0;
 }
 
-/**
- * softib_fault_set() - change a setting, and start the random sequences again
- * @fault: the fault
- * @setting: which setting
- * @value: its new value
- *
- * Packets in flight arrive before this returns if the delay is shortened, so
- * that none is still held once the cable is free of faults.
+/*
+ * Changes a setting, and starts the random sequences again. If the delay is shortened, packets in
+ * flight arrive before this returns, so that none is still held once the cable is free of faults.
  */
 void softib_fault_set(struct softib_fault *fault, enum softib_fault_setting setting, u64 value)
 {
 	bool hurry = setting == SOFTIB_FAULT_DELAY && value < fault->settings[setting];
 	unsigned int to;
-	u64 seed;
+	u64 seeds;
 
 	spin_lock_irq(&fault->lock);
 	fault->settings[setting] = value;
-	seed = fault->settings[SOFTIB_FAULT_SEED];
+	seeds = fault->settings[SOFTIB_FAULT_SEED];
 	for (to = 0; to < ARRAY_SIZE(fault->directions); to++)
-		restart_direction(&fault->directions[to], (seed * 2 + to + 1) * GOLDEN_RATIO_64,
-				  hurry);
+		restart_direction(fault, to, hurry, &seeds);
 	spin_unlock_irq(&fault->lock);
 
 	queue_work(softib_fabric_wq, &fault->work);
 	flush_work(&fault->work);
 }
 
-/* Of what arrives at end @to. As for softib_fault_get(). */
-u64 softib_fault_ber(const struct softib_fault *fault, unsigned int to)
-{
-	return fault ? fault->directions[to].ber : 0;
-}
-
-void softib_fault_set_ber(struct softib_fault *fault, unsigned int to, u64 ber)
-{
-	spin_lock_irq(&fault->lock);
-	fault->directions[to].ber = ber;
-	spin_unlock_irq(&fault->lock);
-	softib_fault_set(fault, SOFTIB_FAULT_SEED, fault->settings[SOFTIB_FAULT_SEED]);
-}
-
+/* Returns whether any setting but the seed is not 0. */
 bool softib_fault_is_active(const struct softib_fault *fault)
 {
-	return memchr_inv(fault->settings, 0, SOFTIB_FAULT_SEED * sizeof(*fault->settings)) ||
-	       fault->directions[0].ber || fault->directions[1].ber;
+	return memchr_inv(fault->settings, 0, SOFTIB_FAULT_SEED * sizeof(*fault->settings));
 }

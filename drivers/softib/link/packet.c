@@ -40,12 +40,14 @@ static struct softib_packet *alloc_buffer(u32 bytes, gfp_t gfp)
 	bool large = size > LARGEST_KMALLOC;
 	struct softib_packet *packet;
 
-	/* A packet that cannot be had is a lost packet, which is no news. */
+	/* A failed allocation is only a lost packet, and deserves no warning. */
 	gfp |= __GFP_NOWARN;
 	packet = large ? kmem_cache_alloc(large_packets, gfp) : kmalloc(size, gfp);
 	if (!packet)
 		return NULL;
 	packet->large = large;
+	packet->wire = NULL;
+	packet->undecoded = false;
 	packet->hops = 0;
 	packet->flow = NULL;
 	return packet;
@@ -87,11 +89,12 @@ struct softib_packet *softib_packet_from_wire(const u8 *wire, u32 len, u8 hops)
 	packet = alloc_buffer(len, GFP_ATOMIC);
 	if (!packet)
 		return NULL;
-	/* A drop is reported with its LIDs, which nobody knows yet. */
+	/* A drop before decoding reports these LIDs. */
 	packet->hdr.slid = 0;
 	packet->hdr.dlid = 0;
 	packet->wire = memcpy(packet->buffer, wire, len);
 	packet->wire_len = len;
+	packet->undecoded = true;
 	packet->hops = hops;
 	return packet;
 }
@@ -113,18 +116,26 @@ void softib_packet_free_list(struct list_head *packets)
 	INIT_LIST_HEAD(packets);
 }
 
-/* The headers of a packet that came off a wire must not have grown since. */
+/* Sets packet->wire, unless it is set. A received packet's headers must not have grown since. */
 void softib_packet_encode(struct softib_packet *packet)
 {
+	if (packet->wire)
+		return;
 	packet->wire = packet->payload - softib_head_bytes(&packet->hdr);
 	packet->wire_len = softib_wire_encode(&packet->hdr, packet->wire);
 }
 
+/* Checks the packet's bytes and decodes its headers, unless those are known to be right. */
 int softib_packet_decode(struct softib_packet *packet)
 {
-	int err = softib_wire_decode(&packet->hdr, packet->wire, packet->wire_len);
+	int err;
 
-	if (!err)
-		packet->payload = packet->wire + softib_head_bytes(&packet->hdr);
-	return err;
+	if (!packet->undecoded)
+		return 0;
+	err = softib_wire_decode(&packet->hdr, packet->wire, packet->wire_len);
+	if (err)
+		return err;
+	packet->payload = packet->wire + softib_head_bytes(&packet->hdr);
+	packet->undecoded = false;
+	return 0;
 }

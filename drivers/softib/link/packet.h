@@ -11,38 +11,26 @@
 
 #include "proto/packet.h"
 
-/**
- * struct softib_packet - headers and payload, in one allocation
- * @link: for the use of the packet's current owner
- * @hdr: the decoded headers
- * @payload: hdr.payload_len bytes
- * @wire: the encoded packet, or NULL
- * @wire_len: its length
- * @hops: switches passed, which bounds a forwarding loop
- * @large: allocated from the cache of full-sized packets
- * @for_end_port: needs no more forwarding, only delivery
- * @in_vl: in a paced switch, the VL by which the packet came
- * @followers: in a paced switch, the packets that came by the same port after this one
- * @flow: on a paced fabric, the sender's queue, until the packet has left its first port
- * @at: the port that has just received the packet
- * @due: when a cable that holds the packet back lets it go
- * @buffer: where @payload and @wire point
- */
+/* The headers and the payload are in one allocation. */
 struct softib_packet {
-	struct list_head link;
+	struct list_head link;	/* for the use of the packet's current owner */
 	struct softib_hdr hdr;
-	u8 *payload;
-	u8 *wire;
+	u8 *payload;		/* hdr.payload_len bytes, in @buffer */
+	u8 *wire;		/* the encoded packet, in @buffer, or NULL */
 	u16 wire_len;
-	u8 hops;
-	bool large;
-	bool for_end_port;
-	u8 in_vl;
-	struct list_head followers;
-	struct softib_flow *flow;
+	bool undecoded;		/* @wire has been received or damaged, so @hdr means nothing */
+	u8 hops;		/* the switches passed, which bounds a forwarding loop */
+	bool large;		/* the packet comes from the cache of full-sized ones */
+	bool for_end_port;	/* the packet needs no more forwarding, only delivery */
+
+	/* These three are used on a paced fabric. */
+	u8 in_vl;			/* the VL by which the packet entered its switch */
+	struct list_head followers;	/* the packets that came by the same port after it */
+	struct softib_flow *flow;	/* the sender's queue, until the packet leaves its port */
+
 	union {
-		struct softib_port *at;
-		ktime_t due;
+		struct softib_port *at;	/* the port that has just received the packet */
+		ktime_t due;		/* when a cable that holds the packet back lets it go */
 	};
 	u8 buffer[];
 };

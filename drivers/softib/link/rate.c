@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* Link widths and speeds. This file compiles in user space. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -24,7 +24,7 @@ static const struct choice speeds[] = {
 	{ SOFTIB_SDR, "SDR", 2000 }, {}
 };
 
-/* The list's terminator if @set has none of its values. */
+/* Returns the best choice in @set, or the list's terminator if there is none. */
 static const struct choice *best_of(const struct choice *choice, u16 set)
 {
 	while (choice->value && !(choice->value & set))
@@ -32,7 +32,7 @@ static const struct choice *best_of(const struct choice *choice, u16 set)
 	return choice;
 }
 
-/* Reads the likes of "4xEDR". */
+/* Parses a rate such as "4xEDR". */
 bool softib_rate_parse(struct softib_rate *rate, const char *text)
 {
 	const struct choice *width = widths, *speed = speeds;
@@ -62,7 +62,7 @@ u32 softib_rate_mbps(struct softib_rate rate)
 	return best_of(widths, rate.width)->amount * best_of(speeds, rate.speed)->amount;
 }
 
-/* What a port supports if @best is the most that it can do. */
+/* Returns the sets that a port supports if @best is the most that it can do. */
 struct softib_rate softib_rates_up_to(struct softib_rate best)
 {
 	struct softib_rate set = { best.width | SOFTIB_1X, best.speed | (best.speed - 1) };
@@ -81,10 +81,10 @@ bool softib_rate_agree(struct softib_rate *agreed, struct softib_rate a, struct 
 {
 	u16 speed = a.speed & b.speed;
 
-	/* FDR10 is a vendor's variant of QDR, and those who turn QDR off do not know of it. */
+	/* FDR10 is a variant of QDR, so a manager that disables QDR disables it too. */
 	if (!(speed & SOFTIB_QDR))
 		speed &= ~SOFTIB_FDR10;
-	/* Nor do those who turn NDR off know of XDR. */
+	/* Likewise XDR goes with NDR, because older managers do not know of it. */
 	if (!(speed & SOFTIB_NDR))
 		speed &= ~SOFTIB_XDR;
 	agreed->width = best_of(widths, a.width & b.width)->value;

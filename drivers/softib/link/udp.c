@@ -20,6 +20,8 @@
 #define BATCH_DATAGRAMS		64
 #define MIN_DATAGRAM_BYTES	512U
 #define MAX_DATAGRAM_BYTES	8952U
+/* A send that waits longer for buffer space is lost, so that closing is prompt. */
+#define SEND_TIMEOUT		(HZ / 2)
 
 struct softib_udp {
 	struct softib_udp_config config;
@@ -29,7 +31,7 @@ struct softib_udp {
 	struct list_head link;
 	atomic_long_t dropped;
 
-	/* Guards the next four. Nests inside softib_state_lock. */
+	/* This lock guards the next four fields. It nests inside softib_state_lock. */
 	spinlock_t send_lock;
 	struct list_head queue;
 	u32 queued;
@@ -38,20 +40,17 @@ struct softib_udp {
 
 	struct delayed_work ticker;
 	struct work_struct sender;
-	/* The sender's own */
+	/* Only the sender uses these two. */
 	struct softib_tunnel_writer writer;
 	bool can_segment;
 
-	/* Serialises @reader, which also keeps packets in order. */
+	/* This lock serialises @reader, and so keeps packets in order. */
 	spinlock_t receive_lock;
 	struct softib_tunnel_reader reader;
 };
 
 static DEFINE_MUTEX(sockets_lock);
 static LIST_HEAD(sockets);
-
-/* A send that waits longer for buffer space is lost, so that closing is prompt. */
-#define SEND_TIMEOUT	(HZ / 2)
 
 static bool is_v4(const struct softib_udp_config *config)
 {
@@ -125,7 +124,7 @@ static u32 room_v6(const struct softib_udp_config *config)
 	return room;
 }
 
-/* The largest datagram that reaches the peer in one piece, or 0 without a route. */
+/* Returns the largest datagram that reaches the peer in one piece, or 0 without a route. */
 static u32 softib_socket_room(const struct softib_udp_config *config)
 {
 	return is_v4(config) || !IS_ENABLED(CONFIG_IPV6) ? room_v4(config) : room_v6(config);
@@ -206,7 +205,7 @@ static int udp_cable_receive(struct sock *sk, struct sk_buff *skb)
 	return 0;
 }
 
-/* Also follows the route's MTU, which may have changed since the last hello. */
+/* Sends a hello, and sizes later datagrams for the route's MTU, which may have changed. */
 static void send_hello(struct softib_udp *udp)
 {
 	struct softib_tunnel_writer *writer = &udp->writer;
@@ -292,7 +291,7 @@ static void run_sender(struct work_struct *work)
 	} while (more);
 }
 
-/* Takes a packet in wire form, unless too many are waiting. Any context. */
+/* Takes an encoded packet, in any context. Returns false if too many are waiting. */
 bool softib_udp_send(struct softib_udp *udp, struct softib_packet *packet)
 {
 	unsigned long flags;
@@ -309,7 +308,7 @@ bool softib_udp_send(struct softib_udp *udp, struct softib_packet *packet)
 	return has_room;
 }
 
-/* Has a hello sent ahead of any packets. Any context. */
+/* Asks for a hello to be sent ahead of any packets. This may be called in any context. */
 void softib_udp_say_hello(struct softib_udp *udp)
 {
 	unsigned long flags;
@@ -330,19 +329,6 @@ static void udp_cable_tick(struct work_struct *work)
 			   msecs_to_jiffies(SOFTIB_HELLO_INTERVAL_MS));
 }
 
-static void init_udp(struct softib_udp *udp)
-{
-	spin_lock_init(&udp->send_lock);
-	spin_lock_init(&udp->receive_lock);
-	INIT_LIST_HEAD(&udp->queue);
-	INIT_DELAYED_WORK(&udp->ticker, udp_cable_tick);
-	INIT_WORK(&udp->sender, run_sender);
-	udp->reader.packet = got_packet;
-	udp->reader.hello = got_hello;
-	/* The first hello is what sizes the writer. */
-	udp->hello_wanted = true;
-}
-
 /* Binds a socket. Nothing is called or sent before softib_udp_start(), which must follow. */
 struct softib_udp *softib_udp_open(const struct softib_udp_config *config,
 				   const struct softib_udp_ops *ops, struct softib_cable *cable)
@@ -356,7 +342,15 @@ struct softib_udp *softib_udp_open(const struct softib_udp_config *config,
 		kfree(udp);
 		return ERR_CAST(sock);
 	}
-	init_udp(udp);
+	spin_lock_init(&udp->send_lock);
+	spin_lock_init(&udp->receive_lock);
+	INIT_LIST_HEAD(&udp->queue);
+	INIT_DELAYED_WORK(&udp->ticker, udp_cable_tick);
+	INIT_WORK(&udp->sender, run_sender);
+	udp->reader.packet = got_packet;
+	udp->reader.hello = got_hello;
+	/* A hello must go first, because sending it sizes the writer. */
+	udp->hello_wanted = true;
 	udp->config = *config;
 	udp->ops = ops;
 	udp->cable = cable;
@@ -385,7 +379,7 @@ void softib_udp_start(struct softib_udp *udp)
 	queue_delayed_work(softib_fabric_wq, &udp->ticker, 0);
 }
 
-/* Says a last hello and closes the socket. Then wait for RCU, and kfree() @udp. */
+/* Sends a last hello and closes the socket. The caller frees @udp after an RCU grace period. */
 void softib_udp_close(struct softib_udp *udp)
 {
 	spin_lock_irq(&udp->send_lock);
@@ -401,13 +395,13 @@ void softib_udp_close(struct softib_udp *udp)
 	softib_packet_free_list(&udp->queue);
 	kvfree(udp->writer.buffer);
 
-	/* Last, because a namespace that finds no socket of its own goes on to be freed. */
+	/* This comes last, because a namespace that finds no socket in the list is freed. */
 	mutex_lock(&sockets_lock);
 	list_del(&udp->link);
 	mutex_unlock(&sockets_lock);
 }
 
-/* Any one cable whose socket is in @net, or NULL. */
+/* Returns any one cable whose socket is in @net, or NULL. */
 struct softib_cable *softib_udp_cable_in(const struct net *net)
 {
 	struct softib_cable *cable = NULL;
@@ -426,7 +420,7 @@ const struct softib_udp_config *softib_udp_config(const struct softib_udp *udp)
 	return &udp->config;
 }
 
-/* Datagrams that were truncated, made no sense, or came from a stranger. */
+/* Returns how many datagrams were truncated, made no sense, or came from a stranger. */
 unsigned long softib_udp_dropped(const struct softib_udp *udp)
 {
 	return atomic_long_read(&udp->dropped);

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* Runs a node's agents under their locks, and stands in for QP0 and QP1 where needed. */
 #include <linux/ktime.h>
 
-#include "fabric/hop.h"
 #include "fabric/pace/pace.h"
-#include "fabric/state.h"
 #include "fabric/topology.h"
 #include "link/packet.h"
 #include "mgmt/agents.h"
@@ -30,6 +28,8 @@ static enum softib_mad_result run_sma(struct softib_port *in, u8 *mad, u16 slid,
 		softib_notice_bad_mkey(in, mad, slid);
 	else if (result == SOFTIB_MAD_CONSUMED)
 		softib_trap_repress(softib_end_port(in), iba_get(mad, MADH_TID));
+	if (smp.changed)
+		softib_notice_unread_change(smp.changed);
 	spin_unlock_irqrestore(&softib_state_lock, flags);
 
 	if (is_set && result == SOFTIB_MAD_ANSWERED)
@@ -160,7 +160,7 @@ void softib_port_bad_pkey(struct softib_port *port, const struct softib_hdr *hdr
 	spin_unlock_irqrestore(&softib_state_lock, flags);
 }
 
-/* The same for a Q_Key, at an end port. */
+/* Counts and reports a packet that an end port refused for its Q_Key. Does not sleep. */
 void softib_port_bad_qkey(struct softib_port *port, const struct softib_hdr *hdr)
 {
 	unsigned long flags;

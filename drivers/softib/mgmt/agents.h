@@ -9,27 +9,18 @@
 #include "fabric/hop.h"
 #include "proto/mad.h"
 
-/**
- * struct softib_smp - one SMP in the agent's hands
- * @in: the port by which it came
- * @mad: its SOFTIB_MAD_BYTES, which become the response
- * @now: the time in seconds
- * @check_mkey: false for a caller that is trusted
- * @retrain: takes a port's link down, and up again if it can be
- * @hide_mkey: set if the sender may read all but the M_Key
- * @bad_mkey: set if the SMP was refused for its M_Key
- * @changed: set to the port whose PortInfo or tables were written, if any
- */
+/* One SMP in the hands of the subnet management agent */
 struct softib_smp {
-	struct softib_port *in;
-	u8 *mad;
-	u64 now;
-	bool check_mkey;
-	void (*retrain)(struct softib_port *port);
+	struct softib_port *in;		/* the port by which it came */
+	u8 *mad;			/* its SOFTIB_MAD_BYTES, which become the response */
+	u64 now;			/* in seconds */
+	bool check_mkey;		/* false for a caller that is trusted */
+	void (*retrain)(struct softib_port *port);	/* takes a link down and up again */
 
-	bool hide_mkey;
-	bool bad_mkey;
-	struct softib_port *changed;
+	/* The agent sets these. */
+	bool hide_mkey;			/* the sender may read all but the M_Key */
+	bool bad_mkey;			/* the SMP was refused for its M_Key */
+	struct softib_port *changed;	/* the port whose PortInfo or tables were written */
 };
 
 enum softib_mad_result softib_sma(struct softib_smp *smp);

@@ -6,14 +6,9 @@
 #include "mgmt/client.h"
 #include "mgmt/trap.h"
 
-/* What software on an HCA may announce, and takes with it when it goes. */
-#define CLIENT_CAPABILITIES							\
-	(IB_PORT_SM | IB_PORT_SM_DISABLED | IB_PORT_CM_SUP | IB_PORT_SNMP_TUNNEL_SUP |	\
-	 IB_PORT_DEVICE_MGMT_SUP | IB_PORT_VENDOR_CLASS_SUP | IB_PORT_BOOT_MGMT_SUP)
-
 static_assert(sizeof(struct ib_mad) == SOFTIB_MAD_BYTES);
 
-/* With NULL, sleeps until no callback of the old client is running. */
+/* Attaches an HCA to the node. With NULL it detaches one, and waits for its running callbacks. */
 void softib_node_set_client(struct softib_node *node, struct softib_client *client)
 {
 	struct softib_port *port;
@@ -25,7 +20,7 @@ void softib_node_set_client(struct softib_node *node, struct softib_client *clie
 
 	synchronize_rcu();
 	softib_for_each_port(port, node)
-		softib_port_modify_caps(port, 0, CLIENT_CAPABILITIES);
+		softib_port_modify_caps(port, 0, CAP_OF_SOFTWARE);
 }
 
 void softib_node_limit_mtu(struct softib_node *node, enum ib_mtu mtu)
@@ -49,7 +44,7 @@ void softib_node_identify(const struct softib_node *node, struct softib_node_ide
 	spin_unlock_irqrestore(&softib_state_lock, flags);
 }
 
-/* Takes SOFTIB_DESCRIPTION_BYTES, and tells the subnet manager. */
+/* Copies SOFTIB_DESCRIPTION_BYTES from @description, and tells the subnet manager. */
 void softib_node_set_description(struct softib_node *node, const char *description)
 {
 	struct softib_port *port;
@@ -114,13 +109,13 @@ void softib_port_query(const struct softib_port *port, struct ib_port_attr *attr
 	spin_unlock_irqrestore(&softib_state_lock, flags);
 }
 
-/* Tells the subnet manager of a change. -EOPNOTSUPP for the hardware's own capabilities. */
+/* Changes software's capabilities, and tells the subnet manager. The hardware's are fixed. */
 int softib_port_modify_caps(struct softib_port *port, u32 set, u32 clear)
 {
 	unsigned long flags;
 	u32 old;
 
-	if ((set | clear) & ~CLIENT_CAPABILITIES)
+	if ((set | clear) & ~CAP_OF_SOFTWARE)
 		return -EOPNOTSUPP;
 
 	spin_lock_irqsave(&softib_state_lock, flags);
@@ -145,7 +140,7 @@ int softib_port_gid(const struct softib_port *port, u16 index, union ib_gid *gid
 	return 0;
 }
 
-/* Returns an index or -ENOENT. A port also answers to the default prefix. Any context. */
+/* Returns an index or -ENOENT. A port also answers to the default prefix. Does not sleep. */
 int softib_port_find_gid(const struct softib_port *port, const u8 *gid)
 {
 	u64 prefix = iba_get(gid, GUID_INFO_GUID);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-
+/* The performance management agent. This file compiles in user space. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -30,8 +30,7 @@ enum pma_attribute {
 
 struct counter_field {
 	u32 field;
-	/* Its bit in CounterSelect, which CounterSelect2 continues */
-	u8 select;
+	u8 select;	/* its bit in CounterSelect, which CounterSelect2 continues */
 	u8 counter;
 };
 
@@ -114,7 +113,7 @@ static int add_port(struct softib_port *port, const struct counter_field *f, u32
 	return 0;
 }
 
-/* Without @fields, it is one of the attributes by SL. */
+/* Answers for one port or for the sum of all. @fields is NULL for the attributes by SL. */
 static enum softib_mad_status pma_counters(struct softib_port *in,
 					   const struct counter_field *fields, bool set, u8 *mad)
 {

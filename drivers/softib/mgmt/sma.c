@@ -25,7 +25,7 @@ static u8 *smp_blank(const struct softib_smp *smp)
 	return memset(smp_data(smp), 0, SMP_DATA_BYTES);
 }
 
-/* The port that a modifier names. Where there is no port 0, 0 is the SMP's own. */
+/* Returns the port that a modifier names. Except on a switch, 0 means the receiving port. */
 static struct softib_port *smp_port(const struct softib_smp *smp, u32 number)
 {
 	struct softib_node *node = smp->in->node;
@@ -43,7 +43,7 @@ static bool mkey_admits(struct softib_smp *smp)
 {
 	struct softib_end_info *end = &softib_end_port(smp->in)->end;
 
-	/* Nobody can tell that the lease ran out before they ask, so it needs no timer. */
+	/* An expired lease matters only to the next SMP, so it needs no timer. */
 	if (end->mkey_expiry && smp->now >= end->mkey_expiry) {
 		end->mkey_protection = MKEY_READ_ALL;
 		end->mkey_expiry = 0;
@@ -107,7 +107,11 @@ static enum softib_mad_status set_switch_info(struct softib_node *node, const u8
 		return SOFTIB_STATUS_INVALID;
 	WRITE_ONCE(node->linear_top, top);
 	node->packet_lifetime = iba_get(data, SWITCH_LIFETIME);
-	if (iba_get(data, SWITCH_STATE_CHANGE))
+	/*
+	 * OpenSM reads this flag, then the ports, and clears it last. A link that changed in
+	 * between would never be noticed, so that change is treated as if it followed the Set.
+	 */
+	if (iba_get(data, SWITCH_STATE_CHANGE) && !node->change_unread)
 		node->port_state_changed = false;
 	return SOFTIB_STATUS_OK;
 }
@@ -122,12 +126,14 @@ static enum softib_mad_status switch_info(struct softib_smp *smp)
 		return SOFTIB_STATUS_UNSUPPORTED;
 	if (smp_is_set(smp))
 		status = set_switch_info(node, smp_data(smp));
+	else
+		node->change_unread = false;
 
 	data = smp_blank(smp);
 	iba_set(data, SWITCH_LINEAR_CAP, SOFTIB_LFT_CAP);
 	iba_set(data, SWITCH_MULTICAST_CAP, SOFTIB_MFT_CAP);
 	iba_set(data, SWITCH_LINEAR_TOP, node->linear_top);
-	/* What the tables do not cover goes to no port. */
+	/* The switch has no default ports for LIDs that its tables do not cover. */
 	iba_set(data, SWITCH_DEFAULT_PORTS, iba_field_max(SWITCH_DEFAULT_PORTS));
 	iba_set(data, SWITCH_LIFETIME, node->packet_lifetime);
 	iba_set(data, SWITCH_STATE_CHANGE, node->port_state_changed);
@@ -182,7 +188,7 @@ static void get_rates(const struct softib_port *port, u8 *data)
 	iba_set(data, PI_SPEED_SUPPORTED, port->supported.speed & SOFTIB_BASE_SPEEDS);
 	iba_set(data, PI_SPEED_ENABLED, port->enabled.speed & SOFTIB_BASE_SPEEDS);
 	/* A faster link shows as QDR to those who know only this field. */
-	iba_set(data, PI_SPEED_ACTIVE, port->active.speed & SOFTIB_BASE_SPEEDS ?: SOFTIB_QDR);
+	iba_set(data, PI_SPEED_ACTIVE, min_t(u16, port->active.speed, SOFTIB_QDR));
 	/* Likewise, XDR shows as NDR. */
 	iba_set(data, PI_EXT_SPEED_ACTIVE,
 		min_t(u16, port->active.speed, SOFTIB_NDR) >> SOFTIB_EXT_SPEED_SHIFT);
@@ -223,7 +229,7 @@ static bool port_info_enable(u16 *enabled, u16 supported, u16 group, u16 wanted)
 	return *enabled & group || !(supported & group);
 }
 
-/* Works out what a Set would enable. False if it leaves a field with nothing supported. */
+/* Works out what a Set would enable. Returns false if a field would have nothing supported. */
 static bool wanted_rates(const struct softib_port *port, const u8 *data, struct softib_rate *rates)
 {
 	u8 ext = iba_get(data, PI_EXT_SPEED_ENABLED);
@@ -248,7 +254,7 @@ static bool may_enter(const struct softib_port *port, u8 state)
 		return true;
 	if (state != SOFTIB_LINK_ARMED && state != SOFTIB_LINK_ACTIVE)
 		return false;
-	/* Staying is allowed, since a manager repeats a Set whose response was lost. */
+	/* A port may stay in its state, since a manager repeats a Set if the response is lost. */
 	return port->state == state - 1 || port->state == state;
 }
 
@@ -312,7 +318,8 @@ static void set_link(struct softib_port *port, const u8 *data)
 
 	wanted_rates(port, data, &rates);
 	port->enabled = rates;
-	port->link_down_default = iba_get(data, PI_LINK_DOWN_DEFAULT) ?: port->link_down_default;
+	if (iba_get(data, PI_LINK_DOWN_DEFAULT))
+		port->link_down_default = iba_get(data, PI_LINK_DOWN_DEFAULT);
 	WRITE_ONCE(port->vl_high_limit, iba_get(data, PI_VL_HIGH_LIMIT));
 	WRITE_ONCE(port->vl_stall_count, iba_get(data, PI_VL_STALL_COUNT));
 	WRITE_ONCE(port->hoq_life, iba_get(data, PI_HOQ_LIFE));
@@ -436,7 +443,7 @@ static enum softib_mad_status guid_info(struct softib_smp *smp)
 	return status;
 }
 
-/* On other nodes than switches, a table's modifier names no port. */
+/* Only on a switch does a table's modifier name a port. */
 static struct softib_port *table_port(const struct softib_smp *smp, u32 number)
 {
 	return smp_port(smp, softib_node_is_switch(smp->in->node) ? number : 0);

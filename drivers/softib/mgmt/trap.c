@@ -9,17 +9,10 @@
 #include "mgmt/trap.h"
 #include "proto/mad.h"
 
-/**
- * struct softib_notice - what a trap says
- * @number: the trap's number. A port has at most one trap of each outstanding.
- * @throttled: a flood can cause it, so it yields to a recent one of its number.
- *             Otherwise it replaces that one.
- * @data: the Notice attribute
- */
 struct softib_notice {
-	u16 number;
-	bool throttled;
-	u8 data[SMP_DATA_BYTES];
+	u16 number;			/* a port has one of each number outstanding */
+	bool throttled;			/* it does not replace an outstanding one */
+	u8 data[SMP_DATA_BYTES];	/* the Notice attribute */
 };
 
 #define TRAP_INTERVAL	HZ
@@ -38,7 +31,7 @@ struct trap {
 
 static void send_due_traps(struct work_struct *work);
 
-/* Under softib_state_lock. The queue is in the order of the traps' due times. */
+/* softib_state_lock guards the queue, which is in the order of the traps' due times. */
 static LIST_HEAD(queue);
 static u32 last_tid;
 
@@ -80,7 +73,7 @@ static struct softib_packet *build_packet(const struct trap *trap)
 	return packet;
 }
 
-/* The first trap if it is due. If it is not, arranges to be run when it is. */
+/* Returns the first trap if it is due. Otherwise it schedules the sender for that time. */
 static struct trap *first_due(void)
 {
 	struct trap *trap = list_first_entry_or_null(&queue, struct trap, by_time);
@@ -161,7 +154,7 @@ static void softib_trap_raise(struct softib_port *port, const struct softib_noti
 	mod_delayed_work(softib_fabric_wq, &sender, 0);
 }
 
-/* The trap stays until it is next due, which is what throttles the next one. */
+/* A repressed trap stays queued until it is next due, and so throttles others of its number. */
 void softib_trap_repress(struct softib_port *port, u64 tid)
 {
 	struct trap *trap;
@@ -179,7 +172,7 @@ void softib_trap_cancel_all(struct softib_port *port)
 		trap_forget(hlist_entry(port->traps.first, struct trap, by_port));
 }
 
-/* After the last node is gone. */
+/* The last node must be gone. */
 void softib_trap_exit(void)
 {
 	cancel_delayed_work_sync(&sender);
@@ -236,7 +229,7 @@ enum notice_type {
 #define KEY_KEY			IBA_FIELD(128, 32)
 #define KEY_FLOW_OFFSET		20
 
-/* What follows the key, whose width varies */
+/* These fields follow the key, whose width depends on the trap. */
 #define FLOW_SL			IBA_FIELD(0, 4)
 #define FLOW_SOURCE_QPN		IBA_FIELD(8, 24)
 #define FLOW_DEST_QPN		IBA_FIELD(40, 24)
@@ -272,6 +265,17 @@ void softib_notice_link_changed(struct softib_node *node)
 	init_notice(&notice, end, NOTICE_URGENT, TRAP_LINK_STATE);
 	iba_set(notice.data, LINK_STATE_LID, end->end.lid);
 	softib_trap_raise(end, &notice);
+}
+
+/*
+ * A switch that has no LID yet cannot report a link's change. It does so once the manager makes one
+ * of its ports Active, since the routes to the manager exist by then.
+ */
+void softib_notice_unread_change(struct softib_port *port)
+{
+	if (port->node->change_unread && port->state == SOFTIB_LINK_ACTIVE && port->number &&
+	    !trap_find(softib_end_port(port), TRAP_LINK_STATE))
+		softib_notice_link_changed(port->node);
 }
 
 void softib_notice_link_integrity(struct softib_port *port)
@@ -346,7 +350,7 @@ static void init_key_notice(struct softib_notice *notice, const struct softib_po
 	}
 }
 
-/* At an end port, or at a switch's port that enforces partitions. */
+/* @port is an end port, or a switch's port that enforces partitions. */
 void softib_notice_bad_pkey(struct softib_port *port, const struct softib_hdr *hdr)
 {
 	struct softib_port *end = softib_end_port(port);

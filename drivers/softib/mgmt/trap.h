@@ -11,6 +11,7 @@ void softib_trap_exit(void);
 void softib_trap_repress(struct softib_port *port, u64 tid);
 void softib_trap_cancel_all(struct softib_port *port);
 void softib_notice_link_changed(struct softib_node *node);
+void softib_notice_unread_change(struct softib_port *port);
 void softib_notice_link_integrity(struct softib_port *port);
 void softib_notice_local_change(struct softib_port *port, bool description);
 void softib_notice_bad_mkey(struct softib_port *in, const u8 *smp, u16 slid);

@@ -11,11 +11,9 @@
 
 /* What an agent made of a MAD. */
 enum softib_mad_result {
-	/* It is for a manager, or for another agent. */
-	SOFTIB_MAD_IGNORED,
-	SOFTIB_MAD_CONSUMED,
-	/* It has been turned into its response. */
-	SOFTIB_MAD_ANSWERED,
+	SOFTIB_MAD_IGNORED,	/* it is for a manager, or for another agent */
+	SOFTIB_MAD_CONSUMED,	/* it gets no response */
+	SOFTIB_MAD_ANSWERED,	/* it has been turned into its response */
 };
 
 #define SOFTIB_MAD_BYTES	256
@@ -81,7 +79,7 @@ static inline enum softib_mad_result softib_mad_answer(u8 *mad, enum softib_mad_
 	return SOFTIB_MAD_ANSWERED;
 }
 
-/* The one attribute of every general service */
+/* Every general service has ClassPortInfo. */
 #define SOFTIB_ATTR_CLASS_PORT_INFO	0x0001
 #define CLASS_BASE_VERSION	IBA_FIELD(0, 8)
 #define CLASS_VERSION		IBA_FIELD(8, 8)
@@ -220,6 +218,10 @@ enum softib_smp_attribute {
 	 CAP_EXTENDED_SPEEDS | CAP_MASK2 | CAP_DR_NOTICE | CAP_MASK_NOTICE |	\
 	 CAP_OTHER_CHANGES)
 
+/* Software on an HCA announces these: an SM, a disabled SM, and five general services. */
+#define CAP_SM			BIT(1)
+#define CAP_OF_SOFTWARE		(CAP_SM | BIT(10) | BIT(16) | BIT(17) | BIT(19) | BIT(20) | BIT(23))
+
 #define CAP2_2X			BIT(4)
 #define CAP2_HDR		BIT(5)
 #define CAP2_NDR		BIT(10)
@@ -228,7 +230,7 @@ enum softib_smp_attribute {
 #define CAP2_EVERY_END_PORT	(CAP2_2X | CAP2_HDR | CAP2_NDR | \
 				 CAP2_EXTENDED_SPEEDS2 | CAP2_XDR)
 
-/* 4.096 us times 2 to this power: about a quarter of a second. */
+/* Agents promise to respond within 4.096 us times 2 to this power: a quarter of a second. */
 #define SOFTIB_RESPONSE_TIME	16
 
 #define MLNX_FDR10_SUPPORTED	IBA_FIELD(63, 1)

@@ -46,7 +46,7 @@ const struct softib_opcode_info softib_opcodes[256] = {
 	[SOFTIB_RC | SOFTIB_READ_REQUEST] = INFO(SOFTIB_IS_READ | ONLY | SOFTIB_HAS_RETH),
 	[SOFTIB_RC | SOFTIB_COMPARE_SWAP] = INFO(SOFTIB_IS_ATOMIC | ONLY | SOFTIB_HAS_ATOMIC_ETH),
 	[SOFTIB_RC | SOFTIB_FETCH_ADD] = INFO(SOFTIB_IS_ATOMIC | ONLY | SOFTIB_HAS_ATOMIC_ETH),
-	/* Answered as an empty READ is. It alone has an FETH. */
+	/* A FLUSH is answered as an empty READ is. No other opcode has an FETH. */
 	[SOFTIB_RC | SOFTIB_FLUSH] = {
 		SOFTIB_IS_READ | ONLY | SOFTIB_HAS_RETH, SOFTIB_FETH_BYTES + SOFTIB_RETH_BYTES },
 	[SOFTIB_RC | SOFTIB_ATOMIC_WRITE] =
@@ -82,7 +82,7 @@ const struct softib_opcode_info softib_opcodes[256] = {
 };
 
 /*
- * The opcode for a piece of what @opcode carries: a segment of a message, or a
+ * Returns the opcode for a piece of what @opcode carries: a segment of a message, or a
  * packet of a segment. @first and @last say which ends the piece includes.
  */
 u8 softib_opcode_slice(u8 opcode, bool first, bool last)
@@ -94,7 +94,7 @@ u8 softib_opcode_slice(u8 opcode, bool first, bool last)
 	if (ends == (flags & ONLY))
 		return opcode;
 
-	/* From ONLY to LAST: where there is a variant with an immediate, it lies between. */
+	/* LAST is just below ONLY, or two below where each has a variant with an immediate. */
 	if (ends == SOFTIB_IS_LAST)
 		return opcode - (flags & (SOFTIB_IS_RESPONSE | SOFTIB_HAS_IETH) ? 1 : 2);
 
@@ -105,14 +105,14 @@ u8 softib_opcode_slice(u8 opcode, bool first, bool last)
 	return family | (ends ? SOFTIB_READ_RESPONSE_FIRST : SOFTIB_READ_RESPONSE_MIDDLE);
 }
 
-/* x^16 + x^12 + x^3 + x + 1, bit-reversed. The kernel has no CRC with it. */
+/* This is x^16 + x^12 + x^3 + x + 1, bit-reversed. The kernel has no CRC that uses it. */
 #define VCRC_POLYNOMIAL	0xd008
 #define VCRC_SLICES	8
 
 /* [n][b] is the CRC of byte b followed by n zero bytes. */
 static u16 vcrc_table[VCRC_SLICES][256];
 
-/* Must run before the first softib_vcrc(). */
+/* This must run before the first softib_vcrc(). */
 void softib_crc_init(void)
 {
 	unsigned int byte, slice, bit;
@@ -156,7 +156,7 @@ u32 softib_icrc(const u8 *packet, u32 len, bool has_grh)
 	return ~crc32_le(crc32_le(~0U, masked, head), packet + head, len - head);
 }
 
-/* The variant CRC, which covers all @len bytes before it. */
+/* Returns the variant CRC, which covers all @len bytes before it. */
 u16 softib_vcrc(const u8 *packet, u32 len)
 {
 	const u8 *p = packet;
@@ -173,20 +173,6 @@ u16 softib_vcrc(const u8 *packet, u32 len)
 	for (; len; len--, p++)
 		crc = crc >> 8 ^ vcrc_table[0][*p ^ (crc & 0xff)];
 	return ~crc;
-}
-
-static void put_crc(u8 *out, u32 crc, u32 bytes)
-{
-	for (; bytes; bytes--, crc >>= 8)
-		*out++ = crc;
-}
-
-static bool crc_is(const u8 *in, u32 crc, u32 bytes)
-{
-	u8 expected[sizeof(crc)];
-
-	put_crc(expected, crc, bytes);
-	return !memcmp(in, expected, bytes);
 }
 
 static void encode_lrh(const struct softib_hdr *hdr, u8 *out)
@@ -254,7 +240,7 @@ static void encode_extensions(const struct softib_hdr *hdr, u8 *out)
 		out += SOFTIB_AETH_BYTES;
 	}
 
-	/* Nothing follows any of these. */
+	/* Each of the remaining headers is the last one of its packet. */
 	if (flags & SOFTIB_HAS_ATOMIC_ETH) {
 		iba_set(out, ATOMIC_ETH_VA, hdr->va);
 		iba_set(out, ATOMIC_ETH_RKEY, hdr->rkey);
@@ -293,8 +279,8 @@ u32 softib_wire_encode(const struct softib_hdr *hdr, u8 *wire)
 	encode_extensions(hdr, out + SOFTIB_BTH_BYTES);
 	memset(wire + head + hdr->payload_len, 0, -hdr->payload_len % 4);
 
-	put_crc(wire + icrc_at, softib_icrc(wire, icrc_at, hdr->has_grh), SOFTIB_ICRC_BYTES);
-	put_crc(wire + len, softib_vcrc(wire, len), SOFTIB_VCRC_BYTES);
+	put_unaligned_le32(softib_icrc(wire, icrc_at, hdr->has_grh), wire + icrc_at);
+	put_unaligned_le16(softib_vcrc(wire, len), wire + len);
 	return len + SOFTIB_VCRC_BYTES;
 }
 
@@ -405,7 +391,7 @@ int softib_wire_decode(struct softib_hdr *hdr, const u8 *wire, u32 len)
 	if (len < SOFTIB_MIN_WIRE_BYTES || len > SOFTIB_MAX_WIRE_BYTES)
 		return -EPROTO;
 	len -= SOFTIB_VCRC_BYTES;
-	if (!crc_is(wire + len, softib_vcrc(wire, len), SOFTIB_VCRC_BYTES))
+	if (get_unaligned_le16(wire + len) != softib_vcrc(wire, len))
 		return -EBADMSG;
 
 	if (!decode_lrh(hdr, wire, len))
@@ -416,7 +402,7 @@ int softib_wire_decode(struct softib_hdr *hdr, const u8 *wire, u32 len)
 		bth += SOFTIB_GRH_BYTES;
 	}
 	icrc_at = len - SOFTIB_ICRC_BYTES;
-	if (!crc_is(wire + icrc_at, softib_icrc(wire, icrc_at, hdr->has_grh), SOFTIB_ICRC_BYTES))
+	if (get_unaligned_le32(wire + icrc_at) != softib_icrc(wire, icrc_at, hdr->has_grh))
 		return -EBADMSG;
 
 	if (!decode_bth(hdr, wire + bth, len))

@@ -198,13 +198,13 @@ static inline u32 softib_psn_add(u32 psn, u32 count)
 	return (psn + count) & SOFTIB_PSN_MASK;
 }
 
-/* How far @psn is ahead of @base; negative in the half of the space behind it. */
+/* Returns how far @psn is ahead of @base. Half of the numbers count as behind it. */
 static inline s32 softib_psn_diff(u32 psn, u32 base)
 {
 	return (s32)((psn - base + SOFTIB_PSN_HALF) & SOFTIB_PSN_MASK) - (s32)SOFTIB_PSN_HALF;
 }
 
-/* The PSNs that @bytes take: one for each MTU, and one for an empty message. */
+/* Returns how many PSNs @bytes take: one for each MTU, and one for an empty message. */
 static inline u32 softib_psn_count(u32 bytes, u8 mtu_shift)
 {
 	return bytes ? ((bytes - 1) >> mtu_shift) + 1 : 1;
@@ -241,7 +241,7 @@ static inline u64 softib_rnr_delay_ns(u8 code)
 	return (2 + code % 2) * unit << (code / 2 - 1);
 }
 
-/* The local ACK timeout, for a code other than 0, which means none. */
+/* Returns the local ACK timeout. @code must not be 0, which means that there is none. */
 static inline u64 softib_ack_timeout_ns(u8 code)
 {
 	return 4096ULL << code;
@@ -256,13 +256,13 @@ static inline u64 softib_ack_timeout_ns(u8 code)
 	(SOFTIB_LRH_BYTES + SOFTIB_BTH_BYTES + SOFTIB_ICRC_BYTES + SOFTIB_VCRC_BYTES)
 #define SOFTIB_MAX_WIRE_BYTES	(SOFTIB_MAX_HEAD_BYTES + SOFTIB_MAX_MTU + SOFTIB_MAX_TAIL_BYTES)
 
-/* The bytes before the payload. */
+/* Returns the number of bytes before the payload. */
 static inline u32 softib_head_bytes(const struct softib_hdr *hdr)
 {
 	return softib_hdr_overhead(hdr) - SOFTIB_ICRC_BYTES;
 }
 
-/* The bytes from LRH to ICRC, which is what the LRH and the port counters count. */
+/* Returns the length from LRH to ICRC, which is what the LRH and the port counters count. */
 static inline u32 softib_packet_bytes(const struct softib_hdr *hdr)
 {
 	return softib_hdr_overhead(hdr) + ((hdr->payload_len + 3) & ~3U);

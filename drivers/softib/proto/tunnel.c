@@ -131,7 +131,7 @@ static bool read_data(struct softib_tunnel_reader *reader, const u8 *datagram, u
 	if (at == end || (start && (start < SOFTIB_TUNNEL_HEADER_BYTES || start >= len)))
 		return false;
 
-	/* A gap costs the packets that it cuts. */
+	/* After a gap in the sequence, the packet in progress is lost. */
 	if (sequence != reader->sequence)
 		reader->have = 0;
 	reader->sequence = sequence + 1;
@@ -180,11 +180,11 @@ bool softib_tunnel_read(struct softib_tunnel_reader *reader, const u8 *datagram,
 	}
 }
 
-/* Takes the link down. A changed session number is how callers see that it was. */
+/* Takes the link down. Callers can tell that this happened by the new session number. */
 void softib_training_restart(struct softib_training *training)
 {
 	training->up = false;
-	training->session = training->session + 1 ?: 1;
+	training->session = max(training->session + 1, 1U);
 }
 
 /* Returns true if the other end is waiting for an answer. */

@@ -16,18 +16,11 @@
 #define SOFTIB_HELLO_INTERVAL_MS	500
 #define SOFTIB_HELLO_TIMEOUT_MS		5000
 
-/**
- * struct softib_hello - what an end says
- * @session: its number, or 0 if it wants no link
- * @echo: the last number that it heard, or 0
- * @widths: the set of widths that its port has enabled
- * @speeds: the same for speeds
- */
 struct softib_hello {
-	u32 session;
-	u32 echo;
-	u8 widths;
-	u8 speeds;
+	u32 session;	/* the sender's number, or 0 if it wants no link */
+	u32 echo;	/* the last number that the sender heard, or 0 */
+	u8 widths;	/* the set of widths that its port has enabled */
+	u8 speeds;	/* and the set of speeds */
 };
 
 struct softib_training {
@@ -46,35 +39,21 @@ void softib_training_expire(struct softib_training *training, u32 now_ms);
 #define SOFTIB_TUNNEL_PREFIX_BYTES	4
 #define SOFTIB_TUNNEL_HELLO_BYTES	(SOFTIB_TUNNEL_HEADER_BYTES + 10)
 
-/**
- * struct softib_tunnel_writer - lays datagrams end to end in a buffer
- * @buffer: that buffer
- * @capacity: its size
- * @datagram_bytes: the size of each datagram but the last
- * @len: bytes used. Set it to 0 once they are sent; only then may the sizes change.
- * @sequence: the number of the next datagram
- */
+/* Lays datagrams end to end in a buffer. Its sizes may change only while @len is 0. */
 struct softib_tunnel_writer {
 	u8 *buffer;
 	u32 capacity;
-	u32 datagram_bytes;
-	u32 len;
-	u16 sequence;
+	u32 datagram_bytes;	/* the size of each datagram but the last */
+	u32 len;		/* the bytes used, which the caller sets to 0 once they are sent */
+	u16 sequence;		/* the number of the next datagram */
 };
 
-/**
- * struct softib_tunnel_reader - puts packets together again
- * @packet: called with each whole packet
- * @hello: called with each hello
- * @sequence: the number of the datagram that would continue @partial
- * @have: the bytes in @partial
- * @partial: the packet in progress, with its prefix
- */
+/* Puts packets together again, and hands each whole packet and each hello to a function. */
 struct softib_tunnel_reader {
 	void (*packet)(struct softib_tunnel_reader *reader, const u8 *wire, u32 len, u8 hops);
 	void (*hello)(struct softib_tunnel_reader *reader, const struct softib_hello *hello);
-	u16 sequence;
-	u32 have;
+	u16 sequence;	/* the number of the datagram that would continue @partial */
+	u32 have;	/* the bytes in @partial: the packet in progress, with its prefix */
 	u8 partial[SOFTIB_TUNNEL_PREFIX_BYTES + SOFTIB_MAX_WIRE_BYTES];
 };
 

@@ -6,11 +6,11 @@
 
 #include "fabric/pace/model.h"
 
-/* VLHighLimit counts 4 KiB. */
+/* VLHighLimit is in units of 4 KiB. */
 #define HIGH_LIMIT_CREDITS	(4096 / SOFTIB_CREDIT_BYTES)
 #define HIGH_LIMIT_NONE		255
 
-/* For a port that nobody has programmed */
+/* A port that nobody has programmed uses this table. */
 static const u8 equal_shares[SOFTIB_VL_ARB_BYTES] = {
 	0, 64, 1, 64, 2, 64, 3, 64, 4, 64, 5, 64, 6, 64, 7, 64,
 };
@@ -20,7 +20,7 @@ static u8 entry_vl(const u8 *table, unsigned int entry)
 	return table[2 * entry] & 0xf;
 }
 
-/* 0 unless the entry's VL has a packet ready. */
+/* Returns 0 unless the entry's VL has a packet ready. */
 static u8 entry_weight(const u8 *table, unsigned int entry, const u8 *ready)
 {
 	u8 vl = entry_vl(table, entry);
@@ -38,7 +38,7 @@ static bool table_has_work(const u8 *table, const u8 *ready)
 	return false;
 }
 
-/* Weighted round robin. What a packet takes beyond its entry's weight is owed in later rounds. */
+/* Takes turns by weight. What a packet takes beyond its entry's weight is paid back later. */
 static int table_choose(struct softib_arbiter_turn *turn, const u8 *table, const u8 *ready)
 {
 	s16 *balance = &turn->balance[turn->entry];

@@ -9,11 +9,11 @@
 
 #include "fabric/pace/model.h"
 
-/* The highest threshold marks with one full packet behind, and each lower one with one more. */
+/* Threshold 15 marks a packet with one full packet queued behind it, 14 with two, and so on. */
 #define THRESHOLD_STEPS		16
 #define THRESHOLD_CREDITS	(SOFTIB_MAX_MTU / SOFTIB_CREDIT_BYTES)
 
-/* Counts an event, and returns the place for it, which is that of the oldest. */
+/* Counts an event, and returns the log's oldest entry for the caller to overwrite. */
 static u8 *congestion_log(struct softib_congestion *cc, u32 first, u32 bytes)
 {
 	iba_set(cc->log, CC_LOG_EVENTS, min_t(u32, iba_get(cc->log, CC_LOG_EVENTS) + 1, U16_MAX));
@@ -21,7 +21,7 @@ static u8 *congestion_log(struct softib_congestion *cc, u32 first, u32 bytes)
 	return cc->log + first + cc->next_event++ * bytes;
 }
 
-/* At random: a fixed interval could keep hitting the same one of several flows that take turns. */
+/* Marking is random, because a fixed interval could always hit one of the flows on a port. */
 static bool congestion_chance(struct softib_congestion *cc, u32 between)
 {
 	cc->sw.random = cc->sw.random * 1103515245 + 12345;
@@ -64,7 +64,7 @@ void softib_congestion_mark(struct softib_port *port, struct softib_hdr *hdr, u3
 	iba_set(event, CC_SWITCH_EVENT_TIME, ticks);
 }
 
-/* The index that governs a QP's packets on @sl, brought up to date. That needs no timer. */
+/* Returns the index that governs a QP's packets on @sl, lowered for the time that has passed. */
 static struct softib_ccti *congestion_index(struct softib_congestion *cc, struct softib_ccti *of_qp,
 					    u8 sl, u64 ticks)
 {
@@ -112,7 +112,7 @@ void softib_congestion_notify(struct softib_port *port, struct softib_ccti *of_q
 	iba_set(event, CC_CA_EVENT_TIME, ticks);
 }
 
-/* The pause that the table puts after a packet of a QP which takes @packet_ns to send. */
+/* Returns the pause that the table puts after a packet of a QP which takes @packet_ns to send. */
 u64 softib_congestion_delay(struct softib_port *port, struct softib_ccti *of_qp, u8 sl,
 			    u64 packet_ns, u64 ticks)
 {
@@ -128,7 +128,7 @@ u64 softib_congestion_delay(struct softib_port *port, struct softib_ccti *of_qp,
 /* The bits of a switch's Control_Map */
 enum { SETS_VICTIMS, SETS_CREDITS, SETS_THRESHOLD, SETS_STARVATION, SETS_MARKING_RATE };
 
-/* As for an M_Key, nobody can tell that the lease ran out before they ask. */
+/* Checks a MAD's CC_Key. An expired lease matters only to the next MAD, so it needs no timer. */
 static bool cca_admits(struct softib_congestion *cc, const u8 *mad, bool set, u64 seconds)
 {
 	const u64 key = iba_get(cc->key_info, CC_KEY_INFO_KEY);
@@ -150,7 +150,7 @@ static bool cca_admits(struct softib_congestion *cc, const u8 *mad, bool set, u6
 	return false;
 }
 
-/* Only a zero changes the count of violations. */
+/* A manager can reset the count of violations by writing 0. Any other value is ignored. */
 static void cca_set_key(struct softib_congestion *cc, u8 *data)
 {
 	if (iba_get(data, CC_KEY_INFO_VIOLATIONS))
@@ -170,8 +170,11 @@ static void cca_read_log(struct softib_congestion *cc, bool is_switch, u8 *log, 
 
 static void cca_set_switch(struct softib_congestion *cc, const u8 *data)
 {
-	/* The bytes that each bit of the map stands for end where the next one's begin. */
-	static const u8 starts[] = { CC_SWITCH_VICTIM_MASK, CC_SWITCH_CREDIT_MASK, 68, 70, 74, 76 };
+	/* Bit i of the map selects the bytes from starts[i] up to starts[i + 1]. */
+	static const u8 starts[] = {
+		CC_SWITCH_VICTIM_MASK, CC_SWITCH_CREDIT_MASK, CC_SWITCH_THRESHOLDS,
+		CC_SWITCH_STARVATION, CC_SWITCH_MARKING, CC_SWITCH_BYTES
+	};
 	const u32 map = iba_get(data, CC_SWITCH_CONTROL_MAP);
 	unsigned int i;
 

@@ -13,49 +13,37 @@
 #include "fabric/pace/model.h"
 #include "link/cable.h"
 
-/* An input buffer: 32 KiB for each VL */
+/* An input buffer has 32 KiB for each VL. */
 #define BUFFER_CREDITS		512
-/* For what ignores credits: a UDP cable, a delayed one, and the packets of a QP that has gone. */
+/* UDP cables, delayed cables and the packets of a destroyed QP ignore credits, up to this many. */
 #define OVERRUN_CREDITS		(32 * BUFFER_CREDITS)
+/*
+ * A responder cannot wait for room in its flow, so its packets are dropped beyond this size. A
+ * requester's window lets it ask for only half as much, unless it repeats its requests.
+ */
+#define OVERRUN_BYTES		(18 * SOFTIB_FLOW_BYTES)
 /* PortXmitWait rises at least this often while a port waits. */
 #define COUNT_WAIT_NS		100000000ULL
 #define HOQ_LIFE_MAX		19
 #define STALL_LIFETIMES		8
 
-/**
- * struct lane - one VL of a port
- * @packets: the first from each input port, so that those take turns
- * @queued: the size in credits of these and their followers
- * @buffered: credits of the input buffer that are in use
- * @head_since: when the first of @packets became the first
- * @stalled_until: before this time, all that wants to leave is discarded
- * @discards: packets in a row that have outlived the head-of-queue lifetime
- */
+/* One VL of a port */
 struct lane {
-	struct list_head packets;
-	u32 queued;
-	u32 buffered;
-	u64 head_since;
-	u64 stalled_until;
-	u8 discards;
+	struct list_head packets;	/* the first from each input port, so those take turns */
+	u32 queued;			/* the size in credits of @packets and their followers */
+	u32 buffered;			/* the credits of the input buffer that are in use */
+	u64 head_since;			/* when the first of @packets became the first */
+	u64 stalled_until;		/* until then, every packet for this lane is discarded */
+	u8 discards;			/* packets in a row that outlived their lifetime */
 };
 
-/**
- * struct softib_lanes - exists only while @event is to come, or an input buffer is in use
- * @event: the end of @sending, or the next look at what waits
- * @port: whose they are
- * @sending: the packet on the wire, or NULL
- * @waiting: there are packets, and none may go
- * @waiting_since: how far that has been counted
- * @arbiter: its state
- * @vl: the lanes
- */
+/* A port has lanes only while @event is to come, or while an input buffer is in use. */
 struct softib_lanes {
-	struct softib_event event;
+	struct softib_event event;	/* the end of @sending, or the next look at what waits */
 	struct softib_port *port;
-	struct softib_packet *sending;
-	bool waiting;
-	u64 waiting_since;
+	struct softib_packet *sending;	/* the packet on the wire, or NULL */
+	bool waiting;			/* there are packets, and none may go */
+	u64 waiting_since;		/* PortXmitWait has been counted up to this time */
 	struct softib_arbiter arbiter;
 	struct lane vl[SOFTIB_DATA_VLS];
 };
@@ -73,7 +61,7 @@ static struct softib_packet *lane_head(struct lane *lane)
 	return list_first_entry_or_null(&lane->packets, struct softib_packet, link);
 }
 
-/* NULL if the far end is idle, or on another machine. */
+/* Returns NULL if the far end is idle, or on another machine. */
 static struct softib_lanes *lanes_of_peer(const struct softib_port *port)
 {
 	const struct softib_cable *cable = rcu_dereference(port->cable);
@@ -102,7 +90,7 @@ static void lanes_free_if_idle(struct softib_lanes *lanes)
 	kfree(lanes);
 }
 
-/* The packet has left its switch, one way or another. */
+/* Frees the input buffer of a packet that has been sent or discarded. */
 static void lanes_return_credits(struct softib_scheduler *sched, struct softib_packet *packet)
 {
 	struct softib_lanes *upstream;
@@ -171,7 +159,7 @@ static void lanes_discard(struct softib_scheduler *sched, struct softib_lanes *l
 	softib_packet_free(packet);
 }
 
-/* The head-of-queue lifetime, or 0 for none. Only switches have one. */
+/* Returns the head-of-queue lifetime, or 0 for none. Only switches have one. */
 static u64 lanes_lifetime(const struct softib_scheduler *sched, const struct softib_port *port)
 {
 	const u8 life = READ_ONCE(port->hoq_life);
@@ -347,7 +335,7 @@ void softib_lanes_add(struct softib_scheduler *sched, struct softib_port *out,
 		softib_event_in(sched, &out->lanes->event, 0);
 }
 
-/* For a port whose link has gone down. What came by it stays in the switch. */
+/* Discards what was to leave by a port that has gone down. What came by it stays. */
 void softib_lanes_flush(struct softib_scheduler *sched, struct softib_port *port)
 {
 	struct softib_lanes *lanes = port->lanes;
@@ -368,9 +356,6 @@ void softib_lanes_flush(struct softib_scheduler *sched, struct softib_port *port
 	softib_event_cancel(sched, &lanes->event);
 	lanes_free_if_idle(lanes);
 }
-
-/* A responder cannot wait, but is asked for half of this at most, unless requests are repeated. */
-#define OVERRUN_BYTES	(18 * SOFTIB_FLOW_BYTES)
 
 static struct softib_packet *flow_take(struct softib_flow *flow)
 {
@@ -408,7 +393,7 @@ static struct softib_packet *flow_run(struct softib_scheduler *sched, struct sof
 	return NULL;
 }
 
-/* For a flow that is all zeroes. */
+/* Prepares a flow that is all zeroes. */
 void softib_flow_init(struct softib_flow *flow, struct softib_ccti *index,
 		      void (*wake)(void *context), void *context)
 {
@@ -440,7 +425,7 @@ void softib_flow_add(struct softib_scheduler *sched, struct softib_port *out,
 		softib_event_in(sched, &flow->event, 0);
 }
 
-/* Leaves the packets to their port: they may belong to requests that have completed. */
+/* Empties a flow into its port's queue. Its packets' requests may have completed already. */
 void softib_flow_end(struct softib_scheduler *sched, struct softib_flow *flow)
 {
 	if (flow->head)

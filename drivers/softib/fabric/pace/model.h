@@ -30,7 +30,7 @@ struct softib_arbiter_turn {
 	u8 entry;
 };
 
-/* It starts as all zeroes. */
+/* An arbiter starts as all zeroes. */
 struct softib_arbiter {
 	struct softib_arbiter_turn low, high;
 	u32 high_credits;	/* sent since the low table last had a chance */
@@ -41,13 +41,13 @@ int softib_arbitrate(struct softib_arbiter *arbiter, const struct softib_arbitra
 
 #define SOFTIB_CCT_ENTRIES	128
 
-/* A place in the congestion control table, as it was at some time. Its timer lowers it. */
+/* An index into the congestion control table, and the time at which it had that value */
 struct softib_ccti {
 	u16 index;
 	u64 ticks;
 };
 
-/* An end port's settings, as their attributes' wire bytes. It exists once a manager has asked. */
+/* An end port's settings, as on the wire. They are allocated when a manager first asks. */
 struct softib_congestion {
 	u8 key_info[CC_KEY_INFO_BYTES];
 	u64 key_expiry;		/* in seconds, or 0 while the lease is not running out */
@@ -77,21 +77,14 @@ void softib_congestion_notify(struct softib_port *port, struct softib_ccti *of_q
 u64 softib_congestion_delay(struct softib_port *port, struct softib_ccti *of_qp, u8 sl,
 			    u64 packet_ns, u64 ticks);
 
-/* Longer timeouts are stretched as if they were this long: 1,600 full packets at 4xEDR. */
+/* A longer timeout is stretched as if it had this length: 1,600 full packets at 4xEDR. */
 #define SOFTIB_LONGEST_STRETCHED_NS	(4096ULL << 7)
 
-/**
- * struct softib_scheduler - the time, and what is to come
- * @events: by their time
- * @now: in nanoseconds. It never passes the first event.
- * @divisor: how many times slower than hardware the links are; not 0
- * @late: how often a link stood idle only because the CPU had not kept up
- */
 struct softib_scheduler {
 	struct timerqueue_head events;
-	u64 now;
-	u32 divisor;
-	u64 late;
+	u64 now;	/* in nanoseconds; it never passes the first event */
+	u32 divisor;	/* how many times slower than hardware the links are; never 0 */
+	u64 late;	/* how often a link stood idle only because the CPU had not kept up */
 };
 
 struct softib_event {
@@ -100,29 +93,20 @@ struct softib_event {
 	struct softib_packet *(*run)(struct softib_scheduler *sched, struct softib_event *event);
 };
 
-/**
- * struct softib_flow - the packets of one requester or responder, waiting for its port
- * @event: when the next may join the port's queue
- * @packets: those that have yet to
- * @bytes: their size
- * @port: their port
- * @head: the one in the port's queue, or NULL. One for each flow makes flows take turns.
- * @gap: the least time from the start of @head to that of the next
- * @blocked: the sender has found the flow full, and has not looked since
- * @index: its QP's place in the congestion control table
- * @wake: tells a blocked sender that there is room. It must not sleep or send.
- * @context: the argument of @wake
+/*
+ * The packets of one requester or responder that wait for their port. Only one of them is in the
+ * port's queue at a time, so that flows take turns.
  */
 struct softib_flow {
-	struct softib_event event;
-	struct list_head packets;
-	u32 bytes;
+	struct softib_event event;	/* when the next packet may join the port's queue */
+	struct list_head packets;	/* those that have not joined it yet */
+	u32 bytes;			/* the size of @packets */
 	struct softib_port *port;
-	struct softib_packet *head;
-	u64 gap;
-	bool blocked;
-	struct softib_ccti *index;
-	void (*wake)(void *context);
+	struct softib_packet *head;	/* the packet in the port's queue, or NULL */
+	u64 gap;			/* the least time from the start of @head to the next */
+	bool blocked;			/* the sender last found the flow full */
+	struct softib_ccti *index;	/* the QP's place in the congestion control table */
+	void (*wake)(void *context);	/* tells a blocked sender that there is room */
 	void *context;
 };
 
@@ -140,7 +124,7 @@ static inline void softib_event_in(struct softib_scheduler *sched, struct softib
 	timerqueue_add(&sched->events, &event->node);
 }
 
-/* The time of the first event, or U64_MAX. */
+/* Returns the time of the first event, or U64_MAX. */
 static inline u64 softib_scheduler_next(struct softib_scheduler *sched)
 {
 	const struct timerqueue_node *first = timerqueue_getnext(&sched->events);
@@ -159,7 +143,7 @@ static inline struct softib_packet *softib_scheduler_step(struct softib_schedule
 	return event->run(sched, event);
 }
 
-/* How long a packet takes at a data rate of @mbps. */
+/* Returns how long a packet takes at a data rate of @mbps. */
 static inline u64 softib_packet_ns(const struct softib_scheduler *sched,
 				   const struct softib_hdr *hdr, u32 mbps)
 {
@@ -168,24 +152,23 @@ static inline u64 softib_packet_ns(const struct softib_scheduler *sched,
 	return div_u64(bits * 1000 * sched->divisor, mbps);
 }
 
-/* What a timeout of hardware becomes. Stretched in full, the usual ones would last for hours. */
+/* Slows a timeout down with the links, but only so far, or usual ones would last for hours. */
 static inline u64 softib_stretch_ns(u64 ns, u32 divisor)
 {
 	return max(ns, min(ns, SOFTIB_LONGEST_STRETCHED_NS) * divisor);
 }
 
-/* The time in the 1.024 us of hardware by which congestion control counts. */
+/* Returns the time in congestion control's ticks, each of which is 1.024 us on hardware. */
 static inline u64 softib_scheduler_ticks(const struct softib_scheduler *sched)
 {
 	return div_u64(sched->now, sched->divisor) / 1024;
 }
 
-/* lanes.c */
 void softib_lanes_add(struct softib_scheduler *sched, struct softib_port *out,
 		      struct softib_packet *packet);
 void softib_lanes_flush(struct softib_scheduler *sched, struct softib_port *port);
 
-/* A sender waits while its flow holds this much. */
+/* A requester waits while its flow holds this much. */
 #define SOFTIB_FLOW_BYTES	65536
 
 void softib_flow_init(struct softib_flow *flow, struct softib_ccti *index,

@@ -38,7 +38,9 @@ static u64 pace_clock(void)
 }
 
 /* Takes the lock, and brings the model's time up to date. */
-static unsigned long pace_lock(void) __acquires(RCU) __acquires(&pace.lock)
+static unsigned long pace_lock(void)
+	__acquires(RCU)
+	__acquires(&pace.lock)
 {
 	unsigned long flags;
 
@@ -273,7 +275,7 @@ int softib_pace_init(void (*launch)(struct softib_port *out, struct softib_packe
 	return pace.wq ? 0 : -ENOMEM;
 }
 
-/* After the last node is gone, and so the last event. */
+/* The last node must be gone, so that no event is left. */
 void softib_pace_exit(void)
 {
 	hrtimer_cancel(&pace.timer);
