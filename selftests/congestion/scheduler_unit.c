@@ -357,7 +357,6 @@ TEST_F(fabric, what_a_qp_has_sent_outlives_it_and_then_the_fabric_is_idle)
 	run_for(SECOND);
 	ASSERT_EQ(a->hdr.psn, a->delivered);
 	ASSERT_EQ(U64_MAX, softib_scheduler_next(&sched));
-	ASSERT_FALSE(a->port->lanes || peer_of(a->port)->lanes || peer_of(b->port)->lanes);
 }
 
 TEST_F(fabric, links_go_down_and_memory_runs_out_at_random)

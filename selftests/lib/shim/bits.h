@@ -56,6 +56,10 @@ static inline bool test_bit(unsigned long n, const unsigned long *map)
 	return map[n / BITS_PER_LONG] & BIT(n % BITS_PER_LONG);
 }
 
+#define for_each_set_bit(n, map, size) \
+	for ((n) = 0; (n) < (size); (n)++) \
+		if (test_bit(n, map))
+
 static inline void __set_bit(unsigned long n, unsigned long *map)
 {
 	map[n / BITS_PER_LONG] |= BIT(n % BITS_PER_LONG);

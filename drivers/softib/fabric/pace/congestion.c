@@ -119,7 +119,7 @@ u64 softib_congestion_delay(struct softib_port *port, struct softib_ccti *of_qp,
 	struct softib_congestion *cc = port->congestion;
 	const u8 *entry;
 
-	if (!cc || !cc->ca.limit)
+	if (!cc->ca.limit)
 		return 0;
 	entry = cc->ca.table[congestion_index(cc, of_qp, sl, ticks)->index];
 	return (packet_ns >> iba_get(entry, CC_ENTRY_SHIFT)) * iba_get(entry, CC_ENTRY_MULTIPLIER);

@@ -8,6 +8,7 @@
  * a packet at a time. So the sender's credits are simply the room in that buffer, and nothing
  * needs to be reserved for the packet on the wire.
  */
+#include <linux/bitops.h>
 #include <linux/slab.h>
 
 #include "fabric/pace/model.h"
@@ -37,11 +38,12 @@ struct lane {
 	u8 discards;			/* packets in a row that outlived their lifetime */
 };
 
-/* A port has lanes only while @event is to come, or while an input buffer is in use. */
+/* A port has lanes from its first data packet until it is Down and its buffers are empty. */
 struct softib_lanes {
 	struct softib_event event;	/* the end of @sending, or the next look at what waits */
 	struct softib_port *port;
 	struct softib_packet *sending;	/* the packet on the wire, or NULL */
+	unsigned long busy;		/* a bit for each lane that is in use or stalled */
 	bool waiting;			/* there are packets, and none may go */
 	u64 waiting_since;		/* PortXmitWait has been counted up to this time */
 	struct softib_arbiter arbiter;
@@ -77,11 +79,12 @@ static u32 lane_credits(const struct softib_lanes *lanes, unsigned int vl)
 	return BUFFER_CREDITS - (peer ? min_t(u32, peer->vl[vl].buffered, BUFFER_CREDITS) : 0);
 }
 
-static void lanes_free_if_idle(struct softib_lanes *lanes)
+static void lanes_free_if_down(struct softib_lanes *lanes)
 {
 	const struct lane *lane;
 
-	if (!lanes || timerqueue_node_queued(&lanes->event.node))
+	if (softib_port_state(lanes->port) != SOFTIB_LINK_DOWN ||
+	    timerqueue_node_queued(&lanes->event.node))
 		return;
 	for_each_lane(lane, lanes)
 		if (lane->buffered)
@@ -101,7 +104,7 @@ static void lanes_return_credits(struct softib_scheduler *sched, struct softib_p
 	upstream = lanes_of_peer(packet->at);
 	if (upstream && upstream->waiting)
 		softib_event_in(sched, &upstream->event, 0);
-	lanes_free_if_idle(packet->at->lanes);
+	lanes_free_if_down(packet->at->lanes);
 }
 
 static void lanes_release_flow(struct softib_scheduler *sched, struct softib_packet *packet)
@@ -206,23 +209,30 @@ static void lanes_count_wait(const struct softib_scheduler *sched, struct softib
 	lanes->waiting_since = sched->now;
 }
 
-static int lanes_arbitrate(struct softib_lanes *lanes)
+/* Returns the VL that sends next, or -ENOENT. @queued has a bit for each lane with packets. */
+static int lanes_arbitrate(struct softib_lanes *lanes, unsigned long queued)
 {
 	const struct softib_port *port = lanes->port;
-	struct softib_arbitration tables = { .high_limit = READ_ONCE(port->vl_high_limit) };
+	const struct softib_table *table = &port->node->vl_arbitration;
+	struct softib_arbitration tables;
 	u8 ready[SOFTIB_DATA_VLS] = {};
 	unsigned int vl;
 
-	for (vl = 0; vl < SOFTIB_DATA_VLS; vl++) {
-		const struct softib_packet *head = lane_head(&lanes->vl[vl]);
+	for_each_set_bit(vl, &queued, SOFTIB_DATA_VLS) {
+		const u32 credits = packet_credits(lane_head(&lanes->vl[vl]));
 
-		if (head && packet_credits(head) <= lane_credits(lanes, vl))
-			ready[vl] = packet_credits(head);
+		if (credits > lane_credits(lanes, vl))
+			continue;
+		/* With blank tables and no rival, there is nothing to arbitrate. */
+		if (queued == BIT(vl) && !READ_ONCE(table->chunks))
+			return vl;
+		ready[vl] = credits;
 	}
-	softib_table_read(&port->node->vl_arbitration, softib_vl_arbitration_offset(port, false),
-			  tables.low, sizeof(tables.low));
-	softib_table_read(&port->node->vl_arbitration, softib_vl_arbitration_offset(port, true),
-			  tables.high, sizeof(tables.high));
+	softib_table_read(table, softib_vl_arbitration_offset(port, false), tables.low,
+			  sizeof(tables.low));
+	softib_table_read(table, softib_vl_arbitration_offset(port, true), tables.high,
+			  sizeof(tables.high));
+	tables.high_limit = READ_ONCE(port->vl_high_limit);
 	return softib_arbitrate(&lanes->arbiter, &tables, ready);
 }
 
@@ -233,9 +243,12 @@ static void lanes_start(struct softib_scheduler *sched, struct softib_lanes *lan
 	struct softib_port *port = lanes->port;
 
 	/* A port whose neighbour is filling up is a victim of congestion, and not its root. */
-	softib_congestion_mark(port, &packet->hdr, lane->queued,
-			       lane_credits(lanes, vl) < BUFFER_CREDITS / 2,
-			       softib_scheduler_ticks(sched));
+	if (lane->queued)
+		softib_congestion_mark(port, &packet->hdr, lane->queued,
+				       lane_credits(lanes, vl) < BUFFER_CREDITS / 2,
+				       softib_scheduler_ticks(sched));
+	else
+		lanes->busy &= ~BIT(vl);
 	lane->discards = 0;
 	lanes->sending = packet;
 	softib_event_in(sched, &lanes->event,
@@ -245,22 +258,26 @@ static void lanes_start(struct softib_scheduler *sched, struct softib_lanes *lan
 static void lanes_choose(struct softib_scheduler *sched, struct softib_lanes *lanes)
 {
 	u64 soonest = U64_MAX;
-	bool queued = false;
-	struct lane *lane;
+	unsigned long queued = 0;
 	int vl;
 
 	lanes_count_wait(sched, lanes);
-	for_each_lane(lane, lanes) {
-		soonest = min(soonest, lane_expire(sched, lanes, lane) ?: U64_MAX);
-		queued |= lane->queued;
+	for_each_set_bit(vl, &lanes->busy, SOFTIB_DATA_VLS) {
+		const u64 next_look = lane_expire(sched, lanes, &lanes->vl[vl]);
+
+		if (next_look)
+			soonest = min(soonest, next_look);
+		else
+			lanes->busy &= ~BIT(vl);
+		if (lanes->vl[vl].queued)
+			queued |= BIT(vl);
 	}
-	vl = queued ? lanes_arbitrate(lanes) : -ENOENT;
+	vl = queued ? lanes_arbitrate(lanes, queued) : -ENOENT;
 	lanes->waiting = queued && vl < 0;
 	if (vl >= 0)
 		lanes_start(sched, lanes, vl);
 	else if (soonest != U64_MAX)
 		softib_event_in(sched, &lanes->event, soonest);
-	lanes_free_if_idle(lanes);
 }
 
 /* The next packet is chosen in an event of its own, once this one is in the peer's buffer. */
@@ -276,7 +293,8 @@ static struct softib_packet *lanes_run(struct softib_scheduler *sched, struct so
 	lanes->sending = NULL;
 	lanes_return_credits(sched, packet);
 	packet->at = lanes->port;
-	softib_event_in(sched, event, 0);
+	if (lanes->busy)
+		softib_event_in(sched, event, 0);
 	return packet;
 }
 
@@ -325,12 +343,12 @@ void softib_lanes_add(struct softib_scheduler *sched, struct softib_port *out,
 		softib_drop_report(out, reason, &packet->hdr);
 		lanes_release_flow(sched, packet);
 		softib_packet_free(packet);
-		lanes_free_if_idle(out->lanes);
 		return;
 	}
 	if (packet->at)
 		packet->at->lanes->vl[packet->in_vl].buffered += packet_credits(packet);
 	lane_put(sched, &out->lanes->vl[packet->hdr.vl], packet);
+	out->lanes->busy |= BIT(packet->hdr.vl);
 	if (!out->lanes->sending)
 		softib_event_in(sched, &out->lanes->event, 0);
 }
@@ -354,7 +372,7 @@ void softib_lanes_flush(struct softib_scheduler *sched, struct softib_port *port
 		lane->stalled_until = 0;
 	}
 	softib_event_cancel(sched, &lanes->event);
-	lanes_free_if_idle(lanes);
+	lanes_free_if_down(lanes);
 }
 
 static struct softib_packet *flow_take(struct softib_flow *flow)
@@ -369,12 +387,14 @@ static struct softib_packet *flow_take(struct softib_flow *flow)
 static u64 flow_gap(const struct softib_scheduler *sched, const struct softib_flow *flow,
 		    const struct softib_hdr *hdr)
 {
-	const u64 ns = softib_packet_ns(sched, hdr, softib_rate_mbps(flow->port->active));
-	const u64 delay = softib_congestion_delay(flow->port, flow->index, hdr->sl, ns,
-						  softib_scheduler_ticks(sched));
+	u64 ns, pause, gap = hdr->static_mbps ? softib_packet_ns(sched, hdr, hdr->static_mbps) : 0;
 
-	return max(delay ? ns + delay : 0,
-		   hdr->static_mbps ? softib_packet_ns(sched, hdr, hdr->static_mbps) : 0);
+	if (!flow->port->congestion)
+		return gap;
+	ns = softib_packet_ns(sched, hdr, softib_rate_mbps(flow->port->active));
+	pause = softib_congestion_delay(flow->port, flow->index, hdr->sl, ns,
+					softib_scheduler_ticks(sched));
+	return pause ? max(gap, ns + pause) : gap;
 }
 
 static struct softib_packet *flow_run(struct softib_scheduler *sched, struct softib_event *event)

@@ -25,6 +25,7 @@ static struct {
 	spinlock_t lock;	/* guards the model, and congestion control */
 	struct softib_scheduler sched;
 	u64 given_up;		/* how far the model's time is behind the clock for good */
+	u64 clock;		/* the last reading of the clock, less @given_up */
 	u64 wake_at;		/* the timer's time in the model; 0 while it runs */
 	struct hrtimer timer;
 	struct work_struct work;
@@ -32,21 +33,21 @@ static struct {
 	void (*launch)(struct softib_port *out, struct softib_packet *packet);
 } pace;
 
-static u64 pace_clock(void)
-{
-	return ktime_get_ns() - pace.given_up;
-}
-
 /* Takes the lock, and brings the model's time up to date. */
 static unsigned long pace_lock(void)
 	__acquires(RCU)
 	__acquires(&pace.lock)
 {
 	unsigned long flags;
+	u64 next;
 
 	rcu_read_lock();
 	spin_lock_irqsave(&pace.lock, flags);
-	pace.sched.now = min(pace_clock(), softib_scheduler_next(&pace.sched));
+	next = softib_scheduler_next(&pace.sched);
+	/* The time stops at an event that is overdue, whatever the clock says by now. */
+	if (next > pace.clock)
+		pace.clock = ktime_get_ns() - pace.given_up;
+	pace.sched.now = min(pace.clock, next);
 	return flags;
 }
 
@@ -69,14 +70,15 @@ static void pace_unlock(unsigned long flags) __releases(&pace.lock) __releases(R
 /* Runs events until a packet has crossed a cable. Returns NULL when no more are due. */
 static struct softib_packet *pace_advance(void)
 {
-	const u64 clock = pace_clock();
 	struct softib_packet *packet = NULL;
 
-	if (clock - pace.sched.now > MAX_LAG_NS) {
-		pace.given_up += clock - pace.sched.now - MAX_LAG_NS / 2;
+	pace.clock = ktime_get_ns() - pace.given_up;
+	if (pace.clock - pace.sched.now > MAX_LAG_NS) {
+		pace.given_up += pace.clock - pace.sched.now - MAX_LAG_NS / 2;
+		pace.clock = pace.sched.now + MAX_LAG_NS / 2;
 		pace.sched.late++;
 	}
-	while (!packet && softib_scheduler_next(&pace.sched) <= min(clock, pace_clock()))
+	while (!packet && softib_scheduler_next(&pace.sched) <= pace.clock)
 		packet = softib_scheduler_step(&pace.sched);
 	pace.wake_at = packet ? 0 : U64_MAX;
 	return packet;
