@@ -8,7 +8,7 @@ PYTHON := PYTHONPATH=.:selftests /usr/bin/python3 -B
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all modules tools setup test test-arm64 stress fuzz bench demo shell lint
+.PHONY: all modules tools setup test test-all test-arm64 stress fuzz bench demo shell lint
 .PHONY: install uninstall deb clean
 
 all: tools modules
@@ -23,7 +23,10 @@ setup:
 	@scripts/setup.sh vm/packages vm/packages-$$(uname -m) tools/packages selftests/harness/packages
 
 test: setup
-	@selftests/run -k $(or $(KERNELS),all) $(TESTS)
+	@selftests/run -k $(or $(KERNELS),default) $(TESTS)
+
+test-all: setup
+	@selftests/run --all -k $(or $(KERNELS),all) $(TESTS)
 
 test-arm64: setup
 	@selftests/run -k $(or $(KERNELS),newest-arm64$(comma)newest-arm64-16k) --main $(TESTS)

@@ -38,6 +38,8 @@ class Arch:
     machine: str
     emulated_cpu: str
     parameters: str             # for the kernel
+    console_option: str
+    image: str                  # in a built kernel tree
     kvm_flag: str = ""          # what /proc/cpuinfo shows where KVM works
     decompress: Callable[[bytes], bytes] = bytes    # a distribution's image, for a faster boot
     emulated_clock: Callable[[], list[str]] = list  # more parameters, on a host of this kind
@@ -59,9 +61,11 @@ class Arch:
 ARCHES = (
     # Emulated "rep movsb" is several times slower than the kernel's copy loop.
     Arch("x86_64", "amd64", "q35,sata=off,smbus=off,i8042=off", "max,-erms,-fsrm,-la57",
-         "console=ttyS0 reboot=t no_timer_check", r"\b(vmx|svm)\b", _x86_vmlinux, _x86_clock),
+         "console=ttyS0 reboot=t no_timer_check", "CONFIG_SERIAL_8250_CONSOLE",
+         "arch/x86/boot/bzImage", r"\b(vmx|svm)\b", _x86_vmlinux, _x86_clock),
     # This CPU has 16 KiB pages, and no pointer authentication, which is slow to emulate.
-    Arch("aarch64", "arm64", "virt,gic-version=max", "neoverse-n1", "console=ttyAMA0"),
+    Arch("aarch64", "arm64", "virt,gic-version=max", "neoverse-n1", "console=ttyAMA0",
+         "CONFIG_SERIAL_AMBA_PL011_CONSOLE", "arch/arm64/boot/Image"),
 )
 
 

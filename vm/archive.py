@@ -2,7 +2,6 @@
 """Debian's archive, through an apt set-up of our own: it needs no root and installs nothing."""
 
 import functools
-import getpass
 import re
 import subprocess
 import tempfile
@@ -57,7 +56,7 @@ class Archive:
                     "Dir::State::lists": state / "lists", "Dir::State::status": "/dev/null",
                     "Dir::Cache": state, "Dir::Cache::pkgcache": "pkgcache.bin",
                     "APT::Architecture": arch.debian, "APT::Architectures": arch.debian,
-                    "APT::Default-Release": "", "APT::Sandbox::User": getpass.getuser(),
+                    "APT::Default-Release": "", "APT::Sandbox::User": "root",
                     "Acquire::Languages": "none", "Acquire::Retries": 3}
         self._options = ["-c", str(state / "apt.conf")]
         with cache.locked(state):

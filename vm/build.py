@@ -6,8 +6,9 @@ import shutil
 from pathlib import Path
 
 from . import cache, machine
-from .kernel import HOST, Kernel
+from .kernel import Kernel, is_tree, options
 from .machine import TOP
+from .tree import merge_usr
 
 BUILD = TOP / "build"
 QUICKLY = "SOFTIB_UNITY=y"
@@ -29,8 +30,9 @@ def command() -> Path:
 
 def _kbuild(kernel: Kernel, tree: Path, *arguments: str) -> None:
     env = machine.environment(PATH=kernel.build_path, TREE=str(tree))
-    # These two take a quarter of gcc's time. The machine's own kernel may be clang's.
-    env.setdefault("KCFLAGS", "-g0" if kernel.name == HOST else "-g0 -ftrack-macro-expansion=0")
+    # These two take a quarter of gcc's time. clang lacks the second.
+    clang = "CONFIG_CC_IS_CLANG" in options(kernel.headers / ".config")
+    env.setdefault("KCFLAGS", "-g0" if clang else "-g0 -ftrack-macro-expansion=0")
     if kernel.toolchain:
         env["OBJCOPY"] = f"{kernel.arch.triplet}-objcopy"
     if shutil.which("ccache"):
@@ -55,8 +57,35 @@ def modules(kernel: Kernel, *arguments: str) -> Path:
         machine.announce("BUILD", f"softib for Linux {kernel.release} (once)")
         _kbuild(kernel, tree, *arguments)
 
+    if is_tree(kernel.name):
+        # Its developer changes it between runs, and kbuild knows what that outdates.
+        folder = cache.entry(f"modules/tree-{kernel.release}", lambda folder: None,
+                             f"{_source_digest()} {kernel.name}")
+        _kbuild(kernel, folder, *arguments)
+        return folder / "modules"
     if not IN_CHECKOUT:
         return cache.entry(f"modules/{kernel.release}", fill,
                            f"{_source_digest()} {kernel.image.stat().st_mtime}") / "modules"
     _kbuild(kernel, BUILD / kernel.release, *arguments)
     return BUILD / kernel.release / "modules"
+
+
+def module_index(kernel: Kernel, ours: Path) -> Path:
+    """A folder with depmod's files for the kernel's modules and, as softib/, for ours."""
+    def fill(root: Path) -> None:
+        merge_usr(root)
+        index = root / "lib/modules" / kernel.release
+        index.mkdir(parents=True)
+        (index / "softib").symlink_to(ours)
+        for path in kernel.modules.iterdir():
+            if path.is_dir():
+                (index / path.name).symlink_to(path)
+            elif path.name in ("modules.order", "modules.builtin", "modules.builtin.modinfo"):
+                shutil.copy(path, index)
+        # Ours go before any that dkms has installed for this kernel.
+        (root / "depmod.conf").write_text("search softib updates built-in\n")
+        machine.run("depmod", "-b", root, "-C", root / "depmod.conf", kernel.release)
+
+    times = [(path, path.stat().st_mtime)
+             for path in (kernel.modules / "modules.dep", *sorted(ours.glob("*.ko")))]
+    return cache.entry(ours.with_name("index"), fill, str(times)) / "usr/lib/modules" / kernel.release

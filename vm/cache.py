@@ -8,20 +8,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .machine import Error
+
+# For a uid that has neither $HOME nor an account, expanduser() gives "~".
+_HOME = Path("/", os.path.expanduser("~").removeprefix("~"))
 CACHE = Path(os.environ.get("SOFTIB_CACHE")
-             or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "softib"
-             ).resolve()
+             or Path(os.environ.get("XDG_CACHE_HOME") or _HOME / ".cache") / "softib").resolve()
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with open(f"{folder}.lock", "w") as lock:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        lock = open(f"{folder}.lock", "w")
+    except OSError as error:
+        advice = "; set SOFTIB_CACHE to another folder" if folder.is_relative_to(CACHE) else ""
+        raise Error(f"cannot write in {folder.parent}: {error.strerror}{advice}") from error
+    with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
-def entry(name: str, fill: Callable[[Path], None], recipe: str = "") -> Path:
+def entry(name: str | Path, fill: Callable[[Path], None], recipe: str = "") -> Path:
     """The folder `name`, filled anew if it is incomplete or was made from another recipe."""
     folder = CACHE / name
     stamp = folder / ".recipe"

@@ -1,6 +1,6 @@
 #!/busybox sh
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash disable=SC2154
+# shellcheck shell=dash disable=SC2154,SC3013
 #
 # The initramfs: mounts the host's root under a tmpfs overlay and hands over to guest-init.sh.
 # As much as possible is done here, because this shell runs busybox's commands without an exec,
@@ -16,7 +16,7 @@ step() {
 	echo "early-init: $*"
 }
 
-/busybox mkdir -p /bin /proc /host /out /scratch /new
+/busybox mkdir -p /bin /proc /host /all /out /scratch /new
 /busybox mount -t proc proc /proc
 # Not every distribution's busybox finds its commands without links.
 [ -n "$(command -v mount)" ] || /busybox --install -s /bin
@@ -34,13 +34,14 @@ mount_9p out /out access=any
 PATH=/bin
 mount -t tmpfs -o mode=755,size=90% tmpfs /scratch
 mkdir /scratch/upper /scratch/work
-ln -s "/host$root" /lower
-mount -t overlay -o lowerdir=/lower,upperdir=/scratch/upper,workdir=/scratch/work overlay /new
+mount -t overlay -o lowerdir=/host,upperdir=/scratch/upper,workdir=/scratch/work overlay /all
+mount --bind "/all$root" /new
 
 cd /new
+mkdir -p proc sys dev run
 mount -t proc proc proc
 mount -t sysfs sysfs sys
-mount -t debugfs debugfs sys/kernel/debug
+mount -t debugfs debugfs sys/kernel/debug || true
 mount -t devtmpfs devtmpfs dev
 mount -t tmpfs -o mode=755 tmpfs run
 mkdir -p dev/pts dev/shm run/bin run/out run/lock
@@ -57,10 +58,9 @@ cp /busybox /guest-init.sh /peer-command.sh run/bin
 
 eval "set -- $visible"
 for dir; do
-	if [ "$root" != / ]; then
+	if [ ! ".$dir" -ef "/all$dir" ]; then
 		mkdir -p ".$dir"
-		mount --bind "/host$dir" ".$dir"
-		dir=${dir%/*}
+		mount --bind "/all$dir" ".$dir"
 	fi
 	# Even below a private home directory.
 	while [ -n "$dir" ]; do
@@ -72,7 +72,9 @@ done
 # This also hides the host's own modules of that release, if it has any.
 [ ! -L "lib/modules/$release" ] || rm "lib/modules/$release"
 mkdir -p "lib/modules/$release"
-mount --bind ".$modules" "lib/modules/$release"
+mount --bind "/all$modules" "lib/modules/$release"
+# shellcheck disable=SC1091
+[ -z "$module_index" ] || . /furnish.sh
 
 step "mounting the writable folders"
 eval "set -- $shares"
@@ -88,5 +90,9 @@ echo "127.0.0.1 localhost softib-$role" >run/hosts
 [ ! -e etc/hosts ] || mount --bind run/hosts etc/hosts
 ip link set lo up
 cd /
+if [ -n "$systemd" ]; then
+	step "starting systemd"
+	exec switch_root /new /lib/systemd/systemd --unit=multi-user.target
+fi
 step "starting bash"
 exec switch_root /new /bin/bash /run/bin/guest-init.sh

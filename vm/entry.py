@@ -4,6 +4,7 @@
 import signal
 import subprocess
 import sys
+import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -30,4 +31,7 @@ def run(name: str, main: Callable[[], int]) -> NoReturn:
         print(f"{name}: {error}", file=sys.stderr)
         if isinstance(error, UsageError):
             sys.exit(USAGE)
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        print(f"{name}: unexpected {error!r} at {place.filename}:{place.lineno}", file=sys.stderr)
     sys.exit(GUEST_FAILED)

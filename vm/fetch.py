@@ -5,6 +5,7 @@ An entry of kernels/ has the plain kernel (image), its modules and headers (modu
 name (release) and, if it needs one, a link to its compiler (toolchain/).
 """
 
+import hashlib
 import re
 import shutil
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from . import arch, archive, cache, kernel, machine, tree
 from .arch import Arch
 from .archive import Unavailable
 from .kernel import Kernel, Series
+from .machine import Error
 
 # Modules for hardware that no guest has. InfiniBand adapters' drivers stay, for those who bring
 # their own model of one.
@@ -21,6 +23,10 @@ HARDWARE = ("sound", "net/mac80211", "drivers/net/ethernet/[!m]*", "drivers/net/
             *(f"drivers/{name}" for name in (
                 "accel bluetooth comedi gpu hid hwmon iio input isdn media mtd platform staging "
                 "usb").split()))
+
+
+def _check_cache() -> None:
+    kernel.check_path(cache.CACHE, "set SOFTIB_CACHE to another folder")
 
 
 def _find(series: Series, target: Arch, pattern: str) -> Iterator[tuple[str, str]]:
@@ -106,6 +112,7 @@ def _unpack_stock(folder: Path, series: Series, flavour: str, target: Arch) -> N
 
 def extract_source(folder: Path, *paths: str) -> None:
     """These files of the default kernel's source, or all of it."""
+    _check_cache()
     package = f"linux-source-{kernel.DEFAULT_SERIES.name}"
 
     def fill(entry: Path) -> None:
@@ -131,11 +138,48 @@ def _build_debug(folder: Path) -> None:
     _finish(folder, machine.output(*make, "kernelrelease").strip())
 
 
+def _built_tree(build: Path) -> Kernel:
+    """Nothing is written to the tree. The cache gets links to its modules, and their index."""
+    target = arch.native()
+    kernel.check_path(build, "move the tree")
+    if not (build / ".config").exists():
+        raise Error(f"{build} has no .config; name the folder in which a kernel was built")
+    kernel.check_options(build)
+    for name in (target.image, "Module.symvers", "modules.order"):
+        if not (build / name).exists():
+            raise Error(f"{build} has no {name}; run make there, for {target.name}")
+    release = (build / "include/config/kernel.release").read_text().strip()
+    # Since Linux 6.2 this file lists each module's object.
+    names = [Path(name).with_suffix(".ko") for name in (build / "modules.order").read_text().split()]
+
+    def fill(folder: Path) -> None:
+        tree.merge_usr(folder / "root")
+        modules = folder / "root/lib/modules" / release
+        modules.mkdir(parents=True)
+        for name in names:
+            (modules / "kernel" / name).parent.mkdir(parents=True, exist_ok=True)
+            (modules / "kernel" / name).symlink_to(build / name)
+        (modules / "modules.order").write_text("".join(f"kernel/{name}\n" for name in names))
+        (modules / "modules.builtin").write_text((build / "modules.builtin").read_text())
+        shutil.copy(build / "modules.builtin.modinfo", modules)
+        (modules / "build").symlink_to(build)
+        machine.run("depmod", "-b", folder / "root", release)
+
+    folder = cache.entry(f"trees/{hashlib.sha256(bytes(build)).hexdigest()[:16]}", fill,
+                         str([(name, (build / name).stat().st_mtime)
+                              for name in (Path(target.image), *names)]))
+    return Kernel(str(build), target, release, build / target.image,
+                  (folder / "root/lib/modules" / release).resolve())
+
+
 def get(name: str) -> Kernel:
     """Raises Unavailable if the archive does not have it."""
     name = kernel.canonical(name)
     if name == kernel.HOST:
         return kernel.installed()
+    if kernel.is_tree(name):
+        return _built_tree(Path(name))
+    _check_cache()
     if name == kernel.DEBUG:
         target = arch.native()
         folder = cache.entry("kernels/debug", _build_debug,

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
 #
-# Process 1 of a guest. /run/out/job holds the job's variables, and the kernel's command line
-# sets $role: "main" runs the job, "peer" runs what the job sends to peer-command.sh.
+# Process 1 of a guest, or a service of its systemd. /run/out/job holds the job's variables, and the
+# kernel's command line sets $role: "main" runs the job, "peer" runs what the job sends to
+# peer-command.sh.
 
 # shellcheck disable=SC1091
 . /run/out/job
@@ -34,10 +35,28 @@ link_guests() {
 # patch's temporary breakpoint in its translation, and the kernel dies of "Oops: int3". So one
 # socket (AF_INET, SOCK_DGRAM) has SO_TIMESTAMP from start to end.
 hold_timestamps() {
-	perl -e '$0 = "hold_timestamps"; socket(S, 2, 2, 0); setsockopt(S, 1, 29, 1); fork or sleep'
+	LC_ALL=C perl -e '$0 = "hold_timestamps";
+		socket(S, 2, 2, 0); setsockopt(S, 1, 29, 1); fork or sleep'
+}
+
+# A guest that crashes, or whose job takes the fabric down, still leaves its logs.
+follow_logs() {
+	busybox cat /proc/kmsg >"$OUT/$role.kmsg" &
+	busybox tail -F -n +1 /run/softib/opensm.log >"$OUT/opensm.tail" 2>/dev/null &
+	disown -a
+}
+
+copy_opensm_logs() {
+	local log name
+
+	for log in /run/softib/{,subnet*/}opensm.log; do
+		name=${log#/run/softib/}
+		[ ! -e "$log" ] || busybox cp "$log" "$OUT/${name/\//-}"
+	done
 }
 
 power_off() {
+	[ -z "$keep_logs" ] || copy_opensm_logs
 	busybox dmesg >"$OUT/$role.dmesg"
 	: >"$OUT/$role.finished"
 	busybox reboot -f
@@ -50,7 +69,8 @@ watchdog() {
 	echo 7 >/proc/sys/kernel/printk
 	echo w >/proc/sysrq-trigger
 	echo l >/proc/sysrq-trigger
-	ps --ppid 2 -p 2 --deselect -o pid,stat,time,wchan:24,args >"$OUT/$role.timeout"
+	ps --ppid 2 -p 2 --deselect -o pid,stat,time,wchan:24,args >"$OUT/$role.timeout" ||
+		busybox ps >"$OUT/$role.timeout"
 	power_off
 }
 
@@ -64,6 +84,17 @@ kill_all_but() {
 	done 2>/dev/null
 }
 
+# The other end is in relay.py.
+feed_input() {
+	while [ -n "$stdin" ]; do
+		until [ -e "$OUT/stdin" ]; do
+			nap 0.1
+		done
+		[ -s "$OUT/stdin" ] && busybox cat "$OUT/stdin" || return
+		busybox rm "$OUT/stdin"
+	done
+}
+
 # The job writes to pipes, since reopening /dev/stderr would truncate a file.
 run_job() {
 	local copiers=() status
@@ -72,12 +103,12 @@ run_job() {
 	copiers+=($!)
 	exec 4> >(exec busybox cat >>"$OUT/$stderr" 3>&-)
 	copiers+=($!)
-	bash -c "$job" </dev/null >&3 2>&4 3>&- 4>&-
+	bash -c "$job" < <(exec 3>&- 4>&- && feed_input) >&3 2>&4 3>&- 4>&-
 	status=$?
 	exec 3>&- 4>&-
 	# What the job left running holds the pipes open, and may be forking.
 	while [[ -e /proc/${copiers[0]}/exe || -e /proc/${copiers[1]}/exe ]]; do
-		kill_all_but 1 "$guard" "${copiers[@]}"
+		kill_all_but 1 $$ "$guard" "${copiers[@]}"
 		nap 0.05
 	done
 	return $status
@@ -121,6 +152,7 @@ export PATH=$PATH:/run/bin
 busybox ls "$HOME" &>/dev/null || { HOME=/run/home && busybox mkdir "$HOME"; }
 : >"$OUT/$role.booted"
 [ -n "$measuring" ] || hold_timestamps
+[ -z "$keep_logs" ] || follow_logs
 [ "$guests" = 1 ] || link_guests
 cd "$directory" || power_off
 guard=

@@ -1,25 +1,29 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs one job in a guest, or in a linked pair, and judges how the guests fared."""
 
+import errno
 import os
 import shlex
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import initramfs, kernel_log, machine, qemu
 from .kernel import Kernel
+from .machine import Error
 from .qemu import Job
+from .relay import Relay
 
+ROLES = ("main", "peer")
 BOOT_SECONDS = 90       # to start the job, and to power off after its timeout
 DEBUG_SLOWDOWN = 10
 POLL_SECONDS = 0.1
+PROBE_BYTES = 1 << 16
 
 cancelled = threading.Event()
 
@@ -42,18 +46,19 @@ def _tail(text: str, lines: int) -> str:
 
 
 def _slowdown(kernel: Kernel) -> int:
-    return int(os.environ.get("SOFTIB_SLOWDOWN", "1")) * (DEBUG_SLOWDOWN if kernel.debug else 1)
+    return machine.slowdown() * (DEBUG_SLOWDOWN if kernel.debug else 1)
 
 
 def _job_script(kernel: Kernel, job: Job) -> str:
     env = {"SOFTIB_KERNEL": kernel.name, "SOFTIB_SLOWDOWN": _slowdown(kernel), **job.env}
     settings = {"job": job.command, "timeout": job.timeout * _slowdown(kernel),
                 "guests": job.guests, "directory": job.directory, "release": kernel.release,
-                "modules": kernel.modules, "root": job.root,
+                "modules": kernel.modules, "headers": kernel.headers, "root": job.root,
+                "module_index": job.module_index or "",
                 "visible": shlex.join(map(str, job.visible)),
                 "shares": shlex.join(map(str, job.shares)),
-                "interactive": "yes" if job.interactive else "",
-                "measuring": "yes" if job.measuring else "",
+                **{flag: "yes" if getattr(job, flag) else ""
+                   for flag in ("interactive", "measuring", "stdin", "keep_logs", "systemd")},
                 "stderr": "stdout" if job.merge_stderr else "stderr"}
     lines = [f"export {name}={shlex.quote(str(value))}" for name, value in env.items()]
     lines += [f"{name}={shlex.quote(str(value))}" for name, value in settings.items()]
@@ -77,22 +82,19 @@ def _fault(out: Path, role: str) -> str:
 
 
 def _supervise(guests: dict[str, subprocess.Popen[bytes]], out: Path, boot_deadline: float,
-               deadline: float, echo: bool) -> None:
+               deadline: float, relay: Relay | None) -> None:
     """Returns once all guests have ended, one is lost, or the time is up."""
-    with open(out / "stdout", "rb") as stdout, open(out / "stderr", "rb") as stderr:
-        while True:
-            ended = [role for role, process in guests.items()
-                     if os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)]
-            if echo:
-                for source, sink in ((stdout, sys.stdout), (stderr, sys.stderr)):
-                    sink.buffer.write(source.read())
-                    sink.flush()
-            booted = all((out / f"{role}.booted").exists() for role in guests)
-            if (len(ended) == len(guests) or cancelled.is_set()
-                    or time.monotonic() > (deadline if booted else boot_deadline)
-                    or any(not (out / f"{role}.finished").exists() for role in ended)):
-                return
-            time.sleep(POLL_SECONDS)
+    while True:
+        ended = [role for role, process in guests.items()
+                 if os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)]
+        booted = all((out / f"{role}.booted").exists() for role in guests)
+        if relay and booted:
+            relay.poll()
+        if (len(ended) == len(guests) or cancelled.is_set()
+                or time.monotonic() > (deadline if booted else boot_deadline)
+                or any(not (out / f"{role}.finished").exists() for role in ended)):
+            return
+        time.sleep(POLL_SECONDS)
 
 
 def _start(stack: ExitStack, arguments: list[str], log: Path,
@@ -110,7 +112,7 @@ def _attempt(kernel: Kernel, job: Job, out: Path, echo: bool) -> Outcome:
     (out / "job").write_bytes(os.fsencode(_job_script(kernel, job)))
     (out / "stdout").write_bytes(b"")
     (out / "stderr").write_bytes(b"")
-    roles = ("main", "peer")[:job.guests]
+    roles = ROLES[:job.guests]
     boot_limit = BOOT_SECONDS * _slowdown(kernel)
     limit = job.timeout * _slowdown(kernel) + 2 * boot_limit if job.timeout else float("inf")
 
@@ -123,10 +125,14 @@ def _attempt(kernel: Kernel, job: Job, out: Path, echo: bool) -> Outcome:
         guests = {role: _start(stack, qemu.command_line(kernel, job, role, out, scratch),
                                out / f"{role}.qemu", job.interactive and role == "main")
                   for role in roles}
-        _supervise(guests, out, start + boot_limit, start + limit, echo)
+        _supervise(guests, out, start + boot_limit, start + limit,
+                   Relay(out, job.stdin) if echo else None)
         for process in guests.values():
             os.kill(process.pid, signal.SIGTERM)
         cpu_seconds = sum(map(machine.reap, guests.values()))
+        # A guest that found the disk full had no way to say so.
+        with tempfile.TemporaryFile(dir=out) as probe:
+            probe.write(bytes(PROBE_BYTES))
 
     status = _read(out / "status").strip()
     fault = "\n".join(filter(None, (_fault(out, role) for role in roles)))
@@ -136,14 +142,32 @@ def _attempt(kernel: Kernel, job: Job, out: Path, echo: bool) -> Outcome:
                    time.monotonic() - start, cpu_seconds)
 
 
+def _boot_again(kernel: Kernel, job: Job, out: Path) -> Job | None:
+    """The job to try next, if a boot failed through no fault of the kernel's."""
+    lost = [role for role in ROLES[:job.guests] if not (out / f"{role}.booted").exists()]
+    if not lost or cancelled.is_set():
+        return None
+    if job.kvm and kernel.arch.has_kvm:
+        machine.announce("REBOOT", "the guest did not boot under KVM; trying software emulation")
+        return replace(job, kvm=False)
+    # A booting kernel patches much of its code, and QEMU can keep one of the breakpoints.
+    if any(" int3: " in _read(out / f"{role}.console") for role in lost):
+        machine.announce("REBOOT", "the kernel died of QEMU's int3 fault as it booted")
+        return job
+    return None
+
+
 def run(kernel: Kernel, job: Job, out: Path, echo: bool = False) -> Outcome:
     """Leaves the logs in `out`, a new folder, which is $OUT and /run/out in the guests."""
-    outcome = _attempt(kernel, job, out, echo)
-    # A booting kernel patches much of its code, and QEMU can keep one of the breakpoints.
-    if not any(" int3: " in _read(console) and not console.with_suffix(".booted").exists()
-               for console in out.glob("*.console")):
-        return outcome
-    machine.announce("REBOOT", "the kernel died of QEMU's int3 fault as it booted")
-    for marker in out.glob("*.booted"):
-        marker.unlink()
-    return _attempt(kernel, job, out, echo)
+    try:
+        outcome = _attempt(kernel, job, out, echo)
+        if again := _boot_again(kernel, job, out):
+            for marker in out.glob("*.booted"):
+                marker.unlink()
+            outcome = _attempt(kernel, again, out, echo)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise Error(f"{error.strerror}. The guest's files and output are kept in {out} and "
+                    "$TMPDIR; make room there, or set TMPDIR") from error
+    return outcome

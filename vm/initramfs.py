@@ -36,7 +36,8 @@ def _cpio_entry(inode: int, name: str, mode: int, data: bytes) -> bytes:
 
 def build(kernel: Kernel) -> bytes:
     paths = {"init": HERE / "early-init.sh", "busybox": tree.busybox(kernel.arch),
-             **{name: HERE / name for name in ("guest-init.sh", "peer-command.sh")}}
+             **{name: HERE / name
+                for name in ("furnish.sh", "guest-init.sh", "peer-command.sh")}}
     files = {name: path.read_bytes() for name, path in paths.items()}
     # zstd also reads xz and gzip, and passes a plain file through.
     files |= {f"{n:02}-{_name(path.name)}.ko": subprocess.check_output(["zstd", "-dcf", path])

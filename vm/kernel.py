@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernels that a guest can run, by name."""
 
+import functools
 import os
 import platform
 import re
@@ -31,8 +32,8 @@ RELEASES = tuple(dict.fromkeys(release for series in TABLE for release in series
 DEFAULT_SERIES = next(series for series in TABLE if series.role == "default")
 DEFAULT = DEFAULT_SERIES.name if machine.DEBIAN else HOST
 LISTED = [series.name for series in TABLE] if machine.DEBIAN else [HOST]
-MAIN_ONLY = {series.name for series in TABLE if series.role == "main"} | {DEBUG}
-CHOICES = f"{', '.join(series.name for series in TABLE)}, another series, {DEBUG} or {HOST}"
+CHOICES = f"{', '.join(series.name for series in TABLE)}, another series, {DEBUG}, {HOST}" \
+    " or the folder of a built kernel"
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,33 @@ class Kernel:
 
     @property
     def debug(self) -> bool:
-        return self.name == DEBUG
+        """Whether its checkers make it many times slower and larger."""
+        return "CONFIG_KASAN" in options(self.headers / ".config")
 
     @property
     def build_path(self) -> str:
         """PATH for building modules."""
         return f"{self.toolchain}/usr/bin:{machine.PATH}" if self.toolchain else machine.PATH
+
+
+@functools.cache
+def options(config: Path) -> frozenset[str]:
+    """Those that are built in or modules."""
+    return frozenset(re.findall(r"^(CONFIG_\w+)=[ym]$", config.read_text(), re.MULTILINE))
+
+
+def check_options(headers: Path) -> None:
+    missing = (options(machine.HERE / "guest.config") | {arch.native().console_option}) \
+        - options(headers / ".config")
+    if missing:
+        raise Error(f"the kernel in {headers} lacks what a guest needs: {' '.join(sorted(missing))}"
+                    f"\n{machine.HERE / 'guest.config'} has the whole list")
+
+
+def check_path(folder: Path, advice: str) -> None:
+    """kbuild passes the kernel's path to make and to the shell without quotes."""
+    if bad := re.search(r"""[\s:;#$%&|<>()*?[\]'"`\\]""", str(folder)):
+        raise Error(f"kbuild cannot work in {folder}, which has {bad[0]!r} in its path; {advice}")
 
 
 def parse(name: str) -> tuple[Series, str, Arch]:
@@ -71,16 +93,23 @@ def parse(name: str) -> tuple[Series, str, Arch]:
 
 
 def canonical(name: str) -> str:
-    """The one name of a kernel that has several."""
+    """The one name of a kernel that has several. A built tree's is its absolute path."""
     name = DEFAULT if name == "default" else name
     if name in (HOST, DEBUG):
         return name
+    if name and not NAME.fullmatch(name) and Path(name).is_dir():
+        return str(Path(name).resolve())
     series, flavour, _ = parse(name)
     return series.name + ("" if flavour == arch.native().debian else f"-{flavour}")
 
 
+def is_tree(name: str) -> bool:
+    return name.startswith("/")
+
+
 def is_native(name: str) -> bool:
-    return canonical(name) in (HOST, DEBUG) or parse(canonical(name))[2].native
+    name = canonical(name)
+    return name in (HOST, DEBUG) or is_tree(name) or parse(name)[2].native
 
 
 def installed() -> Kernel:
@@ -100,4 +129,5 @@ def installed() -> Kernel:
     if not (modules / "build/Makefile").exists():
         raise Error(f"kernel {release} has no headers; install linux-headers-{release} (Debian, "
                     f"Ubuntu), kernel-devel-{release} (Fedora) or linux-headers (Arch)")
+    check_options(modules / "build")
     return Kernel(HOST, arch.native(), release, image, modules)

@@ -12,7 +12,10 @@ HERE = TOP / "vm"
 CORES = len(os.sched_getaffinity(0))
 PATH = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
 
-_os_release = platform.freedesktop_os_release()
+try:
+    _os_release = platform.freedesktop_os_release()
+except OSError:
+    _os_release = {"ID": "linux"}
 # Debian's name for this release, or "" on another distribution.
 DEBIAN = _os_release.get("VERSION_CODENAME", "sid") if _os_release["ID"] == "debian" else ""
 
@@ -27,6 +30,14 @@ class UsageError(Error):
 
 def announce(action: str, subject: str) -> None:
     print(f"  {action:7} {subject}", file=sys.stderr, flush=True)
+
+
+def slowdown() -> int:
+    """The factor by which the user has stretched every time limit."""
+    text = os.environ.get("SOFTIB_SLOWDOWN") or "1"
+    if not text.isdecimal() or not int(text):
+        raise UsageError(f"SOFTIB_SLOWDOWN is {text!r}; it must be a whole number from 1")
+    return int(text)
 
 
 def environment(**more: str) -> dict[str, str]:

@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """A job for a guest, and the QEMU command line that runs it."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from . import machine
 from .arch import Arch
 from .kernel import Kernel
+from .machine import Error
+
+OLDEST = 7
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,12 @@ class Job:
     slab_traces: bool = False           # a report names who allocated, at a quarter of the time
     measuring: bool = False             # nothing else in the guest may cost time
     interactive: bool = False
+    stdin: bool = False                 # the command gets our standard input
     merge_stderr: bool = False
+    keep_logs: bool = False             # the kernel's and OpenSM's, even if the guest crashes
+    kvm: bool = True                    # where the machine has it
+    module_index: Path | None = None    # with one, the guest is set up as furnish.sh says
+    systemd: bool = False               # needs module_index
     root: Path = Path("/")              # the guest's writes to it vanish
     visible: tuple[Path, ...] = ()      # open to all its users, at the same path, whatever the root
     directory: Path = Path("/")
@@ -29,8 +39,15 @@ class Job:
     env: dict[str, str] = field(default_factory=dict)
 
 
-def _accelerator(arch: Arch) -> list[str]:
-    if arch.has_kvm:
+def check_version(arch: Arch) -> None:
+    program = f"qemu-system-{arch.name}"
+    version = re.search(r"version ((\d+)[\d.]*)", machine.output(program, "--version"))
+    if version and int(version[2]) < OLDEST:
+        raise Error(f"{program} is version {version[1]}, and guests need {OLDEST}.0 or later")
+
+
+def _accelerator(arch: Arch, job: Job) -> list[str]:
+    if job.kvm and arch.has_kvm:
         return ["-accel", "kvm", "-cpu", "host"]
     return ["-accel", "tcg,thread=multi", "-cpu", arch.emulated_cpu]
 
@@ -38,7 +55,7 @@ def _accelerator(arch: Arch) -> list[str]:
 def _kernel_arguments(kernel: Kernel, job: Job, role: str) -> str:
     words = [kernel.arch.parameters, "loglevel=5", "log_buf_len=4M", "oops=panic", "panic=-1",
              "mitigations=off", "cryptomgr.notests", "nokaslr", f"role={role}"]
-    if not kernel.arch.has_kvm:
+    if not (job.kvm and kernel.arch.has_kvm):
         # QEMU translates a library anew for each address at which it is mapped.
         words += ["norandmaps"]
         words += kernel.arch.emulated_clock() if kernel.arch.native else []
@@ -47,6 +64,8 @@ def _kernel_arguments(kernel: Kernel, job: Job, role: str) -> str:
         # Clearing each allocation would hide the use of what was never set.
         words += ([checks, "page_poison=1"] if job.poison_all
                   else [f"{checks},kmalloc-*,skbuff*,softib*", "init_on_alloc=0"])
+    if job.systemd:
+        words += ["net.ifnames=0", "selinux=0"]
     return " ".join([*words, job.append])
 
 
@@ -75,7 +94,7 @@ def _links(role: str, sockets: Path) -> list[str]:
 def command_line(kernel: Kernel, job: Job, role: str, out: Path, scratch: Path) -> list[str]:
     memory = job.memory * 2 if kernel.debug else job.memory
     arguments = [f"qemu-system-{kernel.arch.name}", "-nodefaults", "-display", "none",
-                 "-no-reboot", "-machine", kernel.arch.machine, *_accelerator(kernel.arch),
+                 "-no-reboot", "-machine", kernel.arch.machine, *_accelerator(kernel.arch, job),
                  "-smp", str(job.cpus), "-m", str(memory),
                  "-kernel", str(kernel.image), "-initrd", str(scratch / "initramfs"),
                  "-append", _kernel_arguments(kernel, job, role),

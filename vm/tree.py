@@ -63,7 +63,7 @@ def toolchain(release: str, target: Arch) -> Path:
     return cache.entry(f"toolchains/{release}-{target.debian}", fill)
 
 
-def guest_root(release: str, target: Arch, packages: list[str]) -> Path:
+def guest_root(release: str, target: Arch, packages: list[str], name: str = "") -> Path:
     """For a guest whose programs are not this machine's."""
     def fill(folder: Path) -> None:
         _unpack(folder, release, target, packages)
@@ -73,7 +73,7 @@ def guest_root(release: str, target: Arch, packages: list[str]) -> Path:
         for name in ("passwd", "group"):
             shutil.copy(folder / f"usr/share/base-passwd/{name}.master", folder / "etc" / name)
 
-    return cache.entry(f"roots/{release}-{target.debian}", fill, " ".join(packages))
+    return cache.entry(f"roots/{name or release}-{target.debian}", fill, " ".join(packages))
 
 
 def busybox(target: Arch) -> Path:

@@ -14,12 +14,22 @@ from .layout import HARNESS
 from .userspace import OWN, Userspace
 
 KSELFTEST = "tools/testing/selftests"
+BASE = (TOP / "vm/packages", TOP / "tools/packages", HARNESS / "packages")
+
+_installed: set[Path] = set()
 
 
 def install(lists: Iterable[Path]) -> None:
-    machine.run(TOP / "scripts/setup.sh", TOP / "vm/packages", HARNESS / "packages",
-                TOP / "tools/packages", TOP / f"vm/packages-{arch.native().name}",
-                *{path for path in lists if path.exists()})
+    """The packages of these lists, and those that every run needs."""
+    wanted = {*BASE, TOP / f"vm/packages-{arch.native().name}", *lists}
+    if new := {path for path in wanted - _installed if path.exists()}:
+        machine.run(TOP / "scripts/setup.sh", *new)
+        _installed.update(new)
+
+
+def package_lists(tests: list[Test], thorough: bool) -> list[Path]:
+    return [test.source.parent / name for test in tests
+            for name in ("packages", "packages-thorough")[:2 if thorough or test.thorough else 1]]
 
 
 def kernel_scripts() -> Path:
@@ -51,7 +61,7 @@ def command(userspace: Userspace = OWN) -> None:
 
 def programs(tests: list[Test], userspace: Userspace = OWN) -> None:
     """The command, every folder's helpers, and these tests."""
-    install(test.source.parent / "packages" for test in tests if userspace == OWN)
+    install([])
     command(userspace)
     build.make("-f", "selftests/harness/programs.mk", f"O={userspace.programs.relative_to(TOP)}",
                f"KSELFTEST_DIR={kselftest_dir()}", f"guest-cc={userspace.compiler or 'gcc'}",

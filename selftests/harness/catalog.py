@@ -66,6 +66,7 @@ def _options(source: Path) -> dict[str, Any]:
 
 def _load(source: Path, kind: str) -> Test:
     options: dict[str, Any] = {"host": kind == "unit", **_options(source)}
+    options.setdefault("thorough", "own" not in options.get("userspace", ["own"]))
     job = {key: options.pop(key) for key in (*NUMBERS, "append") if key in options}
     return Test(source, kind, job, **options)
 

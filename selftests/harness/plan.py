@@ -39,9 +39,9 @@ def _kernels_for(test: Test, kernels: list[str], main_only: set[str]) -> list[st
     return names
 
 
-def _userspaces_for(test: Test, name: str, first: bool) -> list[str]:
+def _userspaces_for(test: Test, name: str, first: bool, every: bool) -> list[str]:
     """Other user spaces than the machine's own are tried on one kernel."""
-    return [userspace for kind in test.userspace for userspace in KINDS[kind]
+    return [userspace for kind in test.userspace[:None if every else 1] for userspace in KINDS[kind]
             if kind == "own" or (first and kernel.is_native(name))]
 
 
@@ -50,11 +50,16 @@ def lacks(test: Test) -> str:
     return "it needs Debian" if "debian" in test.needs and not machine.DEBIAN else ""
 
 
-def make(tests: list[Test], kernels: list[str], main_only: set[str]) -> list[Run]:
-    """Host tests first, as they fail soonest; then pairs together, so that no core idles."""
+def make(tests: list[Test], kernels: list[str], main_only: set[str],
+         every_userspace: bool = True) -> list[Run]:
+    """One place after another, so that the next is built meanwhile.
+
+    In each, pairs come together and long tests first, so that no core idles.
+    """
     in_guests = [Run(test, name, userspace) for test in tests if not test.host
                  for n, name in enumerate(_kernels_for(test, kernels, main_only))
-                 for userspace in _userspaces_for(test, name, n == 0)]
-    in_guests.sort(key=lambda run: (-run.test.job.get("guests", 1),
+                 for userspace in _userspaces_for(test, name, n == 0, every_userspace)]
+    in_guests.sort(key=lambda run: (run.userspace != OWN.name, kernels.index(run.kernel),
+                                    -run.test.job.get("guests", 1),
                                     -run.test.job.get("timeout", 0)))
     return [Run(test) for test in tests if test.host] + in_guests

@@ -1,18 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 """Runs many tests, one a core, and reports them as KTAP."""
 
+import itertools
 import os
 import shlex
 import subprocess
 import textwrap
 import time
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import nullcontext
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from vm import guest, machine
 from vm.archive import Unavailable
 from vm.cache import CACHE
+from vm.guest import Outcome
 from vm.kernel import DEBUG, Kernel
 from vm.machine import CORES, TOP
 from vm.qemu import Job
@@ -20,7 +24,7 @@ from vm.qemu import Job
 from . import build, guests, ktap, plan, slots, userspace
 from .layout import LOGS, PROGRAMS, SELFTESTS
 from .plan import Run
-from .userspace import Userspace
+from .userspace import OWN, Userspace
 
 FAILURE_LINES = 150
 
@@ -48,7 +52,7 @@ def _environment(run: Run, settings: Settings) -> dict[str, str]:
             "SOFTIB_TOPOLOGIES": os.environ.get("SOFTIB_TOPOLOGIES", "")}
 
 
-def _on_host(command: list[str], timeout: int, env: dict[str, str]) -> guest.Outcome:
+def _on_host(command: list[str], timeout: int, env: dict[str, str]) -> Outcome:
     env = machine.environment(**env, SOFTIB_TOP=str(TOP), PYTHONPATH=f"{TOP}:{SELFTESTS}",
                               PATH=f"{TOP}/tools:{PROGRAMS}/bin:{machine.PATH}")
     start = time.monotonic()
@@ -58,16 +62,21 @@ def _on_host(command: list[str], timeout: int, env: dict[str, str]) -> guest.Out
         assert process.stdout
         output = process.stdout.read().decode(errors="replace")
         cpu_seconds = machine.reap(process)
-    return guest.Outcome(process.returncode, output,
-                         "timed out" if process.returncode == 124 else "",
-                         time.monotonic() - start, cpu_seconds)
+    return Outcome(process.returncode, output,
+                   "timed out" if process.returncode == 124 else "",
+                   time.monotonic() - start, cpu_seconds)
 
 
-def _execute(run: Run, place: Place | None, settings: Settings) -> guest.Outcome:
+def _locally(run: Run, settings: Settings) -> Outcome:
+    if run.test.source.suffix == ".c":
+        build.programs([run.test])
+    timeout = run.test.job.get("timeout", Job.timeout) * machine.slowdown()
+    with slots.hold(run.test.job["guests"]) if "guests" in run.test.job else nullcontext():
+        return _on_host(run.test.command(), timeout, _environment(run, settings))
+
+
+def _in_guest(run: Run, place: Place, settings: Settings) -> Outcome:
     env = _environment(run, settings)
-    if not place:
-        with slots.hold(run.test.job["guests"]) if "guests" in run.test.job else nullcontext():
-            return _on_host(run.test.command(), run.test.job.get("timeout", Job.timeout), env)
     env |= {"SOFTIB_GUEST_ROOT": build.guest_packages(run.test), "SOFTIB_KERNEL": run.kernel,
             "SOFTIB_KERNELS": str(CACHE / "kernels")}
     if run.test.prepare:
@@ -85,14 +94,14 @@ def _repeat_command(run: Run, settings: Settings) -> str:
     words = ["selftests/run", "--seed", str(settings.seed)]
     if run.kernel:
         words += ["-k", run.kernel, "-u", run.userspace]
-    if settings.thorough:
+    if settings.thorough and run.test.kind != "stress":
         words += ["--all"]
     if settings.percent:
         words += ["--percent", str(settings.percent)]
     return shlex.join([*words, run.test.name])
 
 
-def _report(number: int, run: Run, outcome: guest.Outcome, settings: Settings) -> ktap.Tally:
+def _report(number: int, run: Run, outcome: Outcome, settings: Settings) -> ktap.Tally:
     tally, fault = ktap.judge(outcome.output, outcome.status, outcome.fault)
     lines = outcome.output.splitlines()
     if not settings.verbose:
@@ -114,49 +123,81 @@ def _report(number: int, run: Run, outcome: guest.Outcome, settings: Settings) -
     return tally
 
 
-def _prepare(runs: list[Run]) -> tuple[dict[str, Place], dict[str, str]]:
-    """Builds for each place. Returns those that can be had, and why the others cannot."""
-    places, absent = {}, {}
-    build.programs([run.test for run in runs if not run.kernel])
-    for name, run in {run.place: run for run in runs if run.kernel}.items():
-        try:
-            kernel = build.kernel(run.kernel)
-            places[name] = Place(kernel, userspace.get(run.userspace, kernel.arch))
-        except Unavailable as reason:
-            absent[name] = str(reason)
-            continue
-        build.programs([run.test for run in runs if run.place == name], places[name].userspace)
-        build.modules(kernel)
-    return places, absent
+def _build_place(runs: list[Run]) -> Place:
+    """For runs that share a kernel and a user space. Raises Unavailable."""
+    kernel = build.kernel(runs[0].kernel)
+    place = Place(kernel, userspace.get(runs[0].userspace, kernel.arch))
+    build.modules(kernel)
+    build.programs([run.test for run in runs], place.userspace)
+    return place
+
+
+def _prepare(runs: list[Run], thorough: bool) -> None:
+    """What the first guest needs. Installing and fetching mostly wait, so the builds run meanwhile.
+
+    The tests' packages come before any guest, which would not see this machine's files change.
+    """
+    build.install([])
+    lists = build.package_lists([run.test for run in runs if run.userspace == OWN.name], thorough)
+    first = next((run for run in runs if run.kernel), None)
+
+    def build_modules() -> None:
+        with suppress(Unavailable):
+            if first:
+                build.modules(build.kernel(first.kernel))
+
+    def build_programs() -> None:
+        build.command()
+        build.programs([])
+
+    steps: list[Callable[[], object]] = [partial(build.install, lists), build.kselftest_dir,
+                                         build_modules, build_programs]
+    with ThreadPoolExecutor(len(steps)) as pool:
+        for future in [pool.submit(step) for step in steps]:
+            future.result()
+
+
+def _start(stack: ExitStack, runs: list[Run], settings: Settings) -> dict[Future[Outcome], Run]:
+    """Guests get a core each. Beside them run one host test at a time, and later places' builds."""
+    builder, host, cores = (ThreadPoolExecutor(count) for count in (1, 1, CORES))
+    for pool in (builder, host, cores):
+        stack.callback(pool.shutdown, cancel_futures=True)
+    stack.callback(guest.cancelled.set)
+    places = {name: builder.submit(_build_place, [run for run in runs if run.place == name])
+              for name in dict.fromkeys(run.place for run in runs if run.kernel)}
+
+    def execute_one(run: Run) -> Outcome:
+        if run.kernel:
+            return _in_guest(run, places[run.place].result(), settings)
+        return _locally(run, settings)
+
+    return {(cores if run.kernel or "guests" in run.test.job else host).submit(execute_one, run):
+            run for run in runs}
 
 
 def execute(runs: list[Run], settings: Settings) -> bool:
-    not_run = {f"{run.place}: {run.test.name}": plan.lacks(run.test)
-               for run in runs if plan.lacks(run.test)}
-    runs = [run for run in runs if not plan.lacks(run.test)]
-    places, absent = _prepare(runs)
-    runs = [run for run in runs if run.place not in absent]
-    not_run |= absent
-
-    print(f"KTAP version 1\n1..{len(runs) + len(not_run)}\n# seed {settings.seed}", flush=True)
+    _prepare([run for run in runs if not plan.lacks(run.test)], settings.thorough)
+    print(f"KTAP version 1\n1..{len(runs)}\n# seed {settings.seed}", flush=True)
+    not_run = [(run, plan.lacks(run.test)) for run in runs if plan.lacks(run.test)]
+    numbers = itertools.count(1)
     total = ktap.Tally()
     failures = []
-    pool = ThreadPoolExecutor(CORES)
-    try:
-        futures = {pool.submit(_execute, run, places.get(run.place), settings): run
-                   for run in runs}
-        for number, future in enumerate(as_completed(futures), 1):
-            tally = _report(number, futures[future], future.result(), settings)
+    with ExitStack() as stack:
+        futures = _start(stack, [run for run in runs if not plan.lacks(run.test)], settings)
+        for future in as_completed(futures):
+            try:
+                outcome = future.result()
+            except Unavailable as error:
+                not_run.append((futures[future], str(error)))
+                continue
+            tally = _report(next(numbers), futures[future], outcome, settings)
             total.add(tally)
             if tally.failed:
                 failures.append(futures[future])
-    finally:
-        guest.cancelled.set()
-        pool.shutdown(cancel_futures=True)
-    for number, (name, reason) in enumerate(not_run.items(), len(runs) + 1):
-        print(f"ok {number} {name} # SKIP not run: {reason}")
+    for run, reason in not_run:
+        print(f"ok {next(numbers)} {run.place}: {run.test.name} # SKIP not run: {reason}")
         total.skipped += 1
     for run in failures:
         print(f"# failed: {run.place}: {run.test.name}")
     print(total)
-    return bool(runs) and not total.failed
+    return len(not_run) < len(runs) and not total.failed

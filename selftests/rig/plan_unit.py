@@ -4,20 +4,28 @@
 import subprocess
 from pathlib import Path
 
-from harness import plan
+from harness import catalog, plan
 from harness.catalog import Test
 from vm import kernel
 
 
-def places(kernels, main_only=(), **options):
+def places(kernels, main_only=(), every=True, **options):
     test = Test(Path("a_test.sh"), "test", {}, **options)
-    return [run.place for run in plan.make([test], kernels, set(main_only))]
+    return [run.place for run in plan.make([test], kernels, set(main_only), every)]
 
 
 def absent_kernel_is_not_run():
     done = subprocess.run(["selftests/run", "-k", "9.99", "rig/verdict_unit.py", "rig/clock_test.sh"],
                           capture_output=True, text=True)
-    return done.returncode == 0 and "9.99 # SKIP not run" in done.stdout
+    return done.returncode == 0 and "9.99: rig/clock_test.sh # SKIP not run" in done.stdout
+
+
+def thorough_files_are_left_out():
+    def found(name, thorough):
+        return {test.name for test in catalog.find([name], ("test",), thorough)}
+
+    left_out = found("", True) - found("", False)
+    return left_out and all(found(name, False) == {name} for name in left_out)
 
 
 default = kernel.DEFAULT
@@ -33,7 +41,9 @@ cases = {
     "once is on the default kernel": places(["9.1", default], once=True) == [default],
     "or on the one asked for": places(["9.1"], once=True) == ["9.1"],
     "another user space is tried on the first kernel":
-        places(["9.1", "9.0"], userspace=("own", "conda")) == ["9.1", "9.1+conda", "9.0"],
+        places(["9.1", "9.0"], userspace=("own", "conda")) == ["9.1", "9.0", "9.1+conda"],
+    "but only in a thorough run": places(["9.1"], every=False, userspace=("own", "conda")) == ["9.1"],
+    "a thorough file runs only on request, or by name": thorough_files_are_left_out(),
     "a series that the archive lacks is reported, and fails nothing": absent_kernel_is_not_run(),
 }
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Only a boot that QEMU's int3 fault has ended is tried again, and only once."""
+"""Only a boot that KVM or QEMU's int3 fault has ended is tried again, and only once."""
 
 import tempfile
 from pathlib import Path
@@ -23,15 +23,21 @@ CASES = [
 ]
 
 
-def run(boots):
-    kernel = SimpleNamespace(name="9.0", release="9.0", modules="/", debug=False)
+def run(boots, has_kvm=False):
+    kernel = SimpleNamespace(name="9.0", release="9.0", modules="/", headers="/", debug=False,
+                             arch=SimpleNamespace(has_kvm=has_kvm))
     with (tempfile.TemporaryDirectory() as out, patch("vm.initramfs.build", return_value=b""),
           patch("vm.qemu.command_line",
                 side_effect=[["env", "-C", out, "sh", "-c", boot] for boot in boots]) as qemu):
         outcome = guest.run(kernel, Job("true"), Path(out))
-    return qemu.call_count, outcome.status == 0 and not outcome.fault
+    asked_for_kvm = [call.args[1].kvm for call in qemu.call_args_list]
+    return asked_for_kvm if has_kvm else len(asked_for_kvm), outcome.status == 0 and not outcome.fault
 
 
-print(f"KTAP version 1\n1..{len(CASES)}")
-for number, (name, boots, *expected) in enumerate(CASES, 1):
-    print(f"{'ok' if run(boots) == tuple(expected) else 'not ok'} {number} {name}")
+cases = {name: run(boots) == tuple(expected) for name, boots, *expected in CASES}
+cases["KVM that cannot run a guest"] = run(["false", WORKS], True) == ([True, False], True)
+cases["a crash in the job, under KVM"] = run([f"{BOOTS}; {OTHER}", WORKS], True) == ([True], False)
+
+print(f"KTAP version 1\n1..{len(cases)}")
+for number, (name, passed) in enumerate(cases.items(), 1):
+    print(f"{'ok' if passed else 'not ok'} {number} {name}")
