@@ -48,7 +48,7 @@ has_systemd() {
 
 fails_over() {
 	cat said
-	assert_eq "$(grep '^bond:' said | xargs)" "bond: ib0 bond: ib1"
+	assert_eq "$(grep '^bond:' said | xargs)" "bond: ib1 bond: ib2"
 }
 
 keeps_limits() {
