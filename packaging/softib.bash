@@ -32,7 +32,7 @@ _softib_ports() {
 _softib_options() {
 	case $1 in
 	up) echo --hcas --attach --ulp --strict-dma --netns --hosts --pci --no-sm --guid-base \
-		--pace --strict --seed --like --sm-config --partitions --routing-engine ;;
+		--pace --strict --seed --like --sm --sm-config --partitions --routing-engine ;;
 	show) echo --json --dot ;;
 	check) echo --json --hcas --attach ;;
 	fault) echo --drop --corrupt --duplicate --reorder --delay --ber --seed --clear ;;
@@ -40,7 +40,7 @@ _softib_options() {
 		--rate ;;
 	apply) echo --dry-run ;;
 	wait) echo --timeout ;;
-	sm) echo --sm-config --partitions --routing-engine ;;
+	sm) echo --sm --sm-config --partitions --routing-engine ;;
 	link) echo --rate ;;
 	inject) echo --qp --cq --srq --after --errno --clear ;;
 	capture) echo -w ;;
@@ -67,7 +67,7 @@ _softib() {
 	--routing-engine) _softib_offer -W "minhop updn dnup ftree lash dor dfsssp sssp nue \
 		torus-2QoS" ;;
 	--sm-config | --partitions | --like | -w) _softib_files ;;
-	--pace | --qp | --cq | --srq | --after | --errno) ;;
+	--sm | --pace | --qp | --cq | --srq | --after | --errno) ;;
 	--hcas | --attach | --guid-base | --drop | --corrupt | --duplicate | --reorder | --delay | \
 		--seed | --local | --remote | --pci | --ber | --rate | --timeout | --radix | --levels | \
 		--oversubscribe | --rails | --groups | --switches | --size) ;;

@@ -56,8 +56,11 @@ report_names_the_faults() {
 
 # prints PATTERN COMMAND...
 prints() {
+	local output
+
 	echo "$2" >>"$TMPDIR/tried"
-	assert_match "$("${@:2}" 2>&1)" "$1"
+	output=$("${@:2}" 2>&1) || fail "$2 failed: $output"
+	assert_match "$output" "$1"
 }
 
 # serves COMMAND PATTERN ARGUMENT...: its server runs on softib1.
@@ -66,6 +69,21 @@ serves() {
 	wait_for 30 "$1" -t 200 "${@:3}" "$(port_lid softib1)"
 	prints "$2" "$1" "${@:3}" "$(port_lid softib1)"
 	kill $!
+}
+
+finds_a_router_and_a_double_lid() {
+	local router=/sys/kernel/config/softib/up0/gateway
+
+	mkdir $router
+	echo router >$router/type
+	echo 1 >$router/live
+	echo 1 spine01:4 >$router/connect
+	softib wait
+	prints '^Rt.*"gateway"' ibrouters
+	prints '^$' ibidsverify -R
+	softib sm stop
+	ibportstate -C softib1 -D 0 1 lid "$(port_lid softib0)"
+	assert_match "$(ibidsverify -R)" "LID $(port_lid softib0) already defined"
 }
 
 every_command_works() {
@@ -84,13 +102,11 @@ every_command_works() {
 	prints 'S-0000000000001234' ibnetdiscover --load-cache "$TMPDIR/cache2"
 	prints 'node002' ibfindnodesusing 0x0600020000000100 2
 	prints 'node004 HCA-1' ibhosts
-	prints '^$' ibidsverify
 	prints 'Active/  LinkUp' iblinkinfo
 	prints 'node004.*spine01' ibnodes
 	prints 'LinkWidthActive:\.*4X' ibportstate "$leaf" 1 query
 	prints '0 bad nodes' ibqueryerrors -s LinkDownedCounter,SymbolErrorCounter,PortXmitDiscards
 	prints '8 valid lids' ibroute "$leaf"
-	prints '^$' ibrouters
 	prints 'Rate: 100' ibstat
 	prints '4X EDR' ibstatus
 	prints 'spine02' ibswitches
@@ -104,6 +120,7 @@ every_command_works() {
 	prints 'CC_KeyLeasePeriod:\.*5' ibccquery CK "$leaf"
 	serves ibping '1 received' -c 1
 	serves ibsysstat 'ping succeeded'
+	finds_a_router_and_a_double_lid
 	for command in $(dpkg -L infiniband-diags | sed -n 's|.*bin/||p'); do
 		grep -qx "$command" "$TMPDIR/tried" ||
 			grep "^| .*\`$command\`" "$SOFTIB_TOP/Documentation/incidents.md"
@@ -112,8 +129,10 @@ every_command_works() {
 
 require "up" comes_up
 check "OpenSM's performance manager collects from every port" performance_manager_collects
-check "ibdiagnet finds nothing wrong with a healthy fabric" healthy_report
-check "ibdiagnet names a degraded link and a bad counter" report_names_the_faults
+if thorough; then
+	check "ibdiagnet finds nothing wrong with a healthy fabric" healthy_report
+	check "ibdiagnet names a degraded link and a bad counter" report_names_the_faults
+fi
 check "each command of infiniband-diags works, or the manual says why not" every_command_works
 check "down" softib down
 finish

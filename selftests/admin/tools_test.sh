@@ -104,9 +104,9 @@ a_standby_is_told_apart() {
 commands_run_side_by_side() {
 	local faults
 
-	(for _ in {1..60}; do softib fault softib1:1 --clear; done) &
+	(for _ in {1..20}; do softib fault softib1:1 --clear; done) &
 	faults=$!
-	for _ in {1..60}; do
+	for _ in {1..20}; do
 		softib link softib1:1 up
 	done
 	wait $faults

@@ -41,6 +41,13 @@ descriptions_stay_text() {
 	softib show --dot | grep -F 'a&amp;lt;?[2J??2J'
 }
 
+a_saved_description_applies() {
+	echo 'with a newline' >/sys/class/infiniband/softib1/node_desc
+	softib save >"$TMPDIR/saved"
+	assert_match "$(softib apply "$TMPDIR/saved" 2>&1)" '^softib: the fabric is already as'
+	assert_match "$(sed 's/a newline/another/' "$TMPDIR/saved" | softib apply -)" another
+}
+
 completes_ports() {
 	COMP_LINE='softib link sw0:' COMP_POINT=16
 	# shellcheck source=/dev/null
@@ -158,6 +165,7 @@ check "getting started, as printed" getting_started
 require "up" comes_up
 check "show" shows
 check "a description stays text on a terminal and in a graph" descriptions_stay_text
+check "save and apply agree on what no file can hold" a_saved_description_applies
 check "completion of ports" completes_ports
 check "link" takes_links_down
 check "capture" captures

@@ -38,9 +38,12 @@ not_built() {
 }
 
 opensm_exits() {
-	printf '#!/bin/sh\necho no port today\n' >"$TMPDIR/bin/opensm"
+	printf '#!/bin/sh\necho no port today | tee opensm.log\n' >"$TMPDIR/bin/opensm"
 	chmod +x "$TMPDIR/bin/opensm"
-	PATH=$TMPDIR/bin:$PATH fails_cleanly 'OpenSM has exited.*no port today' softib up --netns
+	PATH=$TMPDIR/bin:$PATH fails_with 'OpenSM has exited.*no port today.*log stays' softib up --netns
+	assert_eq "$(cd /run/softib && grep -r .)" 'opensm.log:no port today'
+	rm -r /run/softib
+	assert_state_unchanged
 }
 
 namespace_exists() {
@@ -85,12 +88,17 @@ idle_stock_module_is_put_back() {
 
 # Soft-RoCE stands for real hardware.
 other_adapter_is_left_alone() {
+	local guid
+
 	modprobe -a ib_umad rdma_rxe
 	rdma link add other type rxe netdev lo
 	assert_match "$(softib up 2>&1)" 'ib_umad already serves other'
 	all_ports_active
 	softib down
 	assert_eq "$(</sys/class/infiniband_mad/umad0/ibdev)" other
+	guid=$(tr -d : </sys/class/infiniband/other/node_guid)
+	fails_with 'has the GUID of an adapter of this machine' \
+		softib up --hcas 1 --guid-base "$(printf %x $((0x$guid - 1)))"
 
 	exec 3</dev/infiniband/umad0
 	rdma link delete other
@@ -98,6 +106,40 @@ other_adapter_is_left_alone() {
 	exec 3<&-
 	rmmod ib_umad rdma_rxe
 	remember_state
+}
+
+# A folder stands for the PCI bus, with a ConnectX whose driver has not probed yet.
+real_adapter_gets_stock_modules() {
+	local card=/sys/bus/pci/devices/0000:3b:00.0
+
+	mount -t tmpfs tmpfs ${card%/*}
+	trap 'umount /sys/bus/pci/devices' EXIT
+	mkdir $card
+	echo 0x020700 >$card/class
+	assert_match "$(softib up --no-sm 2>&1)" '0000:3b:00.0 is a real InfiniBand adapter.*stock ib_ipoib'
+	assert_eq "$(cd /sys/module && echo *_umad *_ipoib)" "ib_umad ib_ipoib"
+	mkdir $card/infiniband
+	assert_match "$(softib down 2>&1)" 'ib_ipoib stays loaded, since it serves a real adapter'
+	rmmod ib_ipoib ib_umad
+	rmdir $card/infiniband
+	softib up --no-sm --ulp softib
+	module_loaded softib_ipoib
+	softib down
+	assert_state_unchanged
+}
+
+# A send that is never acknowledged keeps ib_ipoib's worker busy. A leak makes the kernel warn.
+stock_ipoib_leaks_nothing() {
+	softib up --ulp stock --netns
+	ip -n softib0 link set ib0 type ipoib mode connected
+	ip -n softib1 link set ib1 type ipoib mode connected
+	ip netns exec softib0 ping -q -c 3 -i 0.2 -w 30 10.0.0.2
+	rdma resource show qp type RC | grep -F '[ib_ipoib]'
+	softib link softib1:1 down
+	ip netns exec softib0 bash -c 'echo >/dev/udp/10.0.0.2/9'
+	softib down
+	assert_fails grep 'Destroy of kernel' <(dmesg)
+	assert_state_unchanged
 }
 
 # interrupted SIGNAL JOURNAL-ENTRY
@@ -113,6 +155,9 @@ interrupted() {
 	if [ "$1" = KILL ]; then
 		fails_with 'interrupted.*softib down' softib up
 		softib down
+	else
+		rm -f /run/softib/opensm.log
+		[ ! -e /run/softib ] || rmdir /run/softib
 	fi
 	assert_state_unchanged
 }
@@ -122,7 +167,9 @@ unsigned_modules() {
 	[ "$SOFTIB_KERNEL" != installed ] || skip "no later test could load a module"
 	[ -e /sys/module/module/parameters/sig_enforce ] || skip "this kernel checks no signatures"
 	echo 1 >/sys/module/module/parameters/sig_enforce
-	fails_cleanly 'Secure Boot.*mokutil' softib up
+	fails_cleanly 'Secure Boot.*mokutil.*dkms/mok.pub' softib up
+	install -D /dev/null /var/lib/shim-signed/mok/MOK.der
+	fails_cleanly 'mokutil.*shim-signed/mok/MOK.der' softib up
 }
 
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel
@@ -136,9 +183,11 @@ check "a namespace is in the way" namespace_exists
 check "a fabric that was made by hand" fabric_made_by_hand
 check "a file still open at down" file_still_open
 check "an idle stock module makes way, and comes back" idle_stock_module_is_put_back
+check "beside a real adapter, the default is the stock modules" real_adapter_gets_stock_modules
+check "down with the stock IPoIB in connected mode" stock_ipoib_leaks_nothing
 check "up undoes its work when it is interrupted" interrupted INT opensm
-for step in module group opensm; do
-	check "down cleans up after an up that was killed at its first $step" interrupted KILL $step
+for step in opensm $(thorough && echo module group); do
+	check "down cleans up after an up that was killed at its first $step" interrupted KILL "$step"
 done
 check "a stock module that serves another adapter, or is in use" other_adapter_is_left_alone
 check "a module refused for its signature" unsigned_modules

@@ -48,6 +48,7 @@ wrong_up() {
 	wrong 'two hexadecimal ids' up --pci 15b3
 	wrong 'two hexadecimal ids' up --pci ffff:0001
 	wrong 'no OpenSM' up --no-sm --routing-engine ftree
+	wrong 'no OpenSM' up --no-sm --sm softib1
 	wrong 'unexpected argument' up one two
 	wrong 'from 1 to 1000000' up --pace 0
 	wrong 'goes with --strict' up --seed 1
@@ -162,7 +163,7 @@ completes() {
 }
 
 versions_agree() {
-	assert_eq "$(softib --version)" "$(sed -n '1s/ (\(.*\)).*/ \1/p' debian/changelog)"
+	assert_eq "$(softib --version)" "softib $(sed -n 's/^## //p' CHANGELOG.md | head -n 1)"
 }
 
 lost_output_is_a_failure() {
@@ -179,6 +180,6 @@ check "wrong faults" wrong_faults
 check "wrong cables" wrong_cables
 check "help, man page, manual and completion have every option" every_option_is_described
 check "completion" completes
-check "the command and the packages have one version" versions_agree
+check "the changelog begins with this version" versions_agree
 check "output that cannot be written is a failure" lost_output_is_a_failure
 finish

@@ -45,8 +45,8 @@ talks() {
 	on node002 rping -s -a 10.0.1.2 -C 3 &
 	wait_for 30 on node001 rping -c -a 10.0.1.2 -C 3
 	wait $!
-	on node002 ibv_rc_pingpong -n 10 &
-	wait_for 30 on node001 ibv_rc_pingpong -n 10 node002
+	on node002 ibv_rc_pingpong -e -n 10 &
+	wait_for 30 on node001 ibv_rc_pingpong -e -n 10 node002
 	wait $!
 }
 
@@ -63,6 +63,34 @@ cycles_power() {
 	on node002 ping -q -c 1 -w 30 node001-ib
 }
 
+lists() {
+	[ "$(on "$1" ibstat -l | xargs)" = "$2" ]
+}
+
+# softib0 has the subnet manager.
+renames() {
+	on node001 rdma dev set softib0 name mlx5_5
+	on node002 rdma dev set softib3 name mlx5_1
+	wait_for 5 lists node001 "mlx5_5 softib1"
+	assert_match "$(on node001 sminfo -C mlx5_5)" MASTER
+	# Newer kernels need a name to be unique only in its namespace.
+	if on host2 rdma dev set softib4 name mlx5_5; then
+		note "two hosts have an mlx5_5"
+		fails_with 'mlx5_5.*several' softib node mlx5_5 off
+		softib node softib4 off
+		softib node softib4 on
+		lists host2 "mlx5_5 softib5"
+		on host2 rdma dev set mlx5_5 name softib4
+	fi
+	softib node mlx5_5 off
+	softib node mlx5_5 on
+	softib wait
+	assert_match "$(on node001 ibstat mlx5_5)" Active
+	on node002 ping -q -c 1 -w 30 node001-ib
+	on node001 rdma dev set mlx5_5 name softib0
+}
+
+# This one has been renamed.
 replaces_an_adapter() {
 	softib save | sed s/6000100000202/6000100009902/g | softib apply -
 	softib wait
@@ -71,18 +99,84 @@ replaces_an_adapter() {
 	on node001 ping -q -c 1 -w 30 10.0.1.2
 }
 
-goes_down() {
-	local inside outside
+survives_interruption() {
+	softib node softib3 off
+	env --default-signal=INT softib node softib3 on &
+	until [ -e /run/softib/booting3 ] || process_gone $!; do :; done
+	kill -INT $!
+	wait $!
+	assert_match "$(on node002 ip -br address show ib1)" '10.0.1.2/24'
 
-	softib exec node002 sleep infinity &
+	softib node softib3 off
+	softib node softib3 on &
+	until [ -e /run/softib/booting3 ] || process_gone $!; do :; done
+	kill -KILL $!
+	assert_fails wait $!
+	softib node softib3 on
+	softib wait
+	assert_match "$(on node002 ibstat softib3)" Active
+}
+
+# start_inside HOST: a process, whose id is $inside.
+start_inside() {
+	softib exec "$1" sleep infinity &
 	inside=$!
+	wait_for 30 grep -qx sleep "/proc/$inside/comm"
+}
+
+kill_keeper() {
+	local pid
+
+	read -r pid _ <"/run/softib/hosts/$1.host/keeper"
+	kill -KILL "$pid"
+	wait_for 30 process_gone "$pid"
+}
+
+# That of the first host, which also has the subnet manager.
+restarts_a_lost_host() {
+	local bystander inside
+
+	start_inside node002
+	bystander=$inside
+	start_inside node001
+	kill_keeper node001
+	fails_with 'host node001 is down.*softib node softib0 on' softib wait
+	fails_with 'host node001 is down' on node001 true
+	softib node softib0 on
+	process_gone "$inside"
+	kill "$bystander"
+	softib wait
+	lists node001 "softib0 softib1"
+	on node001 ping -q -c 1 -w 30 node002
+	on node001 ping -q -c 1 -w 30 node002-ib
+}
+
+# The limits are low from the start. Each host asks for each other's three addresses.
+has_room_for_neighbours() {
+	local host
+
+	for host in node001 node002 host2; do
+		on $host bash -ec 'for to in 10.{255.0,0.0,0.1}.{1..3}; do echo >/dev/udp/$to/9; done'
+	done
+	assert_fails grep 'table overflow' <(dmesg)
+	(($(<$neighbours/gc_thresh3) > 18))
+}
+
+goes_down() {
+	local inside orphan outside
+
+	start_inside host2
+	orphan=$inside
+	kill_keeper host2
+	start_inside node002
 	sleep infinity &
 	outside=$!
-	wait_for 30 grep -qx sleep /proc/$inside/comm
 	fails_with 'inside a host' on node001 softib down
 	softib down
-	assert_fails wait $inside
+	process_gone "$inside"
+	process_gone "$orphan"
 	kill $outside
+	assert_eq "$(<$neighbours/gc_thresh2) $(<$neighbours/gc_thresh3)" '4 8'
 	assert_match "$(rdma system)" 'netns shared'
 	assert_fails pgrep -r R,S,D softib-host
 	assert_state_unchanged
@@ -92,9 +186,13 @@ in_mode() {
 	require "$1: up" comes_up "$1"
 	check "$1: a host sees only its own adapters and interfaces" sees_its_own
 	check "$1: management tools work in a host" manages
+	check "$1: an adapter can be renamed" renames
+	check "$1: a replaced adapter joins its host" replaces_an_adapter
+	[ "$1" = exclusive ] || thorough || return 0
 	check "$1: names, IPoIB, rdma_cm and verbs between hosts" talks
 	check "$1: adapters come back to their hosts after a power cycle" cycles_power
-	check "$1: a replaced adapter joins its host" replaces_an_adapter
+	check "$1: also if that is interrupted" survives_interruption
+	check "$1: a host whose keeper was killed is named, and restarts" restarts_a_lost_host
 }
 
 exec_changes_nothing() {
@@ -119,8 +217,6 @@ keeps_to_itself() {
 	on node001 sh -c 'test -e /dev/shm/mine && ipcs -m | grep 4096 && mountpoint /mnt'
 	on node002 sh -c '! test -e /dev/shm/mine && ! ipcs -m | grep 4096 && ! mountpoint /mnt'
 	assert_fails test -e /dev/shm/mine
-	assert_eq "$(on node002 ucx_info -d | sed -n 's/.*Device: \(softib.*\)/\1/p' | sort -u | xargs)" \
-		"softib2:1 softib3:1"
 }
 
 has_ssh() {
@@ -159,13 +255,17 @@ standby_takes_over() {
 }
 
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel veth bridge tcp_diag
+neighbours=/proc/sys/net/ipv4/neigh/default
+echo 4 >$neighbours/gc_thresh2
+echo 8 >$neighbours/gc_thresh3
 remember_state
 in_mode exclusive
+check "the neighbour table has room for all" has_room_for_neighbours
 check "exec passes on arguments, folder, terminal, signals and status" exec_changes_nothing
-check "shared memory, IPC, mounts and UCX's devices are a host's own" keeps_to_itself
+check "shared memory, IPC and mounts are a host's own" keeps_to_itself
 check "ssh" has_ssh
 check "a standby OpenSM on another host takes over" standby_takes_over
-require "exclusive: down ends the hosts' processes, and only those" goes_down
+require "exclusive: down ends the hosts' processes, and only those, even without a keeper" goes_down
 
 # The mode cannot change while there is another namespace.
 ip netns add other

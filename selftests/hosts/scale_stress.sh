@@ -25,6 +25,21 @@ hosts_talk() {
 	on host0 ping -q -c 1 -w 30 "host$1-ib"
 }
 
+# 36 hosts need more neighbours than the kernel's table holds by default.
+all_talk() {
+	local host
+
+	softib up --hosts --hcas 36 >/dev/null
+	for host in host{0..35}; do
+		# shellcheck disable=SC2016
+		on "$host" bash -ec 'for to in 10.{255,0}.0.{1..36}; do echo >/dev/udp/$to/9; done'
+	done
+	assert_fails grep 'table overflow' <(dmesg)
+	(($(awk 'NR == 2 { print "0x" $1 }' /proc/net/stat/arp_cache) > 1024))
+	softib down
+	assert_eq "$(</proc/sys/net/ipv4/neigh/default/gc_thresh3)" 1024
+}
+
 hosts_are_linear() {
 	local hcas cost=()
 
@@ -56,6 +71,7 @@ exclusive_mode_is_linear() {
 }
 
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel veth bridge
+check "36 hosts all talk" all_talk
 check "memory grows linearly with the number of hosts" hosts_are_linear
 check "in shared mode, the core copies each HCA into each namespace" shared_mode_copies_devices
 check "in exclusive mode, --netns is linear too" exclusive_mode_is_linear

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@
 #include "os/report.h"
 #include "os/wait.h"
 #include "topology/attach.h"
+#include "topology/text.h"
+#include "view/quote.h"
 #include "view/view.h"
 
 /*
@@ -92,6 +95,43 @@ static int check_step(enum step step, struct port *port, void *context)
 	return 0;
 }
 
+/* Whether "save" would write the description @live so that it reads back as @wanted. */
+static bool is_saved_as(const char *live, const char *wanted)
+{
+	char saved[NODE_DESCRIPTION_MAX + 1], *end = saved, *decoded;
+	struct file_diag quiet = quiet_diag();
+	bool same;
+
+	for (; *live; live++) {
+		bool c1 = is_c1_control(live);
+
+		*end++ = c1 || (iscntrl((unsigned char)*live) && *live != '\t') ? ' ' : *live;
+		live += c1;
+	}
+	decoded = text_decode((uint8_t *)saved, end - saved, &quiet.diag);
+	same = decoded && !strcmp(decoded, wanted);
+	free(decoded);
+	return same;
+}
+
+/* A file cannot hold every description, such as one that ends in the newline of echo(1). */
+static int keep_descriptions(const struct topology *wanted)
+{
+	for_each_node(node, wanted) {
+		if (node->twin && is_saved_as(node->twin->description, node->description))
+			strcpy(node->description, node->twin->description);
+	}
+	return 0;
+}
+
+/* The replacement of an HCA that was renamed comes as softibN, and takes its place. */
+static int forget_renames(const struct topology *live)
+{
+	for_each_node(node, live)
+		strcpy(node->device, first_name(node).text);
+	return 0;
+}
+
 /* All that can refuse, before anything is changed. */
 static int plan(struct request *request)
 {
@@ -102,8 +142,8 @@ static int plan(struct request *request)
 
 	err = source_parse(request->path, wanted, &report.diag) ?:
 	      (request->dry_run ? 0 : require_root() ?: journal_reopen()) ?:
-	      configfs_snapshot(live) ?: random_guid_base(&base) ?:
-	      diff_match(live, wanted, base, &report.diag) ?:
+	      configfs_snapshot(live) ?: forget_renames(live) ?: random_guid_base(&base) ?:
+	      diff_match(live, wanted, base, &report.diag) ?: keep_descriptions(wanted) ?:
 	      visit_pending(wanted, resume_device) ?:
 	      topology_place_managers(wanted, &report.diag) ?:
 	      diff_walk(live, wanted, check_step, NULL);
@@ -128,7 +168,7 @@ static int note_pending(enum step step, struct port *port, void *context)
 	return err;
 }
 
-static int carry_out(enum step step, struct port *port)
+static int carry_out(const struct topology *live, enum step step, struct port *port)
 {
 	struct node *node = port->node;
 
@@ -138,6 +178,7 @@ static int carry_out(enum step step, struct port *port)
 	case STEP_REMOVE:
 		if (!node->device[0])
 			return fabric_remove_node(node);
+		network_drain(live, node);
 		return daemon_stop_on(node) ?: fabric_remove_node(node) ?: host_show_devices(node);
 	case STEP_ADD:
 		return fabric_add_node(node);
@@ -159,7 +200,7 @@ static int take_step(enum step step, struct port *port, void *context)
 	if (request->dry_run)
 		return 0;
 	fflush(stdout);
-	return check_interrupt() ?: carry_out(step, port);
+	return check_interrupt() ?: carry_out(&request->live, step, port);
 }
 
 static int run_request(struct request *request)
@@ -169,8 +210,7 @@ static int run_request(struct request *request)
 
 	catch_interrupts();
 	if (diff_walk(live, wanted, note_pending, NULL) ||
-	    diff_walk(live, wanted, take_step,
-		      request) || visit_pending(wanted, finish_device) ||
+	    diff_walk(live, wanted, take_step, request) || visit_pending(wanted, finish_device) ||
 	    ((request->steps || resumed) && opensm_start_missing(NULL)))
 		return fail("the change is incomplete; run \"softib apply\" again to finish it");
 	unlink(PENDING);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fabric/build.h"
 #include "fabric/configfs.h"
 #include "target.h"
 #include "topology/scan.h"
@@ -45,10 +46,13 @@ static int change_cable(struct port *port, const void *context)
 {
 	const struct ends *ends = context;
 
-	if (!ends->local)
-		return configfs_set_node(port->node, "disconnect", "%u", port->number);
-	return configfs_set_node(port->node, "connect", "%u udp %s %s", port->number, ends->local,
-				 ends->remote);
+	if (ends->local)
+		return configfs_set_node(port->node, "connect", "%u udp %s %s", port->number,
+					 ends->local, ends->remote);
+	if (configfs_set_node(port->node, "disconnect", "%u", port->number))
+		return -1;
+	fabric_warn_if_cut_off(NULL);
+	return 0;
 }
 
 static enum status run(int argc, char **argv)

@@ -47,6 +47,6 @@ static inline enum status status_of(int err)
 }
 
 /* undo.c: undoes what the journal records. */
-int undo_all(void);
+int undo_all(const char *kept);
 
 #endif

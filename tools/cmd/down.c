@@ -14,7 +14,7 @@ static enum status run(int argc, char **argv)
 		return STATUS_FAILED;
 	if (journal_is_empty() && module_is_loaded("softib"))
 		note("\"softib up\" did not load softib.ko, so it stays; rmmod removes it");
-	return status_of(undo_all());
+	return status_of(undo_all(NULL));
 }
 
 const struct command command_down = {

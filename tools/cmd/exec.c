@@ -33,6 +33,8 @@ static int enter_named(const char *name)
 		return fail("there are no hosts; start them with \"softib up --hosts\"");
 	if (!member)
 		return fail("no host is named %s; \"softib show\" lists them", name);
+	if (host_check(member))
+		return -1;
 	folder = getcwd(NULL, 0);
 	if (host_enter(member, HOST_NAMESPACES))
 		err = fail_errno("cannot enter host %s", member->host);

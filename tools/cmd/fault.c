@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fabric/configfs.h"
+#include "os/report.h"
 #include "target.h"
 #include "view/quote.h"
 
@@ -67,6 +68,17 @@ static uint64_t option_ber(void)
 	return ratio * BER_CERTAIN + 0.5;
 }
 
+static void warn_if_manager_is_cut_off(const struct port *port, const struct change *change)
+{
+	const uint64_t all = PERCENT_MAX * PPM_PER_PERCENT;
+
+	if (port->peer && port->peer->is_sm)
+		port = port->peer;
+	if (port->is_sm &&
+	    (change->values[FAULT_DROP] == all || change->values[FAULT_CORRUPT] == all))
+		note("warning: this cuts off the subnet manager on %s", port->node->device);
+}
+
 static int apply(struct port *port, const void *context)
 {
 	const struct change *change = context;
@@ -87,6 +99,8 @@ static int apply(struct port *port, const void *context)
 		err = configfs_set_port(port, "ber", "%" PRIu64, change->ber);
 	if (!err && change->clear && port->peer && port->peer->ber)
 		err = configfs_set_port(port->peer, "ber", "0");
+	if (!err)
+		warn_if_manager_is_cut_off(port, change);
 	return err;
 }
 

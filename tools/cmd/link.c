@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "fabric/build.h"
 #include "fabric/configfs.h"
 #include "target.h"
 
@@ -21,7 +22,11 @@ static int change_link(struct port *port, const void *context)
 	if (change->rate.speed &&
 	    configfs_set_port(port, "rate", "%s", rate_name(change->rate).text))
 		return -1;
-	return change->state ? configfs_set_port(port, "link", "%s", change->state) : 0;
+	if (change->state && configfs_set_port(port, "link", "%s", change->state))
+		return -1;
+	if (change->state && !strcmp(change->state, "down"))
+		fabric_warn_if_cut_off(NULL);
+	return 0;
 }
 
 static enum status run(int argc, char **argv)

@@ -1,30 +1,98 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
+#include "fabric/build.h"
 #include "fabric/configfs.h"
 #include "fabric/host.h"
 #include "fabric/network.h"
 #include "opensm/opensm.h"
+#include "os/file.h"
 #include "os/journal.h"
 #include "os/report.h"
+#include "os/wait.h"
+#include "topology/attach.h"
 #include "topology/name.h"
 
-/* What "up" set up on an attached HCA goes with its power, and comes back as at a boot. */
-static int set_power(struct node *node, enum power power)
-{
-	bool cycles = node->device[0] && (power == POWER_OFF) != (node->power == POWER_OFF) &&
-		      journal_exists();
+/* Exists until softibN is back in its place, so that a second "on" can finish a killed one. */
+#define BOOTING	RUN_DIR "/booting%d"
 
-	if (cycles && (journal_reopen() || (power == POWER_OFF && daemon_stop_on(node))))
+static int write_power(const struct node *node, enum power power)
+{
+	return configfs_set_node(node, "power", "%s", power_name(power));
+}
+
+/* What "up" set up on an attached HCA goes with its power. */
+static int shut_down(const struct topology *live, const struct node *node)
+{
+	network_drain(live, node);
+	return daemon_stop_on(node) ?: write_power(node, POWER_OFF) ?: host_show_devices(node);
+}
+
+static int boot(struct node *node, enum power power)
+{
+	char booting[PATH_MAX];
+
+	snprintf(booting, sizeof(booting), BOOTING, node->attached);
+	if (write_text(booting, 0644, ""))
+		return fail_errno("cannot write %s", booting);
+	if (write_power(node, power) || network_place(node) || network_start(node) ||
+	    opensm_resume(node))
 		return -1;
-	if (configfs_set_node(node, "power", "%s", power_name(power)))
+	unlink(booting);
+	return 0;
+}
+
+/* Whether @node has power once the host of @asked has restarted. */
+static bool restarts_with(const struct node *node, const struct node *asked)
+{
+	return host_of(node) && host_of(node)->host_number == host_of(asked)->host_number &&
+	       (node == asked || node->power != POWER_OFF);
+}
+
+static int restart_host(const struct topology *live, const struct node *asked, enum power power)
+{
+	int err = 0;
+
+	for_each_attached(node, live) {
+		if (restarts_with(node, asked))
+			err = err ?: shut_down(live, node);
+	}
+	err = err ?: host_restart(host_of(asked));
+	for_each_attached(node, live) {
+		if (restarts_with(node, asked))
+			err = err ?: boot(node, node == asked ? power : POWER_ON);
+	}
+	return err;
+}
+
+static int set_power(const struct topology *live, struct node *node, enum power power)
+{
+	bool is_down = node->power == POWER_OFF || path_exists(BOOTING, node->attached);
+	bool has_lost_host = host_of(node) && !host_runs(host_of(node));
+
+	if (!node->device[0] || !journal_exists() ||
+	    (power != POWER_OFF && !is_down && !has_lost_host))
+		return write_power(node, power);
+	if (journal_reopen())
 		return -1;
-	if (!cycles)
-		return 0;
+	/* Stopping halfway would leave the HCA outside its host. */
+	ignore_interrupts();
 	if (power == POWER_OFF)
-		return host_show_devices(node);
-	return network_place(node) ?: network_start(node) ?: opensm_start_missing(node);
+		return shut_down(live, node);
+	return has_lost_host ? restart_host(live, node, power) : boot(node, power);
+}
+
+static bool runs_a_manager(struct node *node)
+{
+	for_each_port(port, node) {
+		if (port->is_sm)
+			return true;
+	}
+	return false;
 }
 
 static enum status run(int argc, char **argv)
@@ -44,7 +112,10 @@ static enum status run(int argc, char **argv)
 	if (require_root() || configfs_snapshot(&live))
 		return STATUS_FAILED;
 	node = topology_lookup(&live, argv[optind], &report.diag);
-	err = node ? set_power(node, power) : -1;
+	err = node ? set_power(&live, node, power) : -1;
+	progress_end();
+	if (!err && power != POWER_ON)
+		fabric_warn_if_cut_off(runs_a_manager(node) ? node : NULL);
 	topology_free(&live);
 	return status_of(err);
 }
@@ -57,7 +128,7 @@ const struct command command_node = {
 		"        HCA reports a fatal error and vanishes\n"
 		"  hang  its links stay up and data flows, but its management agents are silent\n"
 		"  on    ends either, or an injected device_fatal. An attached HCA returns with\n"
-		"        its name and interfaces\n"
+		"        its name and interfaces. If its host is down, the host restarts\n"
 		"\n"
 		"Example:\n"
 		"  softib node spine01 off && softib wait\n",

@@ -4,10 +4,10 @@
 #include "command.h"
 #include "opensm/opensm.h"
 #include "os/journal.h"
-#include "os/process.h"
 #include "os/report.h"
 
 static const struct option options[] = {
+	{ "sm", required_argument, NULL, SM_OPTION_NODE },
 	{ "sm-config", required_argument, NULL, SM_OPTION_CONFIG },
 	{ "partitions", required_argument, NULL, SM_OPTION_PARTITIONS },
 	{ "routing-engine", required_argument, NULL, SM_OPTION_ENGINE },
@@ -19,17 +19,12 @@ static int stop(void)
 	if (require_root() || journal_reopen())
 		return -1;
 	sm_forget_wanted();
-	return journal_for_each(CHANGE_OPENSM, process_kill);
+	return opensm_stop();
 }
 
 static int restart(struct sm_options *sm)
 {
-	if (sm_options_read(sm) || daemon_find() || stop() || sm_options_keep(sm) ||
-	    opensm_start_missing(NULL))
-		return -1;
-	if (daemon_runs_in(RUN_DIR))
-		return 0;
-	return fail("no attached port has a link to a subnet without a manager");
+	return sm_options_read(sm) ?: require_root() ?: journal_reopen() ?: opensm_restart(sm);
 }
 
 static enum status run(int argc, char **argv)
@@ -53,12 +48,14 @@ static enum status run(int argc, char **argv)
 const struct command command_sm = {
 	.name = "sm",
 	.summary = "restart or stop the OpenSM that \"up\" started",
-	.usage = "softib sm restart [--sm-config FILE] [--partitions FILE]\n"
+	.usage = "softib sm restart [--sm NODE] [--sm-config FILE] [--partitions FILE]\n"
 		 "                         [--routing-engine NAME]\n"
 		 "       softib sm stop",
 	.help = "The fabric and its traffic stay. restart returns after OpenSM's first sweep. An\n"
-		"option that is not given keeps its last value; /dev/null empties a file.\n"
+		"option that is not given keeps its last value; /dev/null empties a file. If\n"
+		"restart fails, OpenSM runs on with the options that it had.\n"
 		"\n"
+		"  --sm NODE              run OpenSM on this attached CA\n"
 		"  --sm-config FILE       options for OpenSM, in the form of opensm.conf\n"
 		"  --partitions FILE      OpenSM's partition file\n"
 		"  --routing-engine NAME  minhop, updn, ftree, dfsssp, ...\n"

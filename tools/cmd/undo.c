@@ -5,7 +5,10 @@
 
 #include "command.h"
 #include "fabric/build.h"
+#include "fabric/configfs.h"
 #include "fabric/host.h"
+#include "fabric/network.h"
+#include "os/file.h"
 #include "os/journal.h"
 #include "os/module.h"
 #include "os/netns.h"
@@ -25,8 +28,13 @@ static enum wait_result probe_unload(void *name)
 
 static int unload(const char *name)
 {
-	enum wait_result result = wait_until(probe_unload, (void *)name, RELEASE_SECONDS);
+	enum wait_result result;
 
+	if (ulp_serves_real_adapter(name)) {
+		note("%s stays loaded, since it serves a real adapter", name);
+		return 0;
+	}
+	result = wait_until(probe_unload, (void *)name, RELEASE_SECONDS);
 	if (result != WAIT_PENDING)
 		return result;
 	fail("%s is still in use", name);
@@ -37,7 +45,7 @@ static int unload(const char *name)
 /* Interfaces leave their multicast groups through the SA, and would wait long for a dead one. */
 static int unload_ipoib(const char *name)
 {
-	if (strstr(name, "_ipoib"))
+	if (strstr(name, "_ipoib") && !ulp_serves_real_adapter(name))
 		module_unload(name);
 	return 0;
 }
@@ -55,25 +63,40 @@ static int unmount_if_idle(const char *path)
 	return 0;
 }
 
-/* After a failure the journal stays, and the next attempt finishes the work. */
-int undo_all(void)
+static void prepare_fabric(void)
+{
+	struct topology live = {};
+
+	if (journal_is_empty() || !path_exists(CONFIGFS_ROOT) || configfs_snapshot(&live))
+		return;
+	fabric_unplug_if_unmanaged(&live);
+	network_drain(&live, NULL);
+	topology_free(&live);
+}
+
+/*
+ * Files that are named @kept stay. After a failure the journal stays too, and the next attempt
+ * finishes the work.
+ */
+int undo_all(const char *kept)
 {
 	int err;
 
-	fabric_unplug_if_unmanaged();
+	prepare_fabric();
 	err = journal_for_each(CHANGE_SETTING, fabric_restore_setting);
 	err |= journal_for_each(CHANGE_MODULE, unload_ipoib);
 	err |= journal_for_each(CHANGE_OPENSM, process_kill);
 	err |= journal_for_each(CHANGE_GROUP, fabric_remove_group);
 	err |= hosts_stop();
+	err |= journal_for_each(CHANGE_SYSCTL, hosts_restore_sysctl);
 	err |= journal_for_each(CHANGE_NETNS, netns_delete);
 	err |= journal_for_each(CHANGE_MODULE, unload);
 	if (err)
 		return fail("end what is named above, then run \"softib down\" again");
 	/* Dependencies twice: an "up" that was killed had not yet recorded their order. */
-	return journal_for_each(CHANGE_DISPLACED, module_restore) ?:
+	return journal_for_each(CHANGE_DISPLACED, ulp_restore) ?:
 	       journal_for_each(CHANGE_EXCLUSIVE, hosts_restore_mode) ?:
 	       journal_for_each(CHANGE_MOUNT, unmount_if_idle) ?:
 	       journal_for_each(CHANGE_DEPENDENCY, unload_if_idle) ?:
-	       journal_for_each(CHANGE_DEPENDENCY, unload_if_idle) ?: journal_remove();
+	       journal_for_each(CHANGE_DEPENDENCY, unload_if_idle) ?: journal_remove(kept);
 }

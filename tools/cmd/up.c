@@ -9,6 +9,7 @@
 #include "fabric/network.h"
 #include "load.h"
 #include "opensm/opensm.h"
+#include "os/file.h"
 #include "os/journal.h"
 #include "os/module.h"
 #include "os/netns.h"
@@ -35,6 +36,7 @@ struct request {
 	struct settings settings;
 	uint64_t guid_base;
 	struct sm_options sm;
+	bool sm_started;
 	struct member members[ATTACH_MAX_HCAS];
 	unsigned int num_members;
 };
@@ -53,6 +55,7 @@ static const struct option options[] = {
 	{ "like", required_argument, NULL, 'l' },
 	{ "no-sm", no_argument, NULL, 'S' },
 	{ "guid-base", required_argument, NULL, 'g' },
+	{ "sm", required_argument, NULL, SM_OPTION_NODE },
 	{ "sm-config", required_argument, NULL, SM_OPTION_CONFIG },
 	{ "partitions", required_argument, NULL, SM_OPTION_PARTITIONS },
 	{ "routing-engine", required_argument, NULL, SM_OPTION_ENGINE },
@@ -152,7 +155,7 @@ static int prepare(struct request *request, struct topology *topo)
 		request->num_members = topology_group_hosts(topo, request->members, &report.diag);
 	diag_free(&report.diag);
 	if (err || (request->like && load_limits(request->like, request->settings.limits)) ||
-	    sm_options_read(&request->sm) || require_root())
+	    sm_options_read(&request->sm) || sm_options_apply(&request->sm, topo) || require_root())
 		return -1;
 	return request->no_sm ? 0 : daemon_find();
 }
@@ -201,6 +204,13 @@ static int take_actions(const struct topology *topo, struct topology *live)
 	return fabric_take_actions(topo) ?: configfs_snapshot(live);
 }
 
+static int start_opensm(struct request *request, const struct topology *topo, struct topology *live)
+{
+	request->sm_started = true;
+	return sm_options_keep(&request->sm) ?: opensm_start(topo, &request->sm) ?:
+	       opensm_await_active(live);
+}
+
 /* Leaves the result in @live. */
 static int bring_up(struct request *request, struct topology *topo, struct topology *live)
 {
@@ -208,8 +218,7 @@ static int bring_up(struct request *request, struct topology *topo, struct topol
 	    (request->source.hosts && hosts_start(request->members, request->num_members)) ||
 	    fabric_build(topo) || attach_devices(request, topo))
 		return -1;
-	if (request->no_sm ? configfs_snapshot(live) :
-	    sm_options_keep(&request->sm) || opensm_start(topo) || opensm_await_active(live))
+	if (request->no_sm ? configfs_snapshot(live) : start_opensm(request, topo, live))
 		return -1;
 	/* Only now, or the first multicast joins would fail and back off. */
 	if ((request->netns || request->source.hosts) && start_interfaces(topo, live))
@@ -227,7 +236,9 @@ static int bring_up_or_undo(struct request *request, struct topology *topo, stru
 	catch_interrupts();
 	if (!bring_up(request, topo, live))
 		return 0;
-	undo_all();
+	undo_all(request->sm_started ? SM_LOG : NULL);
+	if (request->sm_started && path_exists(RUN_DIR "/" SM_LOG))
+		note("OpenSM's log stays in " RUN_DIR " until the next \"up\" or \"down\"");
 	return -1;
 }
 
@@ -247,7 +258,7 @@ static void show_result(const struct topology *live)
 static enum status run(int argc, char **argv)
 {
 	struct topology topo = {}, live = {};
-	struct request request = {};
+	struct request request = { .ulp = ULP_DEFAULT };
 	int err;
 
 	read_request(&request, argc, argv);
@@ -266,16 +277,17 @@ const struct command command_up = {
 	.usage = "softib up [FILE] [--hcas N] [--attach NODE,...] [--ulp softib|stock]\n"
 		 "         [--strict-dma] [--netns | --hosts] [--pci VENDOR:DEVICE]\n"
 		 "         [--pace DIVISOR] [--strict [--seed N]] [--like FILE]\n"
-		 "         [--no-sm] [--guid-base HEX]\n"
+		 "         [--no-sm | --sm NODE] [--guid-base HEX]\n"
 		 "         [--sm-config FILE] [--partitions FILE] [--routing-engine NAME]",
 	.help = "Builds the fabric of FILE, which is the output of ibnetdiscover, iblinkinfo or\n"
 		"\"softib generate\", or an ibsim file; or else one switch with two HCAs. FILE\n"
 		"may be - for standard input. Returns once every attached port is Active and\n"
-		"every ibN exists. A failure leaves nothing behind.\n"
+		"every ibN exists. A failure leaves nothing behind but OpenSM's log.\n"
 		"\n"
 		"  --hcas N               attach N HCAs: new ones, or the first N of FILE\n"
 		"  --attach NODE,...      make these CAs or hosts of FILE softib0, softib1, ...\n"
-		"  --ulp softib|stock     our umad and IPoIB modules (default), or the kernel's\n"
+		"  --ulp softib|stock     our umad and IPoIB modules, or the kernel's. The default\n"
+		"                         is ours, unless there is a real InfiniBand adapter\n"
 		"  --strict-dma           make kernel users' DMA mapping mistakes show\n"
 		"  --netns                put ibN in network namespace softibN, up, with the\n"
 		"                         address 10.0.0.(N+1)/24\n"
@@ -289,6 +301,7 @@ const struct command command_up = {
 		"  --seed N               repeat the delays of an earlier --strict\n"
 		"  --like FILE            have the limits in this output of \"ibv_devinfo -v\"\n"
 		"  --no-sm                start no OpenSM; return once the devices exist\n"
+		"  --sm NODE              run OpenSM on this attached CA, and not on the first\n"
 		"  --guid-base HEX        count generated GUIDs up from HEX, to make them repeat\n"
 		"  --sm-config FILE       options for OpenSM, in the form of opensm.conf\n"
 		"  --partitions FILE      OpenSM's partition file\n"

@@ -12,6 +12,7 @@
 #include "configfs.h"
 #include "os/file.h"
 #include "os/journal.h"
+#include "os/netlink.h"
 #include "os/report.h"
 #include "os/wait.h"
 #include "topology/scan.h"
@@ -170,7 +171,12 @@ int fabric_attach(const struct node *node)
 {
 	const struct hca_options *options = &node->options;
 
-	if ((options->strict_dma && configfs_set_node(node, "strict_dma", "1")) ||
+	/* Interfaces are found by GUID, so a real adapter's could be taken for ours. */
+	if (rdma_find(node->guid) >= 0)
+		return fail("\"%s\" has the GUID of an adapter of this machine; attach another CA",
+			    node->id);
+	if (configfs_remember_device(node) ||
+	    (options->strict_dma && configfs_set_node(node, "strict_dma", "1")) ||
 	    (options->pci_id && configfs_set_node(node, "pci_id", "%u", options->pci_id)))
 		return -1;
 	return configfs_set_node(node, "device", "%s", node->device);
@@ -205,26 +211,22 @@ bool fabric_is_our_group(const char *group)
 }
 
 /* The core asks even a missing SA to leave its groups, for 12 seconds, unless the link is down. */
-void fabric_unplug_if_unmanaged(void)
+void fabric_unplug_if_unmanaged(const struct topology *live)
 {
-	struct topology live = {};
-	bool managed = false;
-
-	if (journal_is_empty() || !path_exists(CONFIGFS_ROOT) || configfs_snapshot(&live))
-		return;
-	for_each_node(node, &live) {
-		for_each_end_port(port, node)
-			managed |= port->is_sm;
+	for_each_node(node, live) {
+		for_each_end_port(port, node) {
+			if (port->is_sm && port_is_linked(port))
+				return;
+		}
 	}
-	for_each_node(node, &live) {
-		if (managed || !node->device[0] || !fabric_is_our_group(node->group))
+	for_each_node(node, live) {
+		if (!node->device[0] || !fabric_is_our_group(node->group))
 			continue;
 		for_each_port(port, node) {
 			if (port_is_linked(port))
 				configfs_set_port(port, "link", "down");
 		}
 	}
-	topology_free(&live);
 }
 
 /* Attributes vanish with their directory, so only directories are removed. */

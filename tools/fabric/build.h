@@ -24,9 +24,10 @@ int fabric_plug(const struct port *port);
 int fabric_attach(const struct node *node);
 int fabric_take_actions(const struct topology *topo);
 int fabric_settle(unsigned int seconds);
+void fabric_warn_if_cut_off(const struct node *lost);
 int fabric_remove_node(const struct node *node);
 bool fabric_is_our_group(const char *group);
-void fabric_unplug_if_unmanaged(void);
+void fabric_unplug_if_unmanaged(const struct topology *live);
 int fabric_remove_group(const char *group);
 bool fabric_has_groups(void);
 

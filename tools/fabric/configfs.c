@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,12 +15,15 @@
 
 #include "configfs.h"
 #include "os/file.h"
+#include "os/journal.h"
 #include "os/report.h"
 #include "topology/snapshot.h"
 
 #define CONFIGFS_MAGIC	0x62656570
 #define SNAPSHOT	CONFIGFS_ROOT "/topology"
 #define SNAPSHOT_TRIES	20
+/* A line "N GUID" for each node that was attached as softibN. The user may rename its device. */
+#define DEVICES		RUN_DIR "/devices"
 #define VALUE_MAX	1024
 /* The kernel knows errors only by names such as -EADDRINUSE. */
 #define ERRNO_SYMBOL	": -E"
@@ -38,6 +42,31 @@ int configfs_mount(void)
 	    errno != EBUSY)
 		return fail_errno("cannot mount configfs on " CONFIGFS_MOUNT);
 	return 0;
+}
+
+int configfs_remember_device(const struct node *node)
+{
+	int fd = open(DEVICES, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644), err = 0;
+
+	if (fd < 0 || dprintf(fd, "%d %#" PRIx64 "\n", node->attached, node->guid) < 0)
+		err = fail_errno("cannot write " DEVICES);
+	close(fd);
+	return err;
+}
+
+static void recall_devices(const struct topology *topo)
+{
+	char *text = read_text(DEVICES);
+
+	for_each_node(node, topo) {
+		for (char *at = text; at && node->device[0]; at = strchr(at, '\n')) {
+			int number = strtol(at + (*at == '\n'), &at, 10);
+
+			if (strtoull(at, &at, 0) == node->guid)
+				node->attached = number;
+		}
+	}
+	free(text);
 }
 
 /* Fills an empty @topo with the running fabric. */
@@ -59,6 +88,7 @@ int configfs_snapshot(struct topology *topo)
 		return fail_errno("cannot read " SNAPSHOT);
 	err = snapshot_parse(topo, text, &report.diag);
 	free(text);
+	recall_devices(topo);
 	return err;
 }
 

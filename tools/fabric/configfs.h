@@ -18,6 +18,7 @@ struct port_handle {
 
 bool configfs_is_mounted(void);
 int configfs_mount(void);
+int configfs_remember_device(const struct node *node);
 int configfs_snapshot(struct topology *topo);
 int configfs_snapshot_load(struct topology *topo);
 int configfs_refused(const char *what);

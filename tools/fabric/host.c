@@ -11,8 +11,22 @@
 #include "host.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "os/report.h"
 #include "topology/attach.h"
+#include "topology/name.h"
 #include "topology/scan.h"
+
+/* The name under which @node was attached. Its host and namespace know it by that. */
+struct device_name first_name(const struct node *node)
+{
+	struct device_name name;
+
+	if (node->attached == NOT_ATTACHED)
+		strcpy(name.text, node->device);
+	else
+		snprintf(name.text, sizeof(name.text), DEVICE_PREFIX "%d", node->attached);
+	return name;
+}
 
 const struct member *host_members(void)
 {
@@ -32,8 +46,10 @@ const struct member *host_members(void)
 /* NULL if it is in none. */
 const struct member *host_of(const struct node *node)
 {
+	struct device_name name = first_name(node);
+
 	for (const struct member *member = host_members(); member->device[0]; member++) {
-		if (!strcmp(member->device, node->device))
+		if (!strcmp(member->device, name.text))
 			return member;
 	}
 	return NULL;
@@ -54,6 +70,23 @@ const struct member *host_find(const char *name)
 			return member;
 	}
 	return NULL;
+}
+
+bool host_runs(const struct member *member)
+{
+	char *identity = read_text(HOST_KEEPER, member->host);
+	bool runs = identity && process_runs(identity);
+
+	free(identity);
+	return runs;
+}
+
+int host_check(const struct member *member)
+{
+	if (host_runs(member))
+		return 0;
+	return fail("host %s is down, since its process softib-host was killed.\n"
+		    "\"softib node %s on\" restarts it.", member->host, member->device);
 }
 
 static int open_keeper(const struct member *member, pid_t *pid)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Running hosts. A process that only sleeps keeps each one's namespaces, so that their cost does
+ * Running hosts. A process, the keeper, holds each one's namespaces, so that their cost does
  * not grow with the number of hosts, as that of namespaces kept by mounts would.
  */
 #ifndef SOFTIB_FABRIC_HOST_H
@@ -34,21 +34,31 @@ static inline uint32_t host_ipoib_address(const struct member *member)
 	return 0x0a000001 + (member->slot << 8) + member->host_number;
 }
 
+struct device_name {
+	char text[DEVICE_NAME_MAX + 1];
+};
+
 /* host.c. Those that give a descriptor or enter print nothing. */
+struct device_name first_name(const struct node *node);
 const struct member *host_members(void);	/* ends with one that has no device */
 const struct member *host_of(const struct node *node);
 const struct member *host_find(const char *name);
+bool host_runs(const struct member *member);
+int host_check(const struct member *member);
 int host_open_netns(const struct member *member);
 int host_enter(const struct member *member, int namespaces);
 
 /* host_life.c */
 int hosts_start(const struct member *members, unsigned int count);
+int host_restart(const struct member *member);
 int hosts_stop(void);
+int hosts_restore_sysctl(const char *change);
 int hosts_restore_mode(const char *unused);
 
 /* host_view.c */
 int host_prepare_view(const char *host);
 int host_mount_view(const char *host);
+_Noreturn void host_follow_renames(const char *host);
 int host_note_parent(const struct node *node);
 int host_show_devices(const struct node *node);
 

@@ -26,6 +26,8 @@
 #define SWITCH_NETNS	"softib-ethernet"
 #define BRIDGE		"br0"
 #define MODE_SECONDS	20
+/* The broadcast and multicast addresses that an interface keeps among its neighbours. */
+#define GROUP_NEIGHBOURS 6
 
 static bool has_rdma_devices(void)
 {
@@ -61,6 +63,60 @@ int hosts_restore_mode(const char *unused)
 		note("warning: with other network namespaces, RDMA devices stay exclusive.\n"
 		     "When those are gone, run \"rdma system set netns shared\".");
 	return 0;
+}
+
+static unsigned long read_sysctl(const char *path)
+{
+	char *text = read_text("%s", path);
+	unsigned long value = text ? strtoul(text, NULL, 10) : 0;
+
+	free(text);
+	return value;
+}
+
+static int write_sysctl(const char *path, unsigned long value)
+{
+	char text[sizeof("18446744073709551615")];
+
+	sprintf(text, "%lu", value);
+	return write_text(path, 0, text) ? fail_errno("cannot write %s", path) : 0;
+}
+
+/* All namespaces share one neighbour table. The machine keeps half of a limit to itself. */
+static int make_room_for_neighbours(const struct member *members, unsigned int count)
+{
+	static const char *const limits[] = {
+		"/proc/sys/net/ipv4/neigh/default/gc_thresh3",
+		"/proc/sys/net/ipv4/neigh/default/gc_thresh2",
+		"/proc/sys/net/ipv6/neigh/default/gc_thresh3",
+		"/proc/sys/net/ipv6/neigh/default/gc_thresh2",
+	};
+	unsigned long hosts = 0, needed;
+
+	for (unsigned int i = 0; i < count; i++)
+		hosts += !members[i].slot;
+	needed = (count + hosts) * (hosts + GROUP_NEIGHBOURS);
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
+		unsigned long old = read_sysctl(limits[i]);
+
+		if (old && needed > old / 2 &&
+		    (journal_add(CHANGE_SYSCTL, "%s %lu %lu", limits[i], old, old + needed) ||
+		     write_sysctl(limits[i], old + needed)))
+			return -1;
+	}
+	return 0;
+}
+
+/* A limit that somebody has set since then stays. */
+int hosts_restore_sysctl(const char *change)
+{
+	unsigned long old, raised;
+	char path[NAME_MAX + 1];
+
+	if (sscanf(change, "%255s %lu %lu", path, &old, &raised) != 3 ||
+	    read_sysctl(path) != raised)
+		return 0;
+	return write_sysctl(path, old);
 }
 
 static void put_name(FILE *out, uint32_t address, const char *host, const char *suffix)
@@ -130,8 +186,12 @@ static int plug_ethernet(const struct member *member)
 	char port[IFNAMSIZ];
 
 	snprintf(port, sizeof(port), "port%u", member->host_number);
-	if (setns(netns_open(SWITCH_NETNS), CLONE_NEWNET) ||
-	    link_add_veth(port, if_nametoindex(BRIDGE), "eth0", own) ||
+	if (setns(netns_open(SWITCH_NETNS), CLONE_NEWNET))
+		return -1;
+	/* When a host restarts, its old namespace may still be there. */
+	if (if_nametoindex(port))
+		link_delete(if_nametoindex(port));
+	if (link_add_veth(port, if_nametoindex(BRIDGE), "eth0", own) ||
 	    link_set_up(if_nametoindex(port)) || setns(own, CLONE_NEWNET))
 		return -1;
 	turn_ipv6_off("eth0");
@@ -157,8 +217,7 @@ static _Noreturn void become_keeper(const struct member *member, int ready)
 	prctl(PR_SET_NAME, "softib-host");
 	if (write(ready, "", 1) != 1 || process_detach(open("/dev/null", O_WRONLY)))
 		_exit(EXIT_FAILURE);
-	for (;;)
-		pause();
+	host_follow_renames(member->host);
 }
 
 static int start_host(const struct member *member)
@@ -167,8 +226,6 @@ static int start_host(const struct member *member)
 	char ready;
 	pid_t pid;
 
-	if (host_prepare_view(member->host))
-		return -1;
 	if (pipe(ends))
 		return fail_errno("cannot start host %s", member->host);
 	pid = fork();
@@ -186,10 +243,14 @@ static int start_host(const struct member *member)
 int hosts_start(const struct member *members, unsigned int count)
 {
 	mode_t mask = umask(022);
-	int err = prefer_exclusive_mode() ?: make_folder(members, count) ?: make_switch();
+	int err = prefer_exclusive_mode() ?: make_room_for_neighbours(members, count) ?:
+		  make_folder(members, count) ?: make_switch();
 
-	for (unsigned int i = 0; i < count && !err; i++)
-		err = members[i].slot ? 0 : check_interrupt() ?: start_host(&members[i]);
+	for (unsigned int i = 0; i < count && !err; i++) {
+		if (!members[i].slot)
+			err = check_interrupt() ?: host_prepare_view(members[i].host) ?:
+			      start_host(&members[i]);
+	}
 	umask(mask);
 	return err;
 }
@@ -214,7 +275,7 @@ static int note_namespace(const char *identity)
 	return 0;
 }
 
-static bool is_in_a_host(const char *pid)
+static bool shares_a_keepers_name(const char *pid)
 {
 	char path[PATH_MAX];
 	struct stat status;
@@ -229,8 +290,21 @@ static bool is_in_a_host(const char *pid)
 	return false;
 }
 
+/* This works without the keeper. With @only, a host's folder of devices, no other host counts. */
+static bool sees_a_hosts_devices(const char *pid, const struct stat *only)
+{
+	struct stat status, folder, outside;
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "/proc/%s/root/dev/infiniband", pid);
+	if (stat(path, &status) || stat(HOSTS_DIR, &folder) || stat(RUN_DIR, &outside))
+		return false;
+	return folder.st_dev != outside.st_dev && status.st_dev == folder.st_dev &&
+	       (!only || status.st_ino == only->st_ino);
+}
+
 /* Returns how many there were, or -1. */
-static int kill_processes(void)
+static int kill_once(const struct stat *only)
 {
 	DIR *dir = opendir("/proc");
 	struct dirent *entry;
@@ -239,11 +313,14 @@ static int kill_processes(void)
 	while (count >= 0 && (entry = next_entry(dir))) {
 		int pidfd = syscall(SYS_pidfd_open, atoi(entry->d_name), 0);
 
-		if (pidfd >= 0 && !is_in_a_host(entry->d_name))
+		if (pidfd < 0)
+			continue;
+		if (!shares_a_keepers_name(entry->d_name) &&
+		    !sees_a_hosts_devices(entry->d_name, only))
 			close(pidfd);
-		else if (pidfd >= 0 && process_kill_fd(pidfd))
+		else if (process_kill_fd(pidfd))
 			count = fail_errno("cannot stop process %s", entry->d_name);
-		else if (pidfd >= 0)
+		else
 			count++;
 	}
 	if (dir)
@@ -251,13 +328,35 @@ static int kill_processes(void)
 	return count;
 }
 
+/* Repeats until no process has forked meanwhile. */
+static int kill_processes(const struct stat *only)
+{
+	int count;
+
+	do {
+		count = kill_once(only);
+	} while (count > 0);
+	return count;
+}
+
+/* For a host that has lost its keeper. Its HCAs must be off. */
+int host_restart(const struct member *member)
+{
+	char path[PATH_MAX];
+	struct stat devices;
+
+	snprintf(path, sizeof(path), HOST_DIR "/dev", member->host);
+	if (stat(path, &devices))
+		return fail_errno("cannot find %s", path);
+	return kill_processes(&devices) ?: start_host(member);
+}
+
 int hosts_stop(void)
 {
-	int count = journal_for_each(CHANGE_HOST, note_namespace) ?: (int)num_hosts;
-
-	/* Until none has forked meanwhile. */
-	while (count > 0)
-		count = kill_processes();
+	if (!path_exists(HOSTS_DIR))
+		return 0;
+	if (journal_for_each(CHANGE_HOST, note_namespace) || kill_processes(NULL))
+		return -1;
 	umount2(HOSTS_DIR, MNT_DETACH);
-	return count;
+	return 0;
 }

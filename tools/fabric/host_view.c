@@ -6,10 +6,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
@@ -17,20 +21,26 @@
 
 #include "host.h"
 #include "os/file.h"
+#include "os/netlink.h"
 #include "os/netns.h"
 #include "os/report.h"
 
 #define NAME_LEN	(NAME_MAX + 1)
+#define KERNEL_UEVENTS	1
+/* "move", with which the uevent of a rename begins. */
+#define MOVE_EVENT	0x6d6f7665
 
-/* Each stands over a folder of the machine. All but the last list devices. */
+enum folder { FOLDER_DEVICES, FOLDER_VERBS, FOLDER_MAD, FOLDER_DEV, FOLDER_SHM };
+
+/* Each stands over a folder of the machine. */
 static const struct {
 	const char *own, *machine;
 } folders[] = {
-	{ "infiniband", "/sys/class/infiniband" },
-	{ "infiniband_verbs", "/sys/class/infiniband_verbs" },
-	{ "infiniband_mad", "/sys/class/infiniband_mad" },
-	{ "dev", "/dev/infiniband" },
-	{ "shm", "/dev/shm" },
+	[FOLDER_DEVICES] = { "infiniband", "/sys/class/infiniband" },
+	[FOLDER_VERBS] = { "infiniband_verbs", "/sys/class/infiniband_verbs" },
+	[FOLDER_MAD] = { "infiniband_mad", "/sys/class/infiniband_mad" },
+	[FOLDER_DEV] = { "dev", "/dev/infiniband" },
+	[FOLDER_SHM] = { "shm", "/dev/shm" },
 };
 
 /* A host's folder, while it is being filled. */
@@ -104,6 +114,9 @@ int host_mount_view(const char *host)
 	if (netns_remount_sys() || (mkdir("/dev/infiniband", 0755) && errno != EEXIST))
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		/* In exclusive mode the kernel itself lists only the host's devices. */
+		if (i == FOLDER_DEVICES && rdma_is_exclusive())
+			continue;
 		snprintf(path, sizeof(path), HOST_DIR "/%s", host, folders[i].own);
 		if (bind_mount(path, folders[i].machine))
 			return -1;
@@ -115,17 +128,37 @@ int host_mount_view(const char *host)
 	       mount(NULL, JOURNAL, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL) ? -1 : 0;
 }
 
-/* Remembers a new device's parent in sysfs, while this namespace can still see the device. */
+/*
+ * Remembers a new device's parent in sysfs, while this namespace can still see the device. The
+ * parent's name passes to another when the device has gone, but its inode number does not.
+ */
 int host_note_parent(const struct node *node)
 {
 	const struct member *member = host_of(node);
-	char path[PATH_MAX], parent[PATH_MAX];
+	char path[PATH_MAX], parent[2 * PATH_MAX];
+	struct stat status;
 
 	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/device", node->device);
-	if (!member || !realpath(path, parent))
+	if (!member || rdma_find(node->guid) < 0 || !realpath(path, parent) ||
+	    stat(parent, &status))
 		return 0;
+	sprintf(parent + strlen(parent), " %ju", (uintmax_t)status.st_ino);
 	snprintf(path, sizeof(path), HOST_DIR "/%s", member->host, member->device);
 	return write_text(path, 0644, parent) ? fail_errno("cannot write %s", path) : 0;
+}
+
+/* For the caller to free. NULL while the member has no device. */
+static char *find_parent(const struct member *member)
+{
+	char *inode = read_text(HOST_DIR "/%s", member->host, member->device);
+	char *parent = strsep(&inode, " ");
+	struct stat status;
+
+	if (parent && !stat(parent, &status) &&
+	    (!inode || status.st_ino == strtoull(inode, NULL, 10)))
+		return parent;
+	free(parent);
+	return NULL;
 }
 
 static void clear_folder(int parent, const char *name)
@@ -198,36 +231,93 @@ static int show_original(const struct member *member, const char *parent)
 	return status ? -1 : 0;
 }
 
-/* A parent's name passes to another when its device has gone. */
-static bool still_owns(const char *parent, const char *device)
+static void remove_dangling_links(int parent, const char *name)
 {
-	char path[PATH_MAX], *owner = NULL;
+	DIR *dir = fdopendir(openat(parent, name, O_RDONLY | O_CLOEXEC));
 	struct dirent *entry;
-	bool owns;
-	DIR *dir;
 
-	snprintf(path, sizeof(path), "%s/infiniband_verbs", parent);
-	dir = opendir(path);
-	entry = next_entry(dir);
-	if (entry)
-		owner = read_text("%s/%s/ibdev", path, entry->d_name);
-	owns = owner && !strcmp(owner, device);
-	free(owner);
+	while ((entry = next_entry(dir))) {
+		if (faccessat(dirfd(dir), entry->d_name, F_OK, 0))
+			unlinkat(dirfd(dir), entry->d_name, 0);
+	}
 	if (dir)
 		closedir(dir);
-	return owns;
+}
+
+/* Lists the device under @parent by the name that it has now. */
+static int add_name(int host_dir, const char *parent)
+{
+	const char *class = folders[FOLDER_DEVICES].own;
+	char path[PATH_MAX];
+	struct dirent *entry;
+	int err = 0;
+	DIR *dir;
+
+	snprintf(path, sizeof(path), "%s/%s", parent, class);
+	dir = opendir(path);
+	entry = next_entry(dir);
+	if (entry && add_entry(host_dir, parent, class, entry->d_name, entry->d_name))
+		err = errno == EEXIST ? 0 : -1;
+	if (dir)
+		closedir(dir);
+	return err;
+}
+
+/* Leaves alone the links that are right, which a program may be using. */
+static int show_names(int host_dir, const char *host)
+{
+	int err = 0;
+
+	remove_dangling_links(host_dir, folders[FOLDER_DEVICES].own);
+	for (const struct member *member = host_members(); member->device[0] && !err; member++) {
+		char *parent = strcmp(member->host, host) ? NULL : find_parent(member);
+
+		err = parent ? add_name(host_dir, parent) : 0;
+		free(parent);
+	}
+	return err;
+}
+
+static int open_rename_events(void)
+{
+	struct sock_filter only_moves[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, MOVE_EVENT, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, sizeof(uint32_t)),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+	};
+	struct sock_fprog filter = { ARRAY_SIZE(only_moves), only_moves };
+	struct sockaddr_nl address = { .nl_family = AF_NETLINK, .nl_groups = KERNEL_UEVENTS };
+	int sock = socket(AF_NETLINK, SOCK_DGRAM, NETLINK_KOBJECT_UEVENT);
+
+	if (setsockopt(sock, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) ||
+	    bind(sock, (struct sockaddr *)&address, sizeof(address)))
+		return -1;
+	return sock;
+}
+
+/* The rest of a keeper's life. In shared mode the host's list of devices is ours to keep right. */
+void host_follow_renames(const char *host)
+{
+	int events = rdma_is_exclusive() ? -1 : open_rename_events(), dir = open_host(host);
+	char event;
+
+	while (recv(events, &event, sizeof(event), 0) >= 0 || errno == ENOBUFS || errno == EINTR)
+		show_names(dir, host);
+	for (;;)
+		pause();
 }
 
 static int add_device(struct view *view, const struct member *member, bool is_new)
 {
-	char *parent = read_text(HOST_DIR "/%s", member->host, member->device);
+	char *parent = find_parent(member);
 	int err = 0;
 
-	if (parent && still_owns(parent, member->device))
-		err = add_entry(view->dir, parent, "infiniband", member->device, member->device) ?:
-		      add_class(view, parent, "infiniband_verbs") ?:
-		      add_class(view, parent, "infiniband_mad") ?:
-		      (is_new && !rdma_is_exclusive() ? show_original(member, parent) : 0);
+	if (parent)
+		err = add_class(view, parent, "infiniband_verbs") ?:
+		      add_class(view, parent, "infiniband_mad");
+	if (parent && !err && is_new && !rdma_is_exclusive())
+		err = show_original(member, parent);
 	free(parent);
 	return err;
 }
@@ -242,14 +332,14 @@ int host_show_devices(const struct node *node)
 	if (!changed)
 		return 0;
 	view.dir = open_host(changed->host);
-	for (size_t i = 0; i < ARRAY_SIZE(folders) - 1; i++)
-		clear_folder(view.dir, folders[i].own);
+	for (enum folder folder = FOLDER_VERBS; folder <= FOLDER_DEV; folder++)
+		clear_folder(view.dir, folders[folder].own);
 	for (const struct member *member = host_members(); member->device[0] && !err; member++) {
 		if (member->host_number == changed->host_number)
 			err = add_device(&view, member, member == changed);
 	}
-	if (err)
-		fail_errno("cannot show %s in host %s", node->device, changed->host);
+	if (err || show_names(view.dir, changed->host))
+		err = fail_errno("cannot show %s in host %s", node->device, changed->host);
 	close(view.dir);
 	return err;
 }

@@ -18,7 +18,8 @@
 /* IFF_LOWER_UP, which <net/if.h> lacks. */
 #define FLAG_CARRIER		0x10000
 
-static const struct sockaddr_ll *link_on_port(const struct ifaddrs *entry, uint64_t guid)
+/* NULL unless @entry is an IPoIB interface on the port with this GUID. */
+const struct sockaddr_ll *link_on_port(const struct ifaddrs *entry, uint64_t guid)
 {
 	const struct sockaddr_ll *link = (const struct sockaddr_ll *)entry->ifa_addr;
 	uint64_t wanted = htobe64(guid);
@@ -74,7 +75,7 @@ struct interface interface_here(const struct port *port)
 /* The network namespace of @node's host, or else the one that "up --netns" names after it. */
 int interface_open_home(const struct node *node)
 {
-	return host_of(node) ? host_open_netns(host_of(node)) : netns_open(node->device);
+	return host_of(node) ? host_open_netns(host_of(node)) : netns_open(first_name(node).text);
 }
 
 /* Looks there first, which only root can do. */

@@ -3,7 +3,9 @@
 #ifndef SOFTIB_FABRIC_INTERFACE_H
 #define SOFTIB_FABRIC_INTERFACE_H
 
+#include <ifaddrs.h>
 #include <net/if.h>
+#include <netpacket/packet.h>
 
 #include "topology/model.h"
 
@@ -16,6 +18,7 @@ struct interface {
 	bool in_netns;				/* the namespace that is named as its device */
 };
 
+const struct sockaddr_ll *link_on_port(const struct ifaddrs *entry, uint64_t guid);
 int interface_open_home(const struct node *node);
 struct interface interface_here(const struct port *port);
 struct interface interface_anywhere(const struct port *port);

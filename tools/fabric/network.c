@@ -7,7 +7,6 @@
 #include "host.h"
 #include "interface.h"
 #include "network.h"
-#include "os/file.h"
 #include "os/journal.h"
 #include "os/netlink.h"
 #include "os/netns.h"
@@ -100,7 +99,7 @@ static int move_interfaces(struct node *node, int netns)
 
 static bool is_isolated(const struct node *node)
 {
-	return host_of(node) || journal_has(CHANGE_NETNS, node->device);
+	return host_of(node) || journal_has(CHANGE_NETNS, first_name(node).text);
 }
 
 static int in_home(struct node *node, int (*work)(struct node *node))
@@ -117,7 +116,7 @@ static int isolate(struct node *node)
 {
 	int netns = interface_open_home(node), err = 0;
 
-	if (netns < 0 || (rdma_is_exclusive() && rdma_move(node->device, netns)))
+	if (netns < 0 || (rdma_is_exclusive() && rdma_move(node->guid, netns)))
 		err = fail_errno("cannot move %s to its network namespace", node->device);
 	err = err ?: await_interfaces(node);
 	if (!err && move_interfaces(node, netns))
@@ -160,9 +159,9 @@ int network_join(const struct node *node)
 {
 	if (host_of(node))
 		return host_enter(host_of(node), HOST_NAMESPACES);
-	if (path_exists("/sys/class/infiniband/%s", node->device))
+	if (rdma_find(node->guid) >= 0)
 		return 0;
-	return netns_enter(netns_open(node->device)) ?: netns_remount_sys();
+	return netns_enter(interface_open_home(node)) ?: netns_remount_sys();
 }
 
 /* A wait that resumes at the node for which it last had to pause. */

@@ -12,4 +12,7 @@ int network_start(struct node *node);
 int network_join(const struct node *node);
 int network_await_carrier(const struct topology *live, unsigned int seconds);
 
+/* drain.c */
+void network_drain(const struct topology *live, const struct node *only);
+
 #endif

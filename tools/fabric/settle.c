@@ -12,6 +12,7 @@
 
 #include "build.h"
 #include "configfs.h"
+#include "host.h"
 #include "network.h"
 #include "os/file.h"
 #include "os/report.h"
@@ -205,12 +206,54 @@ static enum wait_result probe_fabric(void *context)
 int fabric_settle(unsigned int seconds)
 {
 	struct survey survey = {};
-	int err = wait_until(probe_fabric, &survey, seconds);
+	int err;
 
+	for (const struct member *member = host_members(); member->device[0]; member++) {
+		if (!member->slot && host_check(member))
+			return -1;
+	}
+	err = wait_until(probe_fabric, &survey, seconds);
 	if (err == WAIT_PENDING)
 		err = fail("after %u s, %s", seconds, survey.missing);
 	if (!err)
 		err = network_await_carrier(&survey.live, MIN(seconds, CARRIER_SECONDS));
 	topology_free(&survey.live);
 	return err;
+}
+
+/* Counts the CA ports that a manager has configured, that have a link, and that none reaches. */
+static unsigned int count_cut_off(struct survey *survey, const struct node **manager)
+{
+	unsigned int count = 0;
+
+	find_managers(survey);
+	for_each_node(node, &survey->live) {
+		if (node->type != NODE_CA || node->power != POWER_ON)
+			continue;
+		for_each_port(port, node) {
+			count += port->has_sm && port_is_linked(port) && !is_reached(survey, port);
+			if (port->is_sm && (!*manager || !port_is_linked(port)))
+				*manager = node;
+		}
+	}
+	return count;
+}
+
+/* Follows an incident. @lost is the node whose manager it has ended, or NULL. */
+void fabric_warn_if_cut_off(const struct node *lost)
+{
+	struct survey survey = {};
+	unsigned int count = 0;
+
+	if (configfs_snapshot(&survey.live))
+		return;
+	survey.managed = calloc(survey.live.num_nodes + 1, sizeof(*survey.managed));
+	if (survey.managed && topology_number_subnets(&survey.live) >= 0)
+		count = count_cut_off(&survey, &lost);
+	if (count && lost)
+		note("warning: the subnet manager on %s is cut off from %u CA port%s.\n"
+		     "\"softib sm restart --sm NODE\" or \"softib up --sm NODE\" runs it elsewhere.",
+		     lost->device, count, count == 1 ? "" : "s");
+	free(survey.managed);
+	topology_free(&survey.live);
 }

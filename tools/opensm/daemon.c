@@ -40,7 +40,8 @@ int daemon_find(void)
 {
 	if (find_in(getenv("PATH")) || find_in(SYSTEM_PATH))
 		return 0;
-	return fail("opensm is not installed; install the opensm package, or use --no-sm");
+	return fail("opensm is not installed; install the opensm package, or use --no-sm.\n"
+		    "Its service would manage real ports, so first run \"systemctl mask opensm\".");
 }
 
 static int create_in(const char *dir, const char *name)
@@ -94,8 +95,9 @@ static uint64_t node_to_stop;
 
 static int stop_if_on_node(const char *identity)
 {
-	return strtoull(strrchr(identity, ' '), NULL,
-			0) == node_to_stop ? process_kill(identity) : 0;
+	uint64_t guid = strtoull(strrchr(identity, ' '), NULL, 0);
+
+	return guid == node_to_stop ? process_kill(identity) : 0;
 }
 
 /* Stops those that we started on the ports of @node. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,11 @@
 #include "daemon.h"
 #include "fabric/build.h"
 #include "fabric/configfs.h"
+#include "fabric/host.h"
 #include "opensm.h"
 #include "os/file.h"
 #include "os/journal.h"
+#include "os/process.h"
 #include "os/report.h"
 #include "os/wait.h"
 #include "topology/attach.h"
@@ -25,10 +28,31 @@
 #define PROGRESS_COST_DIVISOR	30
 #define LOG_TAIL_LINES		5
 #define ROUTED			" tables configured on all switches"
+#define FAILED_LOG		SM_LOG ".failed"
+
+/* The folder of one OpenSM. */
+struct folder {
+	unsigned int number;	/* from 1 */
+	char path[sizeof(RUN_DIR "/subnet4294967295")];
+};
+
+static struct folder folder_numbered(unsigned int number)
+{
+	struct folder folder = { number, RUN_DIR };
+
+	if (number > 1)
+		snprintf(folder.path, sizeof(folder.path), RUN_DIR "/subnet%u", number);
+	return folder;
+}
+
+#define for_each_folder(pos) \
+	for (struct folder (pos) = folder_numbered(1); path_exists("%s", (pos).path); \
+	     (pos) = folder_numbered((pos).number + 1))
 
 struct sweep {
 	const struct topology *topo;
-	char dir[sizeof(RUN_DIR "/subnet4294967295")];
+	const struct port *port;
+	const char *dir;
 	pid_t pid;
 	uint64_t started;
 	uint64_t next_progress;
@@ -105,6 +129,8 @@ static enum wait_result probe_subnet(void *context)
 	const char *phase = phase_in(log);
 	struct statvfs disk;
 
+	/* Without a link there is nothing to wait for. OpenSM looks again at each sweep. */
+	up |= log && !port_is_linked(sweep->port) && strstr(log, "SM port is down");
 	free(log);
 	if (up)
 		return WAIT_DONE;
@@ -117,114 +143,236 @@ static enum wait_result probe_subnet(void *context)
 	return WAIT_PENDING;
 }
 
-static void pass_on(const struct sweep *sweep, const char *file, const char *marker)
+/* Shows the lines that hold @marker, from there on. Returns whether there are any. */
+static bool pass_on(const char *text, const char *marker, const char *heading)
 {
-	char *text = read_text("%s/%s", sweep->dir, file);
+	unsigned int count = 0;
 
-	for (char *at = text; at && (at = strstr(at, marker)); at++)
-		note("warning: OpenSM: %.*s", (int)strcspn(at, "\n"), at);
-	free(text);
+	for (; text && count < LOG_TAIL_LINES && (text = strstr(text, marker)); text++, count++)
+		note("%sOpenSM: %.*s", heading, (int)strcspn(text, "\n"), text);
+	return count;
 }
 
-/* When an engine does not suit the fabric, OpenSM takes minhop and says so only in its log. */
-static void check_engine(const struct sweep *sweep, const char *wanted)
+/* When an engine does not suit the fabric, OpenSM takes the next, and says so only in its log. */
+static void check_engine(const char *dir, const char *log, const char *wanted)
 {
-	char *log = read_text("%s/" SM_LOG, sweep->dir), *end = log ? strstr(log, ROUTED) : NULL;
-	const char *used;
+	const char *end = log ? strstr(log, ROUTED) : NULL, *used = end;
+	int len = strcspn(wanted, ", \t");
 
-	if (end) {
-		*end = '\0';
-		used = strrchr(log, ' ');
-		if (used && !strstr(wanted, used + 1))
-			note("warning: OpenSM routed with %s, not %s; %s/" SM_LOG " says why",
-			     used + 1, wanted, sweep->dir);
-	}
+	if (!end || !len)
+		return;
+	while (used > log && used[-1] != ' ')
+		used--;
+	if (end - used != len || strncmp(used, wanted, len))
+		note("warning: OpenSM routed with %.*s, not %.*s; %s/" SM_LOG " says why",
+		     (int)(end - used), used, len, wanted, dir);
+}
+
+/* OpenSM brings the subnet up whatever it has had to leave out. */
+static int check_outcome(const char *dir)
+{
+	char *output = read_text("%s/" SM_OUTPUT, dir), *log = read_text("%s/" SM_LOG, dir);
+	char *config = read_text("%s/" SM_CONFIG, dir);
+	int err = 0;
+
+	pass_on(output, "Unrecognized token", "warning: ");
+	pass_on(output, "Invalid Cached Option", "warning: ");
+	pass_on(log, "cannot parse", "warning: ");
+	pass_on(log, "IP MC group", "warning: ");
+	check_engine(dir, log, sm_setting(config, "routing_engine").value);
+	if (pass_on(log, "PARSE ERROR", "") || pass_on(log, "Failed to set PKey", ""))
+		err = fail("OpenSM could not set up the partitions");
+	free(config);
 	free(log);
+	free(output);
+	return err;
 }
 
-/* The first folder in which no OpenSM runs, without the log of any that did. */
-static void choose_dir(struct sweep *sweep)
+static void remove_in(const char *dir, const char *name)
 {
-	char log[sizeof(sweep->dir) + sizeof(SM_LOG)];
+	char path[PATH_MAX];
 
-	strcpy(sweep->dir, RUN_DIR);
-	for (unsigned int subnet = 2; daemon_runs_in(sweep->dir); subnet++)
-		snprintf(sweep->dir, sizeof(sweep->dir), RUN_DIR "/subnet%u", subnet);
-	mkdir(sweep->dir, 0755);
-	snprintf(log, sizeof(log), "%s/" SM_LOG, sweep->dir);
-	unlink(log);
+	snprintf(path, sizeof(path), "%s/%s", dir, name);
+	unlink(path);
 }
 
-static int manage(struct sweep *sweep, const struct port *port, const struct sm_options *options)
+/* Starts the OpenSM whose configuration is in @dir, and waits for its first sweep. */
+static int run_in(const char *dir, const struct topology *topo, const struct port *port)
 {
-	const char *engine = options->texts[SM_OPTION_ENGINE];
-	const struct topology *topo = sweep->topo;
+	struct sweep sweep = { topo, port, dir };
 	enum wait_result result;
 
-	choose_dir(sweep);
-	if (sm_config_write(sweep->dir, options, port, topo))
+	remove_in(dir, SM_LOG);
+	sweep.pid = daemon_start(dir, port);
+	if (sweep.pid < 0)
 		return -1;
-	sweep->pid = daemon_start(sweep->dir, port);
-	if (sweep->pid < 0)
-		return -1;
-	sweep->started = now_ms();
-	sweep->phase = NULL;
-	sweep->next_progress = topo->num_nodes < PROGRESS_MIN_NODES ?
-			       sweep->started + 2 * PROGRESS_MS : 0;
-	result = wait_until(probe_subnet, sweep,
+	sweep.started = now_ms();
+	if (topo->num_nodes < PROGRESS_MIN_NODES)
+		sweep.next_progress = sweep.started + 2 * PROGRESS_MS;
+	result = wait_until(probe_subnet, &sweep,
 			    SWEEP_BASE_SECONDS + topo->num_nodes / SWEEP_NODES_PER_SECOND);
 	if (result == WAIT_PENDING)
-		return give_up(sweep, "OpenSM has not brought the subnet up in time");
-	if (result == WAIT_FAILED)
-		return -1;
-	pass_on(sweep, SM_OUTPUT, "Unrecognized token");
-	pass_on(sweep, SM_OUTPUT, "PARSE ERROR");
-	if (engine)
-		check_engine(sweep, engine);
-	return 0;
+		return give_up(&sweep, "OpenSM has not brought the subnet up in time");
+	return result == WAIT_DONE ? check_outcome(dir) : -1;
 }
 
-static int manage_from(struct sweep *sweep, struct node *node, const struct sm_options *options)
+/* The port of the OpenSM in @dir, even if that has lost its power. NULL once it was stopped. */
+static struct port *port_of(const char *dir, const struct topology *topo)
 {
+	char *config = path_exists("%s/" SM_PID, dir) ? read_text("%s/" SM_CONFIG, dir) : NULL;
+	uint64_t guid = strtoull(sm_setting(config, "guid").value, NULL, 0);
+
+	free(config);
+	for_each_node(node, topo) {
+		for_each_port(port, node) {
+			if (guid && node->device[0] && port->guid == guid)
+				return port;
+		}
+	}
+	return NULL;
+}
+
+/* Whether the OpenSM in @dir will be back with its HCA's power or link. */
+static bool is_away(const char *dir, const struct topology *topo)
+{
+	const struct port *port = port_of(dir, topo);
+
+	return port && !port_is_linked(port);
+}
+
+static int start_on(struct node *node, const struct topology *topo,
+		    const struct sm_options *options)
+{
+	struct folder folder = folder_numbered(1);
+
 	for_each_port(port, node) {
-		if (port->wants_sm && manage(sweep, port, options))
+		if (!port->wants_sm)
+			continue;
+		while (daemon_runs_in(folder.path) || is_away(folder.path, topo))
+			folder = folder_numbered(folder.number + 1);
+		mkdir(folder.path, 0755);
+		if (sm_config_write(folder.path, options, port, topo) ||
+		    run_in(folder.path, topo, port))
 			return -1;
 		port->wants_sm = false;
 	}
 	return 0;
 }
 
-/* Runs one on each port that has wants_sm set, with the options that are kept. */
-int opensm_start(const struct topology *topo)
+/* Follows sm_options_apply(), and runs one on each port that has wants_sm set. */
+int opensm_start(const struct topology *topo, const struct sm_options *options)
 {
-	struct sweep sweep = { .topo = topo };
-	struct sm_options options;
-	int err = 0;
+	int err = topo->manager ? start_on(topo->manager, topo, options) : 0;
 
-	sm_options_recall(&options);
 	for_each_attached(node, topo)
-		err = err ?: manage_from(&sweep, node, &options);
+		err = err ?: start_on(node, topo, options);
 	for_each_node(node, topo)
-		err = err ?: manage_from(&sweep, node, &options);
-	sm_options_free(&options);
+		err = err ?: start_on(node, topo, options);
 	return err;
 }
 
 /* Gives each subnet of the running fabric that has no manager one, if that would be on @only. */
 int opensm_start_missing(const struct node *only)
 {
-	struct file_diag quiet = quiet_diag();
+	struct sm_options options = {};
 	struct topology live = {};
 	int err;
 
 	if (!sm_is_wanted())
 		return 0;
-	err = configfs_snapshot(&live) ?: topology_place_managers(&live, &quiet.diag);
+	sm_options_recall(&options);
+	err = configfs_snapshot(&live) ?: sm_options_apply(&options, &live);
 	for_each_node(node, &live) {
 		for_each_port(port, node)
 			port->wants_sm &= !only || node->guid == only->guid;
 	}
-	err = err ?: opensm_start(&live);
+	err = err ?: opensm_start(&live, &options);
+	topology_free(&live);
+	sm_options_free(&options);
+	return err;
+}
+
+/* Starts again what ran on @node before it lost its power, even if it has no link yet. */
+int opensm_resume(const struct node *node)
+{
+	struct topology live = {};
+	int err = configfs_snapshot(&live);
+	bool awaited = false;
+
+	for_each_folder(folder) {
+		const struct port *port = port_of(folder.path, &live);
+
+		if (!err && port && port->node->guid == node->guid && !daemon_runs_in(folder.path))
+			err = run_in(folder.path, &live, port);
+		awaited |= is_away(folder.path, &live);
+	}
+	topology_free(&live);
+	return err || awaited ? err : opensm_start_missing(node);
+}
+
+int opensm_stop(void)
+{
+	if (journal_for_each(CHANGE_OPENSM, process_kill))
+		return -1;
+	for_each_folder(folder)
+		remove_in(folder.path, SM_PID);
+	return 0;
+}
+
+/* All that can refuse while the old OpenSM still runs. */
+static int plan_restart(struct sm_options *options, struct topology *live)
+{
+	bool placed = false;
+
+	if (daemon_find() || configfs_snapshot(live))
+		return -1;
+	for_each_folder(folder) {
+		struct port *port = port_of(folder.path, live);
+
+		if (port && daemon_runs_in(folder.path))
+			port->is_sm = false;
+	}
+	sm_options_recall(options);
+	if (sm_options_apply(options, live))
+		return -1;
+	for_each_node(node, live) {
+		for_each_port(port, node) {
+			if (port->wants_sm && host_of(node) && host_check(host_of(node)))
+				return -1;
+			placed |= port->wants_sm;
+		}
+	}
+	return placed ? 0 : fail("no attached port has a link to a subnet without a manager");
+}
+
+static void go_back(void)
+{
+	char log[PATH_MAX], kept[PATH_MAX];
+
+	for_each_folder(folder) {
+		snprintf(log, sizeof(log), "%s/" SM_LOG, folder.path);
+		snprintf(kept, sizeof(kept), "%s/" FAILED_LOG, folder.path);
+		if (path_exists("%s/" SM_PID, folder.path) && !rename(log, kept))
+			note("OpenSM's log stays in %s", kept);
+	}
+	if (opensm_stop() || !sm_is_wanted())
+		return;
+	if (!opensm_start_missing(NULL))
+		note("OpenSM runs again, with its earlier options");
+}
+
+/* The options are kept only once they have worked. */
+int opensm_restart(struct sm_options *options)
+{
+	struct topology live = {};
+	int err = plan_restart(options, &live);
+
+	if (!err) {
+		catch_interrupts();
+		err = opensm_stop() ?: opensm_start(&live, options) ?: sm_options_keep(options);
+		if (err)
+			go_back();
+	}
 	topology_free(&live);
 	return err;
 }

@@ -140,12 +140,18 @@ struct dirent *next_entry(DIR *dir)
 	return entry;
 }
 
+static const char *kept_name;
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
-	return remove(path);
+	if (!kept_name)
+		return remove(path);
+	return strcmp(path + walk->base, kept_name) && remove(path) && errno != ENOTEMPTY ? -1 : 0;
 }
 
-int remove_tree(const char *path)
+/* Unless @kept is NULL, files of that name stay, and the folders that hold them. */
+int remove_tree(const char *path, const char *kept)
 {
+	kept_name = kept;
 	return nftw(path, remove_entry, WALK_FDS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

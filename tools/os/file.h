@@ -18,6 +18,6 @@ int write_all(int fd, const void *data, size_t size);
 int write_text(const char *path, mode_t mode, const char *text);
 void close_keeping_errno(int fd);
 struct dirent *next_entry(DIR *dir);
-int remove_tree(const char *path);
+int remove_tree(const char *path, const char *kept);
 
 #endif

@@ -26,6 +26,7 @@ static const char *const change_names[CHANGE_COUNT] = {
 	[CHANGE_HOST] = "host",
 	[CHANGE_EXCLUSIVE] = "exclusive",
 	[CHANGE_SETTING] = "setting",
+	[CHANGE_SYSCTL] = "sysctl",
 };
 
 static int journal = -1;
@@ -131,8 +132,8 @@ bool journal_has(enum change change, const char *what)
 	return found;
 }
 
-/* Takes OpenSM's files with it. */
-int journal_remove(void)
+/* Takes all other files with it, except for those that are named @kept. That may be NULL. */
+int journal_remove(const char *kept)
 {
-	return remove_tree(RUN_DIR) ? fail_errno("cannot remove " RUN_DIR) : 0;
+	return remove_tree(RUN_DIR, kept) ? fail_errno("cannot remove " RUN_DIR) : 0;
 }

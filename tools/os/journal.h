@@ -25,6 +25,7 @@ enum change {
 	CHANGE_HOST,		/* started the process that keeps a host's namespaces */
 	CHANGE_EXCLUSIVE,	/* set that mode of "rdma system" */
 	CHANGE_SETTING,		/* wrote an attribute of the whole fabric: "NAME DEFAULT" */
+	CHANGE_SYSCTL,		/* raised a limit of the machine: "PATH OLD NEW" */
 	CHANGE_COUNT,
 };
 
@@ -35,6 +36,6 @@ bool journal_is_empty(void);
 __printf(2, 3) int journal_add(enum change change, const char *format, ...);
 int journal_for_each(enum change change, int (*visit)(const char *what));
 bool journal_has(enum change change, const char *what);
-int journal_remove(void);
+int journal_remove(const char *kept);
 
 #endif

@@ -17,6 +17,8 @@
 #include "report.h"
 
 #define INFO_MAX	512
+#define DKMS_KEY	"/var/lib/dkms/mok.pub"
+#define UBUNTU_KEY	"/var/lib/shim-signed/mok/MOK.der"
 
 /* One module that is being loaded, with what it needs. */
 struct loading {
@@ -85,8 +87,8 @@ static int explain(const struct kmod_module *module, int cause)
 	if (cause == EKEYREJECTED || cause == ENOKEY)
 		return fail("the kernel refused %s for its signature, as under Secure Boot.\n"
 			    "Sign the modules and enrol the key: dkms signs them, and \"mokutil\n"
-			    "--import /var/lib/dkms/mok.pub\" enrols its key at the next boot.",
-			    name);
+			    "--import %s\" enrols its key at the next boot.",
+			    name, path_exists(UBUNTU_KEY) ? UBUNTU_KEY : DKMS_KEY);
 	read_info(module, "vermagic", built);
 	built[strcspn(built, " ")] = '\0';
 	if (*built && strcmp(built, system.release))
@@ -105,10 +107,11 @@ static void record(struct kmod_module *module, bool install, const char *options
 					   current.change, "%s", name);
 }
 
-/* By its own name: an alias, as in the opt-in file, would give ours for a stock module. */
+/* The stand-in file has "install" commands that would give ours for a stock module. */
 static int load_installed(const char *name, const char *parameter, enum change change,
 			  bool optional)
 {
+	unsigned int flags = change == CHANGE_DEPENDENCY ? 0 : KMOD_PROBE_IGNORE_COMMAND;
 	struct kmod_module *module;
 	int err = 0;
 
@@ -118,7 +121,7 @@ static int load_installed(const char *name, const char *parameter, enum change c
 		return fail("cannot look for module %s", name);
 	current = (struct loading){ kmod_module_get_name(module), change };
 	if (!optional || kmod_module_get_path(module))
-		err = kmod_module_probe_insert_module(module, 0, parameter, NULL, NULL, record);
+		err = kmod_module_probe_insert_module(module, flags, parameter, NULL, NULL, record);
 	err = err ? explain(module, -err) : current.err;
 	kmod_module_unref(module);
 	return err;

@@ -23,8 +23,11 @@ void report_holders(const char *module);
 enum ulp {
 	ULP_SOFTIB,
 	ULP_STOCK,
+	ULP_DEFAULT,	/* ours, unless the machine has a real adapter */
 };
 
 int ulp_load(enum ulp choice);
+int ulp_restore(const char *module);
+bool ulp_serves_real_adapter(const char *module);
 
 #endif

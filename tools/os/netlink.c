@@ -5,6 +5,7 @@
 #include <string.h>
 #include <linux/rtnetlink.h>
 #include <linux/veth.h>
+#include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/rdma_netlink.h>
 
 #include "netlink.h"
@@ -69,13 +70,31 @@ int link_rename(int index, const char *name, int netns)
 	return submit(NETLINK_ROUTE, request);
 }
 
-int link_set_up(int index)
+static int link_set_state(int index, unsigned int up)
 {
 	struct nlmsghdr *request = begin(RTM_SETLINK, 0);
 	struct ifinfomsg *link = put_link(request, index);
 
-	link->ifi_flags = IFF_UP;
+	link->ifi_flags = up;
 	link->ifi_change = IFF_UP;
+	return submit(NETLINK_ROUTE, request);
+}
+
+int link_set_up(int index)
+{
+	return link_set_state(index, IFF_UP);
+}
+
+int link_set_down(int index)
+{
+	return link_set_state(index, 0);
+}
+
+int link_delete(int index)
+{
+	struct nlmsghdr *request = begin(RTM_DELLINK, 0);
+
+	put_link(request, index);
 	return submit(NETLINK_ROUTE, request);
 }
 
@@ -165,7 +184,7 @@ int rdma_set_shared(bool shared)
 }
 
 struct device_search {
-	const char *name;
+	uint64_t guid;
 	int64_t index;
 };
 
@@ -178,25 +197,78 @@ static int match_device(const struct nlmsghdr *message, void *context)
 	mnl_attr_for_each(attribute, message, 0) {
 		if (mnl_attr_get_type(attribute) == RDMA_NLDEV_ATTR_DEV_INDEX)
 			index = mnl_attr_get_u32(attribute);
-		if (mnl_attr_get_type(attribute) == RDMA_NLDEV_ATTR_DEV_NAME &&
-		    !strcmp(mnl_attr_get_str(attribute), search->name))
+		if (mnl_attr_get_type(attribute) == RDMA_NLDEV_ATTR_NODE_GUID &&
+		    mnl_attr_get_u64(attribute) == search->guid)
 			search->index = index;
 	}
 	return MNL_CB_OK;
 }
 
-/* "rdma dev set NAME netns", for a device that is in this namespace. Any other is left alone. */
-int rdma_move(const char *name, int netns)
+/* The index of the device with this node GUID, or -1 if this namespace has none. */
+int64_t rdma_find(uint64_t guid)
 {
-	struct device_search search = { name, -1 };
-	struct nlmsghdr *request = begin_rdma(RDMA_NLDEV_CMD_GET, NLM_F_DUMP);
+	struct device_search search = { guid, -1 };
 
-	if (exchange(NETLINK_RDMA, request, match_device, &search))
-		return -1;
-	if (search.index < 0)
+	exchange(NETLINK_RDMA, begin_rdma(RDMA_NLDEV_CMD_GET, NLM_F_DUMP), match_device, &search);
+	return search.index;
+}
+
+/* "rdma dev set NAME netns", for a device that is in this namespace. Any other is left alone. */
+int rdma_move(uint64_t guid, int netns)
+{
+	int64_t index = rdma_find(guid);
+	struct nlmsghdr *request = begin_rdma(RDMA_NLDEV_CMD_SET, 0);
+
+	if (index < 0)
 		return 0;
-	request = begin_rdma(RDMA_NLDEV_CMD_SET, 0);
-	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, search.index);
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, index);
 	mnl_attr_put_u32(request, RDMA_NLDEV_NET_NS_FD, netns);
 	return submit(NETLINK_RDMA, request);
+}
+
+struct qp_search {
+	const char *module;
+	bool found;
+};
+
+static bool is_rc_qp_of(const struct nlattr *qp, const char *module)
+{
+	const struct nlattr *field;
+	bool is_rc = false, is_owned = false;
+
+	mnl_attr_for_each_nested(field, qp) {
+		if (mnl_attr_get_type(field) == RDMA_NLDEV_ATTR_RES_TYPE)
+			is_rc = mnl_attr_get_u8(field) == IB_UVERBS_QPT_RC;
+		if (mnl_attr_get_type(field) == RDMA_NLDEV_ATTR_RES_KERN_NAME)
+			is_owned = !strcmp(mnl_attr_get_str(field), module);
+	}
+	return is_rc && is_owned;
+}
+
+static int match_qps(const struct nlmsghdr *message, void *context)
+{
+	struct qp_search *search = context;
+	const struct nlattr *table, *qp;
+
+	mnl_attr_for_each(table, message, 0) {
+		if (mnl_attr_get_type(table) != RDMA_NLDEV_ATTR_RES_QP)
+			continue;
+		mnl_attr_for_each_nested(qp, table)
+			search->found |= is_rc_qp_of(qp, search->module);
+	}
+	return MNL_CB_OK;
+}
+
+/* Whether @module has an RC QP on the device with this node GUID, if that is in this namespace. */
+bool rdma_has_rc_qp(uint64_t guid, const char *module)
+{
+	struct qp_search search = { module };
+	int64_t index = rdma_find(guid);
+	struct nlmsghdr *request = begin_rdma(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP);
+
+	if (index < 0)
+		return false;
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, index);
+	exchange(NETLINK_RDMA, request, match_qps, &search);
+	return search.found;
 }

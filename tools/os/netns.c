@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <sched.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,6 +54,36 @@ int netns_enter(int fd)
 int netns_leave(void)
 {
 	return setns(home, CLONE_NEWNET) ? fail_errno("cannot leave a network namespace") : 0;
+}
+
+static int compare_inodes(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(ino_t));
+}
+
+/* Calls @visit in each namespace that has a name or a process. */
+void netns_for_each(void (*visit)(void *context), void *context)
+{
+	glob_t paths = {};
+	ino_t *seen;
+	size_t count = 0;
+
+	glob("{" NETNS_DIR "/*,/proc/[0-9]*/ns/net}", GLOB_BRACE | GLOB_NOSORT, NULL, &paths);
+	seen = calloc(paths.gl_pathc, sizeof(*seen));
+	for (size_t i = 0; seen && i < paths.gl_pathc; i++) {
+		size_t known = count;
+		struct stat status;
+
+		if (stat(paths.gl_pathv[i], &status))
+			continue;
+		lsearch(&status.st_ino, seen, &count, sizeof(*seen), compare_inodes);
+		if (count == known || netns_enter(open(paths.gl_pathv[i], O_RDONLY | O_CLOEXEC)))
+			continue;
+		visit(context);
+		netns_leave();
+	}
+	free(seen);
+	globfree(&paths);
 }
 
 /*

@@ -10,6 +10,7 @@ int netns_delete(const char *name);
 int netns_open(const char *name);
 int netns_enter(int fd);
 int netns_leave(void);
+void netns_for_each(void (*visit)(void *context), void *context);
 int netns_remount_sys(void);
 bool rdma_is_exclusive(void);
 

@@ -54,6 +54,17 @@ int process_open(const char *identity)
 	return -1;
 }
 
+/* One that has exited does not, even if its parent has not noticed yet. */
+bool process_runs(const char *identity)
+{
+	struct pollfd exited = { .fd = process_open(identity), .events = POLLIN };
+	bool runs = exited.fd >= 0 && poll(&exited, 1, 0) != 1;
+
+	if (exited.fd >= 0)
+		close(exited.fd);
+	return runs;
+}
+
 /* Waits until it has exited, and closes @pidfd. Prints nothing. */
 int process_kill_fd(int pidfd)
 {

@@ -11,6 +11,7 @@
 
 void process_identify(pid_t pid, char identity[IDENTITY_MAX]);
 int process_open(const char *identity);
+bool process_runs(const char *identity);
 int process_kill_fd(int pidfd);
 int process_kill(const char *identity);
 int process_detach(int output);

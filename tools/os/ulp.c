@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +9,14 @@
 #include "module.h"
 #include "report.h"
 
-#define DEVICES	"/sys/class/infiniband"
+#define DEVICES		"/sys/class/infiniband"
+#define PCI_DEVICES	"/sys/bus/pci/devices"
+
+#define PCI_CLASS_INFINIBAND		0x0207
+#define PCI_CLASS_OMNI_PATH		0x0208
+#define PCI_CLASS_NETWORK_OTHER		0x0280
+#define PCI_CLASS_SERIAL_INFINIBAND	0x0c06
+#define PCI_VENDOR_MELLANOX		0x15b3
 
 struct protocol {
 	const char *modules[2];		/* by enum ulp */
@@ -53,21 +62,70 @@ static const struct protocol protocols[] = {
 	{ { "softib_ipoib", "ib_ipoib" }, NULL, ipoib_serves },
 };
 
-/* None of our own devices exists yet, so any that is found is somebody else's. */
-static bool keep_for_other_adapter(const struct protocol *protocol, const char *module)
+static unsigned long pci_number(const char *function, const char *attribute)
 {
-	DIR *dir = opendir(DEVICES);
+	char *text = read_text(PCI_DEVICES "/%s/%s", function, attribute);
+	unsigned long number = text ? strtoul(text, NULL, 0) : 0;
+
+	free(text);
+	return number;
+}
+
+/* A ConnectX-3, whose ports may be of either kind, says only that it is a network controller. */
+static bool is_adapter(const char *function)
+{
+	unsigned long class = pci_number(function, "class") >> CHAR_BIT;
+
+	if (class == PCI_CLASS_NETWORK_OTHER)
+		return pci_number(function, "vendor") == PCI_VENDOR_MELLANOX;
+	return class == PCI_CLASS_INFINIBAND || class == PCI_CLASS_SERIAL_INFINIBAND ||
+	       class == PCI_CLASS_OMNI_PATH;
+}
+
+static bool is_probed_adapter(const char *function)
+{
+	return is_adapter(function) && path_exists(PCI_DEVICES "/%s/infiniband", function);
+}
+
+static bool is_ours(const char *folder, const char *device)
+{
+	char path[PATH_MAX], target[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", folder, device);
+	return realpath(path, target) && strstr(target, "/softib_hca.");
+}
+
+/* Looks in a folder of sysfs for somebody else's device that @matches. */
+static bool find_other(const char *folder, bool (*matches)(const char *device),
+		       char name[NAME_MAX + 1])
+{
+	DIR *dir = opendir(folder);
 	struct dirent *entry;
 
 	do {
 		entry = next_entry(dir);
-	} while (entry && !protocol->serves(entry->d_name));
+	} while (entry && (!matches(entry->d_name) || is_ours(folder, entry->d_name)));
 	if (entry)
-		note("%s already serves %s, so it stays loaded and serves this fabric too",
-		     module, entry->d_name);
+		strcpy(name, entry->d_name);
 	if (dir)
 		closedir(dir);
 	return entry;
+}
+
+/* PCI also shows an adapter whose driver has not probed, or that is in another namespace. */
+static bool find_real_adapter(char name[NAME_MAX + 1])
+{
+	return find_other(DEVICES, ipoib_serves, name) || find_other(PCI_DEVICES, is_adapter, name);
+}
+
+static bool keep_for_other_adapter(const struct protocol *protocol, const char *module)
+{
+	char name[NAME_MAX + 1];
+
+	if (!find_other(DEVICES, protocol->serves, name))
+		return false;
+	note("%s already serves %s, so it stays loaded and serves this fabric too", module, name);
+	return true;
 }
 
 static int displace(const char *module, enum ulp choice)
@@ -99,11 +157,54 @@ static int load(const struct protocol *protocol, enum ulp choice)
 	return module_load_own(wanted, NULL);
 }
 
-int ulp_load(enum ulp choice)
+/* Ours would bind the real adapter's ports too. Where the user has loaded them, they stay. */
+static int load_beside(const char *adapter)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(protocols); i++) {
+		const char *const *modules = protocols[i].modules;
+		enum ulp choice = module_is_loaded(modules[ULP_SOFTIB]) ? ULP_SOFTIB : ULP_STOCK;
+
+		note("%s is a real InfiniBand adapter, so the fabric uses %s %s", adapter,
+		     choice == ULP_STOCK ? "the stock" : "the loaded", modules[choice]);
 		if (load(&protocols[i], choice))
 			return -1;
 	}
 	return 0;
+}
+
+int ulp_load(enum ulp choice)
+{
+	char adapter[NAME_MAX + 1];
+
+	if (choice == ULP_DEFAULT && find_real_adapter(adapter))
+		return load_beside(adapter);
+	for (size_t i = 0; i < ARRAY_SIZE(protocols); i++) {
+		if (load(&protocols[i], choice == ULP_DEFAULT ? ULP_SOFTIB : choice))
+			return -1;
+	}
+	return 0;
+}
+
+/* A stock module that "up" loaded may be what a real adapter's interfaces now run on. */
+bool ulp_serves_real_adapter(const char *module)
+{
+	char adapter[NAME_MAX + 1];
+
+	for (size_t i = 0; i < ARRAY_SIZE(protocols); i++) {
+		if (!strcmp(module, protocols[i].modules[ULP_STOCK]))
+			return find_other(DEVICES, ipoib_serves, adapter) ||
+			       find_other(PCI_DEVICES, is_probed_adapter, adapter);
+	}
+	return false;
+}
+
+/* Loads again what "up" displaced, unless its counterpart has had to stay. */
+int ulp_restore(const char *module)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(protocols); i++) {
+		if (!strcmp(module, protocols[i].modules[ULP_SOFTIB]) &&
+		    module_is_loaded(protocols[i].modules[ULP_STOCK]))
+			return 0;
+	}
+	return module_restore(module);
 }

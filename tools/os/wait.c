@@ -14,6 +14,7 @@
 #define PAUSE_DIVISOR	32
 
 static sig_atomic_t interrupted;
+static bool ignored;
 
 static void on_interrupt(int signal)
 {
@@ -31,9 +32,18 @@ void catch_interrupts(void)
 	signal(SIGPIPE, SIG_IGN);
 }
 
+/* For work that must not be left half done. Unlike SIG_IGN, this does not pass to a program. */
+void ignore_interrupts(void)
+{
+	catch_interrupts();
+	ignored = true;
+}
+
 /* Fails once for each signal, so that the undoing can wait in its turn. */
 int check_interrupt(void)
 {
+	if (ignored)
+		return 0;
 	return __atomic_exchange_n(&interrupted, 0, __ATOMIC_RELAXED) ? fail("interrupted") : 0;
 }
 

@@ -15,6 +15,7 @@ enum wait_result {
 };
 
 void catch_interrupts(void);
+void ignore_interrupts(void);
 int check_interrupt(void);
 uint64_t now_ms(void);
 enum wait_result wait_until(enum wait_result (*probe)(void *context), void *context,

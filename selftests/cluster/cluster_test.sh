@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Debian's cluster software on four hosts.
-# options: timeout=300 cpus=2 memory=2048 needs=debian once prepare=selftests/hosts/mpich.sh
+# options: timeout=300 cpus=2 memory=2048 needs=debian once thorough
+# options: prepare=selftests/cluster/mpich.sh
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
@@ -10,6 +11,10 @@ job=$(command -v mpich_exchange)
 pdsh_reaches_all() {
 	assert_eq "$(on node001 pdsh -R ssh -w 'node00[1-4]' ibstat -l | sort | xargs)" \
 		"node001: softib0 node002: softib1 node003: softib2 node004: softib3"
+}
+
+ucx_sees_its_own() {
+	assert_eq "$(on node002 ucx_info -d | sed -n 's/.*Device: \(softib.*\)/\1/p' | sort -u)" softib1:1
 }
 
 scrape() {
@@ -66,6 +71,7 @@ starts_slurm() {
 install_guest_packages
 require "up" four_hosts_up
 check "pdsh" pdsh_reaches_all
+check "UCX lists only the host's HCA" ucx_sees_its_own
 check "MPICH" runs_the_job mpirun.mpich -hosts $four_hosts -n 4 "$job"
 check "the node exporter reports its own host's port" exporter_reports_its_host
 require "Slurm has a daemon on each host" starts_slurm
