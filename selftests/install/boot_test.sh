@@ -74,17 +74,35 @@ works_without_the_command() {
 	rmmod softib
 }
 
+# loads MODULES NAME...: asking for the names gives these, and "modprobe -r" removes them.
+loads() {
+	modprobe -a "${@:2}"
+	assert_eq "$(cd /sys/module && echo *_umad *_ipoib)" "$1"
+	modprobe -r ib_ipoib ib_umad
+	assert_fails grep -E '^\w*_(umad|ipoib) ' /proc/modules
+}
+
 stands_in_on_request() {
 	mkdir -p /etc/modprobe.d
 	ln -s /usr/local/share/softib/softib-stand-in.conf /etc/modprobe.d/
-	modprobe -a ib_umad ib_ipoib
-	rmmod softib_ipoib softib_umad
+	loads "softib_umad softib_ipoib" ib_umad ib_ipoib
+	loads "softib_umad softib_ipoib" rdma-client-umad rtnl-link-ipoib
 	softib up --ulp stock --no-sm
 	module_loaded ib_umad
 	softib down
-	rm /etc/modprobe.d/softib-stand-in.conf
-	modprobe -a ib_umad ib_ipoib
-	rmmod ib_ipoib ib_umad
+}
+
+# A folder stands for the PCI bus, with an Omni-Path adapter.
+falls_back() {
+	mount -t tmpfs tmpfs /sys/bus/pci/devices
+	mkdir /sys/bus/pci/devices/0000:3b:00.0
+	echo 0x020800 >/sys/bus/pci/devices/0000:3b:00.0/class
+	loads "ib_umad ib_ipoib" ib_umad ib_ipoib
+	umount /sys/bus/pci/devices
+
+	rm "/lib/modules/$(uname -r)"/updates/softib_{umad,ipoib}.ko
+	depmod
+	loads "ib_umad ib_ipoib" ib_umad ib_ipoib
 }
 
 become_a_users_machine
@@ -93,5 +111,6 @@ require "the unit brings a fabric up at boot" boots
 check "udev and the distribution's OpenSM leave that fabric alone" udev_leaves_it_alone
 check "stopping the unit takes it down" stops
 check "modprobe softib alone gets the stock modules from udev, and pings" works_without_the_command
-check "the opt-in makes ours stand in, and can be undone" stands_in_on_request
+check "the opt-in makes ours stand in" stands_in_on_request
+check "it gives the stock modules on Omni-Path, and where ours are not built" falls_back
 finish

@@ -34,9 +34,15 @@ installs_and_uninstalls() {
 }
 
 packages_are_clean() {
+	local package
+
 	make deb
-	lintian --allow-root --fail-on error,warning build/deb/*.changes
-	assert_match "$(dpkg-deb -f build/deb/softib_*.deb Depends)" 'opensm.*softib-dkms'
+	assert_match "$(dpkg-deb -f build/deb/softib_*.deb Depends)" softib-dkms
+	assert_eq "softib $(dpkg-deb -f build/deb/softib_*.deb Version)" "$(softib --version)"
+	# Its service would start a subnet manager on real ports.
+	for package in build/deb/*.deb; do
+		assert_fails grep opensm <<<"$(dpkg-deb -f "$package" Depends Recommends)"
+	done
 	assert_match "$(dpkg-deb -f build/deb/softib-dkms_*.deb Depends)" '^dkms'
 	dpkg-deb -x build/deb/softib-vm_*.deb "$work/vm"
 	assert_match "$("$work/vm/usr/bin/softib-vm" --help)" '^usage: softib-vm'
@@ -70,6 +76,9 @@ dkms_names_unsupported_kernels() {
 }
 
 check "DESTDIR and PREFIX are honoured, and uninstall leaves nothing" installs_and_uninstalls
-check "make deb gives packages that lintian accepts" packages_are_clean
+check "make deb gives the packages" packages_are_clean
+if thorough; then
+	check "lintian accepts them" lintian --allow-root --fail-on error,warning build/deb/*.changes
+fi
 check "dkms says why a kernel is not supported" dkms_names_unsupported_kernels
 finish
