@@ -49,7 +49,8 @@ delivers() {
 }
 
 fragments() {
-	nstat -asz IpFragCreates Ip6FragCreates | awk '{ n += $2 } END { print n }'
+	nstat -asz IpFragCreates Ip6FragCreates |
+		awk '/Frag/ { n += $2; rows++ } END { print n; exit !rows }'
 }
 
 carries_full_packets_whole() {
