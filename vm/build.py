@@ -6,12 +6,11 @@ import shutil
 from pathlib import Path
 
 from . import cache, machine
-from .kernel import Kernel, is_tree, options
+from .kernel import DEBUG, Kernel, is_tree, options
 from .machine import TOP
 from .tree import merge_usr
 
 BUILD = TOP / "build"
-QUICKLY = "SOFTIB_UNITY=y"
 IN_CHECKOUT = (TOP / "tools/Makefile").exists()
 
 
@@ -30,13 +29,20 @@ def command() -> Path:
 
 def _kbuild(kernel: Kernel, tree: Path, *arguments: str) -> None:
     env = machine.environment(PATH=kernel.build_path, TREE=str(tree))
+    config = options(kernel.headers / ".config")
+    # Headers take most of the compiler's time, so each folder is compiled as one file. But lockdep
+    # would then take all locks that one inline function sets up, such as xarrays', for one class.
+    if "CONFIG_LOCKDEP" not in config:
+        env["SOFTIB_UNITY"] = "y"
     # These two take a quarter of gcc's time. clang lacks the second.
-    clang = "CONFIG_CC_IS_CLANG" in options(kernel.headers / ".config")
+    clang = "CONFIG_CC_IS_CLANG" in config
     env.setdefault("KCFLAGS", "-g0" if clang else "-g0 -ftrack-macro-expansion=0")
     if kernel.toolchain:
         env["OBJCOPY"] = f"{kernel.arch.triplet}-objcopy"
     if shutil.which("ccache"):
         env |= {"DEBIAN_KERNEL_USE_CCACHE": "1", "CCACHE_DEPEND": "1"}
+        if kernel.name == DEBUG:
+            arguments += ("CC=ccache gcc",)
     # BTF is made from the debug information that -g0 leaves out.
     machine.run(TOP / "scripts/build-modules.sh", kernel.headers, "W=1",
                 "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules", env=env)

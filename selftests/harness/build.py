@@ -79,7 +79,7 @@ def kernel(name: str) -> Kernel:
 
 def modules(target: Kernel, folder: str = "y") -> None:
     """With that folder's test modules; by default, with every folder's."""
-    build.modules(target, f"SOFTIB_SELFTESTS={folder}", build.QUICKLY)
+    build.modules(target, f"SOFTIB_SELFTESTS={folder}")
 
 
 def guest_packages(test: Test) -> str:

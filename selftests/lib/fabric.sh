@@ -37,7 +37,6 @@ udp_cable_is() {
 }
 
 # start_opensm [OPENSM-ARGUMENT...]: on softib0, logging to /run/opensm/log. Does not wait.
-# It can miss for good a link that trains during a fabric's first sweep.
 # shellcheck disable=SC2120
 start_opensm() {
 	mkdir -p /run/opensm
