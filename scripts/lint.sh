@@ -79,8 +79,10 @@ check_conventions() {
 			grep -l LINUX_VERSION_CODE | sed 's/$/: probe the headers, not the version/'
 		select_files '^drivers/' | xargs -r -d '\n' \
 			grep -l SOFTIB_HAVE_ | sed 's/$/: differences belong in compat.h/'
+		select_files '^drivers/softib/' '^drivers/softib/(verbs|configfs)/' | xargs -r -d '\n' \
+			grep -lE '<(rdma/|softib/wq)' | sed 's/$/: only a front end knows the verbs/'
 		{
-			upward_includes drivers/softib configfs verbs transport queue mem mgmt \
+			upward_includes drivers/softib configfs verbs transport mem queue mgmt \
 				fabric link proto
 			upward_includes tools cmd view opensm fabric os topology
 		} | sed 's/$/: not a lower layer/'

@@ -7,7 +7,6 @@
 
 #include "configfs/root.h"
 #include "fabric/topology.h"
-#include "mem/emulator.h"
 #include "mgmt/client.h"
 #include "mgmt/trap.h"
 #include "verbs/device.h"
@@ -25,7 +24,6 @@ static int __init softib_init(void)
 		return -EINVAL;
 	}
 
-	softib_emulator_detect();
 	err = softib_fabric_init(&softib_node_agents);
 	if (err)
 		return err;

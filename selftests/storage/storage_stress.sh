@@ -26,7 +26,7 @@ require "the cable goes bad" spoil_cable
 every_driver "bad cable"
 require "unloads" storage_down
 
-# All four targets use buffers while they are mapped: see Documentation/strict-dma.md.
+# All four targets use buffers while they are mapped: see Documentation/strict.md.
 strict_seed=$SEED
 require "fabric comes up with a strict initiator" storage_up softib0
 every_driver strict

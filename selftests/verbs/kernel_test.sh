@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Kernel verbs: map_mr_sg, fast registration, contexts, and the mistakes that strict DMA catches.
+# Slow pages are here too, since they depend most on the kernel's version.
 # options: timeout=300 main
 
 . "$(dirname "$0")/verbs.sh"
@@ -51,6 +52,11 @@ reports_name_the_mapper() {
 ]*6000 bytes at 0x[0-9a-f]+ were mapped DMA_TO_DEVICE by:.*buffer_create"
 }
 
+broken_rules_are_named() {
+	assert_match "$(dmesg)" "a send is refused: a datagram QP takes only sends"
+	assert_match "$(dmesg)" "a send is refused: IB_SEND_IP_CSUM needs .*IB_QP_CREATE_IPOIB_UD_LSO"
+}
+
 every_third_mapping_fails() {
 	local knob=/sys/class/infiniband/softib0/device/strict_dma/fail_every
 
@@ -73,7 +79,10 @@ require "fabric comes up" verbs_up
 require "the test module loads" load_module softib_test
 run_kernel_cases direct map_sg fast_reg queue lso
 check "offsets were counted" test "$(counter softib1 sg_offset_maps)" -gt 0
+check "the log names the rules that were broken" broken_rules_are_named
 with_packets run_kernel_cases packets fast_reg queue lso
+require "FUSE loads" modprobe fuse
+run_cases "slow page" verbs_slow_page -T down_does_not_wait
 require "unloads" verbs_down
 
 require "fabric comes up under strict DMA" lab_up 1 softib0,softib1

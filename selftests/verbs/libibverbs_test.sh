@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Every verb and error through libibverbs, on the direct path and the packet path.
-# options: timeout=400 main userspace=own,debian,conda
+# options: timeout=400 userspace=own,debian,conda
 
 . "$(dirname "$0")/verbs.sh"
 

@@ -9,11 +9,13 @@ require "fabric comes up" verbs_up
 require "IPoIB comes up" ipoib_up
 baseline=$(object_counts)
 
-check "pyverbs" run_pyverbs 104
-# Linux gained FLUSH with ATOMIC_WRITE, and rdma-core 44 has no test of it.
-log=$OUT/pyverbs-softib0.log
-if grep -q '^test_qp_ex_rc_atomic_write ' "$log" && grep -q '^test_qp_ex_rc_flush ' "$log"; then
-	check "pyverbs did not skip FLUSH" grep '^test_qp_ex_rc_flush .* ok$' "$log"
+if thorough; then
+	check "pyverbs" run_pyverbs 104
+	# Linux gained FLUSH with ATOMIC_WRITE, and rdma-core 44 has no test of it.
+	log=$OUT/pyverbs-softib0.log
+	if grep -q '^test_qp_ex_rc_atomic_write ' "$log" && grep -q '^test_qp_ex_rc_flush ' "$log"; then
+		check "pyverbs did not skip FLUSH" grep '^test_qp_ex_rc_flush .* ok$' "$log"
+	fi
 fi
 check "ib_send_bw" perftest ib_send_bw 65536
 check "ib_write_bw -R" perftest ib_write_bw 65536 -R

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sources: drivers/softib/proto/sgmap.c drivers/softib/mem/map_sg.c */
+/* sources: drivers/softib/mem/map_sg.c */
 #include "kselftest_harness.h"
 #include "lib/random.h"
 #include "sgmap_model.h"

@@ -6,10 +6,20 @@
 . "$(dirname "$0")/verbs.sh"
 . "$(dirname "$0")/../cli/lib.sh"
 
-# is_caught CASE [WORDS]: by the case's own assertion; and the kernel's log gives the rule.
+# is_caught CASE [WORDS]: by the case's own assertion. The kernel's log gives the rule in WORDS.
+# Without them, the mistake is one that an adapter cannot see, and nothing may be logged.
 is_caught() {
+	local before logged
+
+	before=$(dmesg | sed -n '/strict:/p')
 	assert_match "$(verbs_wrong -r "wrong.$1" 2>&1 || echo "status $?")" "$1:Expected.*status 1"
-	assert_match "$(dmesg | grep strict:)" "${2-}"
+	logged=$(dmesg | sed -n '/strict:/p')
+	logged=${logged#"$before"}
+	if [ -n "$2" ]; then
+		assert_match "$logged" "$2"
+	else
+		assert_eq "$logged" ""
+	fi
 }
 
 starts_strictly() {
@@ -32,6 +42,7 @@ refuses_what_it_cannot_inject() {
 	fails_with 'no qp has the number 999' softib inject softib0 completion general_err --qp 999
 	fails_with 'no srq of this number' softib inject softib0 event srq_err --srq 999
 	fails_with 'concerns a cq' softib inject softib0 event cq_err --qp 5
+	fails_with 'use client_reregister' softib inject softib0 event gid_change
 	fails_with 'not attached' softib inject sw0 event device_fatal
 }
 
@@ -72,7 +83,8 @@ run_cases plain verbs_wrong
 run_cases inject verbs_inject
 check "inject refuses what it cannot do" refuses_what_it_cannot_inject
 describe_a_small_adapter
-require "it goes down" softib down
+require "FUSE loads" modprobe fuse
+run_cases "slow page" verbs_slow_page -t down_does_not_wait
 
 require "a strict fabric comes up, and gives its seed" starts_strictly
 # The debug kernel's DMA checker objects when the core maps a page for a second region.
@@ -84,7 +96,7 @@ while read -r name words; do
 	check "caught: $name" is_caught "$name" "$words"
 done <<-END
 	reuses_a_buffer			a send buffer was changed
-	deregisters_early		key
+	deregisters_early		has this key|key was invalidated
 	polls_once
 	watches_a_receive_buffer
 	watches_relaxed_memory

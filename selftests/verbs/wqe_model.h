@@ -11,9 +11,9 @@
 #include <string.h>
 
 #include "input.h"
-#include "queue/wqe.h"
+#include "verbs/wqe.h"
 
-static bool model_allows(u32 opcode, enum softib_service service, bool user)
+static bool model_allows(u32 opcode, enum softib_service service)
 {
 	switch (opcode) {
 	case SOFTIB_WR_SEND:
@@ -22,19 +22,15 @@ static bool model_allows(u32 opcode, enum softib_service service, bool user)
 	case SOFTIB_WR_WRITE:
 	case SOFTIB_WR_WRITE_IMM:
 	case SOFTIB_WR_LOCAL_INV:
-		return service != SOFTIB_UD;
 	case SOFTIB_WR_BIND_MW:
-		return service != SOFTIB_UD && user;
-	case SOFTIB_WR_REG_MR:
-		return service != SOFTIB_UD && !user;
+		return service != SOFTIB_UD;
 	case SOFTIB_WR_READ:
 	case SOFTIB_WR_COMPARE_SWAP:
 	case SOFTIB_WR_FETCH_ADD:
 	case SOFTIB_WR_SEND_INV:
-		return service == SOFTIB_RC;
 	case SOFTIB_WR_FLUSH:
 	case SOFTIB_WR_ATOMIC_WRITE:
-		return service == SOFTIB_RC && user;
+		return service == SOFTIB_RC;
 	default:
 		return false;
 	}
@@ -73,7 +69,7 @@ static u64 model_length(const struct rxe_dma_info *dma)
 }
 
 /* The first @length bytes that @copy describes are those that @slot does, under the same keys. */
-static void assert_same_bytes(const struct rxe_sge *copy, const struct rxe_sge *slot, u64 length)
+static void assert_same_bytes(const struct softib_sge *copy, const struct rxe_sge *slot, u64 length)
 {
 	u32 in_copy = 0, in_slot = 0;
 
@@ -86,7 +82,7 @@ static void assert_same_bytes(const struct rxe_sge *copy, const struct rxe_sge *
 			copy++;
 			in_copy = 0;
 		}
-		assert(copy->length && copy->lkey == slot->lkey);
+		assert(copy->length && copy->key == slot->lkey);
 		assert(copy->addr + in_copy == slot->addr + in_slot);
 
 		step = step < copy->length - in_copy ? step : copy->length - in_copy;
@@ -139,18 +135,17 @@ static bool check_send_wqe(struct input in)
 	enum softib_wq_type type = take(&in, 1) % 3;
 	struct softib_wq_geometry geo;
 	struct rxe_send_wqe *slot = take_slot(&in, &geo, type);
-	bool user = take(&in, 1) % 4, accepted;
 	struct softib_send_rules rules = {
-		.opcodes = softib_send_opcodes(services[type], user),
+		.opcodes = softib_send_opcodes(services[type], true),
 		.max_sge = geo.max_sge,
 		.max_read_sge = geo.max_sge,
 		.max_inline = geo.max_inline,
 		.max_length = SOFTIB_MAX_MESSAGE,
 		.datagram = type == SOFTIB_WQ_SEND_UD,
-		.user = user,
 	};
 	struct softib_send_wqe *wqe = malloc(softib_send_wqe_size(&rules));
 	u32 opcode = take_number(&in, take(&in, 1) % 4 ? 10 : 70);
+	bool accepted;
 
 	slot->wr.wr_id = take(&in, 8);
 	slot->wr.opcode = opcode;
@@ -160,10 +155,10 @@ static bool check_send_wqe(struct input in)
 
 	assert(wqe->wr_id == slot->wr.wr_id);
 	assert(wqe->error || wqe->opcode == opcode);
-	if (!model_allows(opcode, services[type], user))
+	if (!model_allows(opcode, services[type]))
 		assert(wqe->error);
 	else if (opcode == SOFTIB_WR_LOCAL_INV || opcode == SOFTIB_WR_BIND_MW ||
-		 opcode == SOFTIB_WR_REG_MR || opcode == SOFTIB_WR_FLUSH)
+		 opcode == SOFTIB_WR_FLUSH)
 		assert(!wqe->error && !wqe->length);
 	else
 		assert_send_data(wqe, slot, &geo);
@@ -178,20 +173,23 @@ static bool check_recv_wqe(struct input in)
 {
 	struct softib_wq_geometry geo;
 	struct rxe_recv_wqe *slot = take_slot(&in, &geo, SOFTIB_WQ_RECV);
-	struct softib_recv_wqe wqe;
+	struct softib_recv_wqe *wqe = malloc(sizeof(*wqe) + geo.max_sge * sizeof(*wqe->sge));
+	bool accepted;
 	u64 length;
 
 	slot->wr_id = take(&in, 8);
 	take_data(&in, &slot->dma, &geo);
-	softib_recv_wqe_read(&wqe, slot, geo.max_sge);
+	softib_recv_wqe_read(wqe, slot, geo.max_sge);
 
-	assert(wqe.wr_id == slot->wr_id);
-	assert(!wqe.error == (slot->dma.num_sge <= geo.max_sge));
-	length = wqe.error ? 0 : model_length(&slot->dma);
-	assert(wqe.length == (length < 1ULL << 31 ? length : 1ULL << 31));
-	assert_same_bytes(wqe.sge, slot->dma.sge, wqe.length);
+	assert(wqe->wr_id == slot->wr_id);
+	assert(!wqe->error == (slot->dma.num_sge <= geo.max_sge));
+	length = wqe->error ? 0 : model_length(&slot->dma);
+	assert(wqe->length == (length < 1ULL << 31 ? length : 1ULL << 31));
+	assert_same_bytes(wqe->sge, slot->dma.sge, wqe->length);
+	accepted = !wqe->error;
+	free(wqe);
 	free(slot);
-	return !wqe.error;
+	return accepted;
 }
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sources: drivers/softib/queue/wqe.c */
+/* sources: drivers/softib/verbs/wqe.c drivers/softib/queue/work.c */
 #include "kselftest_harness.h"
 #include "lib/random.h"
 #include "wqe_model.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A node's "inject" attribute. */
+/* This file parses a node's "inject" attribute. */
 #include <softib/inject.h>
 
 #include "configfs/item.h"
@@ -21,16 +21,19 @@ static int find_name(const char *const *names, const char *name)
 	return index < 0 ? softib_errorf(index, "\"%s\" cannot be injected that way", name) : index;
 }
 
-/* Two words, or none. @object is the kind that they may name, if any. */
-static int parse_object(char **words, const char *object, u64 *number)
+/* Takes two words that name one object of the kind @target, or none. */
+static int parse_object(char **words, enum softib_event_target target, u64 *number)
 {
+	const char *name = softib_target_names[target];
+
 	*number = SOFTIB_ANY_OBJECT;
 	if (!words[0])
 		return 0;
-	if (!object || strcmp(words[0], object) || !words[1] || words[2])
-		return softib_errorf(-EINVAL, "this concerns %s%s",
-				     object ? "a " : "the whole device", object ?: "");
-	return softib_parse_number(words[1], object, 0, SOFTIB_ANY_OBJECT - 1, number);
+	if (target == SOFTIB_TARGET_DEVICE)
+		return softib_errorf(-EINVAL, "this concerns the whole device");
+	if (strcmp(words[0], name) || !words[1] || words[2])
+		return softib_errorf(-EINVAL, "this concerns a %s", name);
+	return softib_parse_number(words[1], name, 0, SOFTIB_ANY_OBJECT - 1, number);
 }
 
 /* Returns whether any link has changed, which brings its own event. */
@@ -55,7 +58,9 @@ static int inject_event(struct softib_item *item, char **words)
 	int type = find_name(event_names, words[0]), err;
 	u64 number;
 
-	err = type < 0 ? type : parse_object(words + 1, softib_event_object(type), &number);
+	if (type < 0)
+		return type;
+	err = parse_object(words + 1, softib_event_target(type), &number);
 	if (err)
 		return err;
 	if (type == IB_EVENT_DEVICE_FATAL)
@@ -68,12 +73,15 @@ static int inject_event(struct softib_item *item, char **words)
 
 static int inject_completion(struct softib_item *item, char **words)
 {
-	int index = find_name(status_names, words[0]);
+	int index = find_name(status_names, words[0]), err;
 	u64 after, qpn;
 
-	return min(index, 0) ?: softib_parse_number(words[1], "AFTER", 0, U32_MAX, &after) ?:
-	       parse_object(words + 2, "qp", &qpn) ?:
-	       softib_inject_status(item->hca, index + 1, qpn, after);
+	if (index < 0)
+		return index;
+	err = softib_parse_number(words[1], "AFTER", 0, U32_MAX, &after);
+	if (!err)
+		err = parse_object(words + 2, SOFTIB_TARGET_QP, &qpn);
+	return err ?: softib_inject_status(item->hca, index + 1, qpn, after);
 }
 
 static int inject_failure(struct softib_item *item, char **words)
@@ -81,9 +89,12 @@ static int inject_failure(struct softib_item *item, char **words)
 	int verb = find_name(verb_names, words[0]), err;
 	u64 after, error;
 
+	if (verb < 0)
+		return verb;
+	err = softib_parse_number(words[1], "AFTER", 0, U32_MAX, &after);
 	/* Those beyond EHWPOISON are the kernel's own, and some restart the call. */
-	err = min(verb, 0) ?: softib_parse_number(words[1], "AFTER", 0, U32_MAX, &after) ?:
-	      softib_parse_number(words[2], "ERRNO", 1, EHWPOISON, &error);
+	if (!err)
+		err = softib_parse_number(words[2], "ERRNO", 1, EHWPOISON, &error);
 	if (!err)
 		softib_inject_failure(item->hca, verb, error, after);
 	return err;

@@ -42,9 +42,11 @@ static int store_strict(struct config_item *ci, char *text)
 	int err;
 
 	err = softib_parse_number(text, "strict", 0, U32_MAX, &seed);
-	if (!err)
-		softib_profile.strict_seed = seed;
-	return err;
+	if (err)
+		return err;
+	softib_profile.strict = seed != 0;
+	softib_profile.strict_seed = seed;
+	return 0;
 }
 SOFTIB_ATTR_RW(strict);
 

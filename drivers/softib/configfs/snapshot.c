@@ -163,7 +163,7 @@ static void put_fabric(struct text *text)
 {
 	struct softib_item *item;
 
-	if (softib_profile.strict_seed) {
+	if (softib_profile.strict) {
 		put(text, "strict on seed=%u", softib_profile.strict_seed);
 		end_line(text);
 	}

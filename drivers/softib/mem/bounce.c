@@ -24,7 +24,7 @@
 #define CALLER_DEPTH	6
 #define BOUNCE_GFP	(GFP_ATOMIC | __GFP_NOWARN)
 
-/* Constant once it is in the xarray, but for the contents of its pages. */
+/* Once a mapping is in the xarray, only the contents of its pages change. */
 struct bounce_mapping {
 	struct rcu_head rcu;
 	phys_addr_t phys;
@@ -50,13 +50,13 @@ static u32 window_offset(const struct bounce_mapping *map)
 	return map->phys & (KEPT_ALIGNMENT - 1);
 }
 
-/* At least map->size if @addr lies outside the mapping, on either side. */
+/* The result is at least map->size if @addr lies outside the mapping, on either side. */
 static u32 mapping_offset(const struct bounce_mapping *map, u64 addr)
 {
 	return lower_32_bits(addr) - window_offset(map);
 }
 
-/* The copy of the byte at @offset. Cuts @len to the end of its page and of the mapping. */
+/* Returns the copy of the byte at @offset, and cuts *@len to its page and to the mapping. */
 static void *mapping_bytes(const struct bounce_mapping *map, u32 offset, u32 *len)
 {
 	u32 position = offset_in_page(map->phys) + offset;
@@ -107,7 +107,7 @@ static struct bounce_mapping *mapping_alloc(struct scatterlist *sg, u32 size)
 	map->phys = phys;
 	map->size = size;
 	for (; map->npages < npages; map->npages++, phys = PFN_PHYS(PHYS_PFN(phys) + 1)) {
-		/* On to the entry that has the first byte of this page. */
+		/* This moves on to the entry that has the first byte of the page. */
 		while (map->npages && phys >= sg_phys(sg) + sg->length) {
 			const phys_addr_t beyond = phys - (sg_phys(sg) + sg->length);
 
@@ -159,16 +159,7 @@ static bool direction_allows(const struct bounce_mapping *map, enum dma_data_dir
 	return map->dir == dir || map->dir == DMA_BIDIRECTIONAL;
 }
 
-/**
- * softib_bounce_map - give the HCA a copy of a buffer
- * @bounce: the address space
- * @sg: its pieces, which adjoin or meet at page boundaries
- * @size: its size, at most SOFTIB_BOUNCE_MAX_SIZE
- * @dir: what the HCA may do with it
- * @addr: receives its DMA address
- *
- * Return: 0, -EINVAL or -ENOMEM.
- */
+/* Gives the HCA a copy of @sg, whose entries adjoin or meet at page boundaries. */
 int softib_bounce_map(struct softib_bounce *bounce, struct scatterlist *sg, size_t size,
 		      enum dma_data_direction dir, u64 *addr)
 {
@@ -187,7 +178,7 @@ int softib_bounce_map(struct softib_bounce *bounce, struct scatterlist *sg, size
 #ifdef CONFIG_STACKTRACE
 	map->ncallers = stack_trace_save(map->callers, CALLER_DEPTH, 1);
 #endif
-	/* In every direction, since bytes that the HCA does not write must survive the unmap. */
+	/* Every direction copies, since bytes that the HCA does not write must survive the unmap. */
 	mapping_copy(map, 0, size, false);
 
 	xa_lock_irqsave(&bounce->mappings, flags);
@@ -205,7 +196,7 @@ int softib_bounce_map(struct softib_bounce *bounce, struct scatterlist *sg, size
 	return 0;
 }
 
-/* Takes out the mapping that starts at @addr, or reports that there is none. Under RCU. */
+/* Takes out the mapping that starts at @addr, or reports that there is none. */
 static struct bounce_mapping *bounce_unpublish(struct softib_bounce *bounce, u64 addr)
 {
 	u32 window = upper_32_bits(addr);
@@ -231,16 +222,7 @@ static struct bounce_mapping *bounce_unpublish(struct softib_bounce *bounce, u64
 	return NULL;
 }
 
-/**
- * softib_bounce_unmap - end a mapping
- * @bounce: the address space
- * @addr: the mapping's DMA address
- * @size: its size, as the caller believes
- * @dir: its direction, as the caller believes
- * @sync: whether to hand the CPU what the HCA wrote
- *
- * A wrong @size or @dir is reported, and the mapping then ends as if they were right.
- */
+/* A wrong @size or @dir is reported, and the mapping then ends as if they were right. */
 void softib_bounce_unmap(struct softib_bounce *bounce, u64 addr, size_t size,
 			 enum dma_data_direction dir, bool sync)
 {
@@ -264,16 +246,7 @@ void softib_bounce_unmap(struct softib_bounce *bounce, u64 addr, size_t size,
 	call_rcu(&map->rcu, mapping_free_rcu);
 }
 
-/**
- * softib_bounce_sync - pass part of a mapping between the CPU and the HCA
- * @bounce: the address space
- * @addr: any DMA address in the mapping
- * @size: the number of bytes from there
- * @dir: the direction, as the caller believes
- * @for_cpu: whether the CPU is the new owner
- *
- * A wrong call is reported and copies nothing.
- */
+/* Passes part of a mapping to the CPU or the HCA. A wrong call is reported and copies nothing. */
 void softib_bounce_sync(struct softib_bounce *bounce, u64 addr, size_t size,
 			enum dma_data_direction dir, bool for_cpu)
 {
@@ -293,15 +266,9 @@ void softib_bounce_sync(struct softib_bounce *bounce, u64 addr, size_t size,
 	rcu_read_unlock();
 }
 
-/**
- * softib_bounce_translate - find the memory that the HCA sees at a DMA address
- * @bounce: the address space
- * @addr: the DMA address
- * @len: the bytes wanted, cut on return to those that are contiguous
- * @write: whether the HCA will write them
- *
- * Context: under rcu_read_lock(), which must also cover the access.
- * Return: the memory, or NULL after reporting why the access is not allowed.
+/*
+ * Returns the memory that the HCA sees at a DMA address, and cuts *@len to what is contiguous. It
+ * is valid under RCU. An access that is not allowed is reported, and gets NULL.
  */
 void *softib_bounce_translate(struct softib_bounce *bounce, u64 addr, u32 *len, bool write)
 {
@@ -330,12 +297,7 @@ void softib_bounce_init(struct softib_bounce *bounce, struct device *dev)
 	ratelimit_default_init(&bounce->ratelimit);
 }
 
-/**
- * softib_bounce_destroy - report and free the mappings that are left
- * @bounce: an address space that neither side uses any longer
- *
- * Nothing is copied back, as the buffers may have been freed.
- */
+/* Reports and frees the mappings that are left. Nothing is copied, as buffers may be gone. */
 void softib_bounce_destroy(struct softib_bounce *bounce)
 {
 	long left = atomic_long_read(&bounce->live);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The DMA address space of an HCA under strict DMA. Each mapping has a private
+ * This is an HCA's DMA address space under strict DMA. Each mapping has a private
  * copy of its buffer, and that copy is all that the HCA can reach.
  */
 #ifndef SOFTIB_MEM_BOUNCE_H
@@ -47,7 +47,7 @@ struct softib_bounce {
 void softib_bounce_init(struct softib_bounce *bounce, struct device *dev);
 void softib_bounce_destroy(struct softib_bounce *bounce);
 
-/* The CPU's side. All work in any context. */
+/* The DMA API calls these, in any context. */
 int softib_bounce_map(struct softib_bounce *bounce, struct scatterlist *sg, size_t size,
 		      enum dma_data_direction dir, u64 *addr);
 void softib_bounce_unmap(struct softib_bounce *bounce, u64 addr, size_t size,
@@ -55,7 +55,7 @@ void softib_bounce_unmap(struct softib_bounce *bounce, u64 addr, size_t size,
 void softib_bounce_sync(struct softib_bounce *bounce, u64 addr, size_t size,
 			enum dma_data_direction dir, bool for_cpu);
 
-/* The HCA's side. */
+/* The transport calls this. */
 void *softib_bounce_translate(struct softib_bounce *bounce, u64 addr, u32 *len, bool write);
 
 #endif /* SOFTIB_MEM_BOUNCE_H */

@@ -4,8 +4,8 @@
 #define CREATE_TRACE_POINTS
 #include "mem/trace.h"
 
-/* As a trace event and a debug message. Any context. */
-void softib_explain(const struct ib_device *ibdev, const char *fmt, ...)
+/* Gives the text as a trace event and as a debug message, in any context. */
+void softib_explain(const struct device *dev, const char *fmt, ...)
 {
 	char text[SOFTIB_EXPLANATION_BYTES];
 	va_list args;
@@ -13,6 +13,6 @@ void softib_explain(const struct ib_device *ibdev, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
-	trace_softib_refused(ibdev, text);
-	ibdev_dbg_ratelimited(ibdev, "%s\n", text);
+	trace_softib_refused(dev, text);
+	dev_dbg_ratelimited(dev, "%s\n", text);
 }

@@ -1,18 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/log2.h>
+#include <linux/overflow.h>
 #include <linux/random.h>
-#include <linux/sched/mm.h>
 #include <linux/slab.h>
-#include <softib/compat.h>
 
 #include "mem/explain.h"
-#include "mem/hold.h"
+#include "mem/key.h"
 
-/* Leaves out the keys that programs use by mistake: 0, and all ones. */
-#define KEY_INDICES XA_LIMIT(1, (U32_MAX >> SOFTIB_KEY_TAG_BITS) - 1)
+/* A key's value is an index into the table, and a tag that its consumer may change. */
+#define KEY_TAG_BITS	8
+#define KEY_TAG_MASK	GENMASK(KEY_TAG_BITS - 1, 0)
 
-void softib_keys_init(struct softib_keys *keys)
+/* This leaves out 0 and all ones, which programs use by mistake. */
+#define KEY_INDICES	XA_LIMIT(1, (U32_MAX >> KEY_TAG_BITS) - 1)
+
+#define REMOTE_CHANGE	(SOFTIB_ACCESS_REMOTE_WRITE | SOFTIB_ACCESS_REMOTE_ATOMIC)
+
+void softib_keys_init(struct softib_keys *keys, const struct device *dev)
 {
+	keys->dev = dev;
 	xa_init_flags(&keys->table, XA_FLAGS_ALLOC);
 	mutex_init(&keys->lock);
 }
@@ -24,7 +31,7 @@ void softib_keys_cleanup(struct softib_keys *keys)
 }
 
 /* Until it is published, a key is freed with kfree(). */
-struct softib_key *softib_key_alloc(enum softib_key_kind kind, const struct ib_pd *pd)
+struct softib_key *softib_key_alloc(enum softib_key_kind kind, const void *pd)
 {
 	struct softib_key *key = kzalloc(sizeof(*key), GFP_KERNEL_ACCOUNT);
 
@@ -36,52 +43,15 @@ struct softib_key *softib_key_alloc(enum softib_key_kind kind, const struct ib_p
 	return key;
 }
 
-/* Gives @key its value. Indices are reused as late as possible, so that stale keys fail. */
-int softib_key_publish(struct softib_keys *keys, struct softib_key *key)
-{
-	u32 index;
-	int err;
-
-	err = xa_alloc_cyclic(&keys->table, &index, NULL, KEY_INDICES, &keys->next_index,
-			      GFP_KERNEL);
-	if (err < 0)
-		return err;
-
-	key->value = index << SOFTIB_KEY_TAG_BITS | (get_random_u32() & SOFTIB_KEY_TAG_MASK);
-	if (key->kind == SOFTIB_KEY_DMA || key->kind == SOFTIB_KEY_USER)
-		softib_key_validate(key);
-	/* The slot is reserved, so this allocates nothing and cannot fail. */
-	xa_store(&keys->table, index, key, GFP_KERNEL);
-	softib_recent_add(&keys->recent, index, key);
-	return 0;
-}
-
-/* Frees @key, but not its page lists; or returns -EBUSY while windows are bound to it. */
-int softib_key_remove(struct softib_keys *keys, struct softib_key *key)
-{
-	mutex_lock(&keys->lock);
-	if (key->windows) {
-		mutex_unlock(&keys->lock);
-		return -EBUSY;
-	}
-	xa_erase(&keys->table, key->value >> SOFTIB_KEY_TAG_BITS);
-	softib_recent_remove(&keys->recent, key->value >> SOFTIB_KEY_TAG_BITS, key);
-	softib_key_revoke(keys, key);
-	mutex_unlock(&keys->lock);
-
-	kfree_rcu(key, rcu);
-	return 0;
-}
-
-void softib_key_validate(struct softib_key *key)
+static void key_make_valid(struct softib_key *key)
 {
 	WRITE_ONCE(key->valid, true);
 	/* Whoever succeeds in holding the key sees all its fields. */
 	atomic_set_release(&key->holders, 1);
 }
 
-/* Makes @key invalid, waits for the copies that hold it, and unbinds a window. */
-void softib_key_revoke(struct softib_keys *keys, struct softib_key *key)
+/* Makes @key invalid, waits for its holders, and unbinds a window. */
+static void key_make_invalid(struct softib_keys *keys, struct softib_key *key)
 {
 	lockdep_assert_held(&keys->lock);
 
@@ -98,54 +68,253 @@ void softib_key_revoke(struct softib_keys *keys, struct softib_key *key)
 	}
 }
 
-/* Holds the key @value if it allows @access, which is 0 for a local read, to the range. */
-enum softib_reason softib_key_hold(const struct softib_key_user *user, u32 value, u64 addr, u32 len,
-				   u32 access, struct softib_key **held)
+/* Gives @key its value. Indices are reused as late as possible, so that stale keys fail. */
+int softib_key_publish(struct softib_keys *keys, struct softib_key *key)
 {
-	enum softib_reason reason = SOFTIB_OK;
-	struct softib_key *key;
+	u32 index;
+	int err;
+
+	err = xa_alloc_cyclic(&keys->table, &index, NULL, KEY_INDICES, &keys->next_index,
+			      GFP_KERNEL);
+	if (err < 0)
+		return err;
+
+	key->value = index << KEY_TAG_BITS | (get_random_u32() & KEY_TAG_MASK);
+	if (key->kind == SOFTIB_KEY_DMA || key->kind == SOFTIB_KEY_USER)
+		key_make_valid(key);
+	/* The slot is reserved, so this allocates nothing and cannot fail. */
+	xa_store(&keys->table, index, key, GFP_KERNEL);
+	return 0;
+}
+
+/* Frees @key, but not its page lists. Returns -EBUSY while windows are bound to it. */
+int softib_key_remove(struct softib_keys *keys, struct softib_key *key)
+{
+	mutex_lock(&keys->lock);
+	if (key->windows) {
+		mutex_unlock(&keys->lock);
+		return -EBUSY;
+	}
+	xa_erase(&keys->table, key->value >> KEY_TAG_BITS);
+	key_make_invalid(keys, key);
+	mutex_unlock(&keys->lock);
+
+	kfree_rcu(key, rcu);
+	return 0;
+}
+
+bool softib_key_exists(struct softib_keys *keys, u32 value)
+{
+	const struct softib_key *key;
+	bool exists;
 
 	rcu_read_lock();
-	key = softib_key_find(user->keys, value);
-	if (!key)
-		reason = SOFTIB_ERR_KEY_UNKNOWN;
-	else if (!atomic_inc_not_zero(&key->holders))
-		reason = SOFTIB_ERR_KEY_STALE;
+	key = xa_load(&keys->table, value >> KEY_TAG_BITS);
+	exists = key && READ_ONCE(key->value) == value;
 	rcu_read_unlock();
-	if (reason)
-		return reason;
+	return exists;
+}
 
-	reason = softib_key_check(user, key, value, addr, len, access);
-	if (likely(!reason)) {
-		*held = key;
+/* Makes @user hold the key of @range in place of its last, if that key allows @access. */
+enum softib_reason softib_key_hold(struct softib_key_user *user, const void *pd,
+				   const struct softib_sge *range, u32 access)
+{
+	enum softib_reason reason;
+	struct softib_key *key;
+
+	softib_key_release(user);
+	rcu_read_lock();
+	key = xa_load(&user->keys->table, range->key >> KEY_TAG_BITS);
+	if (key && atomic_inc_not_zero(&key->holders))
+		user->held = key;
+	rcu_read_unlock();
+	if (!user->held)
+		return key ? SOFTIB_ERR_KEY_STALE : SOFTIB_ERR_KEY_UNKNOWN;
+
+	reason = softib_key_check(user, pd, range, access);
+	if (likely(!reason))
 		return SOFTIB_OK;
-	}
-	softib_explain(user->pd->device,
+	softib_explain(user->keys->dev,
 		       "key %#x: %s: %u bytes at %#llx with access %#x, of %llu at %#llx with %#x",
-		       value, softib_reasons[reason].counter, len, addr, access, key->length,
-		       key->iova, key->access);
-	softib_key_release(key);
+		       range->key, softib_reasons[reason].counter, range->length, range->addr,
+		       access, key->length, key->iova, key->access);
+	softib_key_release(user);
 	return reason;
 }
 
-/*
- * An on-demand region has no page table of its own, which could go stale. Each copy pins the
- * page that the process has at that address just then, as direct I/O does.
- */
-bool softib_hold_page(struct softib_hold *hold, u64 addr, u32 *len)
+static void keys_lock(struct softib_key_user *user)
 {
-	const struct softib_key *key = hold->key;
-	const u64 user_addr = key->offset + (addr - key->iova);
-	long pinned = 0;
+	softib_key_release(user);
+	mutex_lock(&user->keys->lock);
+}
 
-	if (user_addr == (unsigned long)user_addr && mmget_not_zero(key->mm)) {
-		/* With no way to drop the lock, userfaultfd fails the fault and does not wait. */
-		mmap_read_lock(key->mm);
-		pinned = pin_user_pages_remote(key->mm, user_addr & PAGE_MASK, 1,
-					       hold->write ? FOLL_WRITE : 0, &hold->page, NULL);
-		mmap_read_unlock(key->mm);
-		mmput(key->mm);
+/* Finds a key by its index alone, whatever its tag is. */
+static enum softib_reason key_find(struct softib_keys *keys, const void *pd, u32 value,
+				   struct softib_key **key)
+{
+	lockdep_assert_held(&keys->lock);
+
+	*key = xa_load(&keys->table, value >> KEY_TAG_BITS);
+	if (!*key)
+		return SOFTIB_ERR_KEY_UNKNOWN;
+	return (*key)->pd == pd ? SOFTIB_OK : SOFTIB_ERR_KEY_WRONG_PD;
+}
+
+static void key_retag(struct softib_key *key, u32 new_value)
+{
+	WRITE_ONCE(key->value, (key->value & ~KEY_TAG_MASK) | (new_value & KEY_TAG_MASK));
+}
+
+static enum softib_reason register_fast(struct softib_key *key,
+					const struct softib_binding *binding)
+{
+	const u64 offset = binding->iova & (binding->page_size - 1);
+	const u32 count = READ_ONCE(key->staged_count);
+	u64 end;
+
+	if (key->kind != SOFTIB_KEY_FAST)
+		return SOFTIB_ERR_KEY_KIND;
+	if (key->valid)
+		return SOFTIB_ERR_KEY_IN_USE;
+	if (binding->access & REMOTE_CHANGE && !(binding->access & SOFTIB_ACCESS_LOCAL_WRITE))
+		return SOFTIB_ERR_KEY_RIGHTS;
+	if (!is_power_of_2(binding->page_size) ||
+	    check_add_overflow(offset, binding->length, &end) ||
+	    end > (u64)count * binding->page_size)
+		return SOFTIB_ERR_KEY_RANGE;
+
+	/* The consumer may map the region anew while this registration is still in use. */
+	memcpy(key->pages, key->staged, count * sizeof(*key->pages));
+	key->page_shift = ilog2(binding->page_size);
+	key->offset = offset;
+	key->iova = binding->iova;
+	key->length = binding->length;
+	key->access = binding->access;
+	key_retag(key, binding->new_key);
+	key_make_valid(key);
+	return SOFTIB_OK;
+}
+
+enum softib_reason softib_key_register(struct softib_key_user *user, const void *pd,
+				       const struct softib_binding *binding)
+{
+	enum softib_reason reason;
+	struct softib_key *key;
+
+	keys_lock(user);
+	reason = key_find(user->keys, pd, binding->key, &key);
+	if (!reason)
+		reason = register_fast(key, binding);
+	mutex_unlock(&user->keys->lock);
+	return reason;
+}
+
+static enum softib_reason find_window(struct softib_keys *keys, const void *pd,
+				      const struct softib_binding *binding,
+				      struct softib_key **window)
+{
+	enum softib_reason reason = key_find(keys, pd, binding->key, window);
+
+	if (reason)
+		return reason;
+	if ((*window)->kind == SOFTIB_KEY_WINDOW_1 && !(binding->access & SOFTIB_ACCESS_ZERO_BASED))
+		return SOFTIB_OK;
+	if ((*window)->kind != SOFTIB_KEY_WINDOW_2)
+		return SOFTIB_ERR_KEY_KIND;
+	if ((*window)->valid)
+		return SOFTIB_ERR_KEY_IN_USE;
+	return binding->length ? SOFTIB_OK : SOFTIB_ERR_KEY_RANGE;
+}
+
+static enum softib_reason find_region(struct softib_keys *keys, const void *pd,
+				      const struct softib_binding *binding,
+				      struct softib_key **region)
+{
+	enum softib_reason reason = key_find(keys, pd, binding->region_key, region);
+	u32 needed = SOFTIB_ACCESS_MW_BIND;
+
+	if (reason)
+		return reason;
+	if ((*region)->kind != SOFTIB_KEY_USER)
+		return SOFTIB_ERR_KEY_KIND;
+	if ((*region)->value != binding->region_key)
+		return SOFTIB_ERR_KEY_STALE;
+	if (binding->access & REMOTE_CHANGE)
+		needed |= SOFTIB_ACCESS_LOCAL_WRITE;
+	if (needed & ~(*region)->access)
+		return SOFTIB_ERR_KEY_RIGHTS;
+	if (!softib_key_covers(*region, binding->iova, binding->length))
+		return SOFTIB_ERR_KEY_RANGE;
+	return SOFTIB_OK;
+}
+
+/* A window borrows its region's page list, which stays for as long as the window is bound. */
+static void open_window(struct softib_key *window, struct softib_key *region, u32 qpn,
+			const struct softib_binding *binding)
+{
+	region->windows++;
+	window->region = region;
+	window->qpn = qpn;
+	window->pages = region->pages;
+	window->mm = region->mm;
+	window->page_shift = region->page_shift;
+	window->offset = softib_key_position(region, binding->iova);
+	window->iova = binding->access & SOFTIB_ACCESS_ZERO_BASED ? 0 : binding->iova;
+	window->length = binding->length;
+	window->access = binding->access & SOFTIB_ACCESS_REMOTE;
+	key_make_valid(window);
+}
+
+/* A length of zero unbinds a window of type 1. */
+enum softib_reason softib_key_bind(struct softib_key_user *user, const void *pd,
+				   const struct softib_binding *binding)
+{
+	struct softib_key *window, *region = NULL;
+	enum softib_reason reason;
+
+	keys_lock(user);
+	reason = find_window(user->keys, pd, binding, &window);
+	if (!reason && binding->length)
+		reason = find_region(user->keys, pd, binding, &region);
+	if (!reason) {
+		key_make_invalid(user->keys, window);
+		key_retag(window, binding->new_key);
+		if (region)
+			open_window(window, region, user->qpn, binding);
 	}
-	*len = min_t(u32, *len, PAGE_SIZE - offset_in_page(user_addr));
-	return pinned == 1;
+	mutex_unlock(&user->keys->lock);
+	return reason;
+}
+
+static enum softib_reason check_invalidation(const struct softib_key *key, u32 qpn, u32 value,
+					     bool remote)
+{
+	if (key->kind != SOFTIB_KEY_FAST && key->kind != SOFTIB_KEY_WINDOW_2)
+		return SOFTIB_ERR_KEY_KIND;
+	/* Invalidating a key that is already free is allowed, and does nothing. */
+	if (!key->valid)
+		return SOFTIB_OK;
+	if (key->value != value)
+		return SOFTIB_ERR_KEY_STALE;
+	if (remote && !(key->access & SOFTIB_ACCESS_REMOTE))
+		return SOFTIB_ERR_KEY_RIGHTS;
+	if (remote && key->kind == SOFTIB_KEY_WINDOW_2 && key->qpn != qpn)
+		return SOFTIB_ERR_KEY_WRONG_QP;
+	return SOFTIB_OK;
+}
+
+enum softib_reason softib_key_invalidate(struct softib_key_user *user, const void *pd, u32 value,
+					 bool remote)
+{
+	enum softib_reason reason;
+	struct softib_key *key;
+
+	keys_lock(user);
+	reason = key_find(user->keys, pd, value, &key);
+	if (!reason)
+		reason = check_invalidation(key, user->qpn, value, remote);
+	if (!reason)
+		key_make_invalid(user->keys, key);
+	mutex_unlock(&user->keys->lock);
+	return reason;
 }

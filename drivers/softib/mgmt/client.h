@@ -3,9 +3,6 @@
 #ifndef SOFTIB_MGMT_CLIENT_H
 #define SOFTIB_MGMT_CLIENT_H
 
-#include <rdma/ib_mad.h>
-#include <rdma/ib_verbs.h>
-
 #include "fabric/pace/pace.h"
 #include "fabric/route.h"
 #include "link/packet.h"
@@ -18,15 +15,11 @@ void softib_port_bad_pkey(struct softib_port *port, const struct softib_hdr *hdr
 void softib_port_bad_qkey(struct softib_port *port, const struct softib_hdr *hdr);
 
 void softib_node_set_client(struct softib_node *node, struct softib_client *client);
-void softib_node_limit_mtu(struct softib_node *node, enum ib_mtu mtu);
+void softib_node_limit_mtu(struct softib_node *node, u8 mtu);
 void softib_node_identify(const struct softib_node *node, struct softib_node_identity *identity);
 void softib_node_set_description(struct softib_node *node, const char *description);
-int softib_node_process_mad(struct softib_node *node, u8 port_num, int mad_flags,
-			    const struct ib_wc *in_wc, const struct ib_mad *in, struct ib_mad *out);
 
-void softib_port_query(const struct softib_port *port, struct ib_port_attr *attr);
 int softib_port_modify_caps(struct softib_port *port, u32 set, u32 clear);
-int softib_port_gid(const struct softib_port *port, u16 index, union ib_gid *gid);
 int softib_port_find_gid(const struct softib_port *port, const u8 *gid);
 
 #endif /* SOFTIB_MGMT_CLIENT_H */

@@ -105,4 +105,10 @@ const struct softib_reason_info softib_reasons[SOFTIB_REASONS] = {
 		"fence_missing", "a request uses the memory of an earlier READ without a fence" },
 	[SOFTIB_ERR_ATOMIC_RACE] = {
 		"atomic_race", "the CPU wrote a word while an atomic was changing it" },
+	[SOFTIB_ERR_WR_INLINE_LIST] = {
+		"wr_inline_list", "ibv_wr_set_inline_data_list() needs rdma-core 64" },
+	[SOFTIB_ERR_CQ_NEXT_POLL] = {
+		"cq_next_poll", "ibv_next_poll() to the end of a CQ needs rdma-core 55" },
+	[SOFTIB_ERR_PAGE_WAIT] = {
+		"page_wait", "an on-demand page is slow to come, so the requester must wait" },
 };

@@ -72,6 +72,11 @@ enum softib_reason {
 	SOFTIB_ERR_BUFFER_REUSED,
 	SOFTIB_ERR_FENCE_MISSING,
 	SOFTIB_ERR_ATOMIC_RACE,
+	/* Faults of older rxe providers */
+	SOFTIB_ERR_WR_INLINE_LIST,
+	SOFTIB_ERR_CQ_NEXT_POLL,
+
+	SOFTIB_ERR_PAGE_WAIT,
 
 	SOFTIB_REASONS
 };
@@ -84,9 +89,10 @@ struct softib_reason_info {
 /* Whether it is a program's mistake, and nothing that a network may cause. */
 static inline bool softib_reason_is_mistake(enum softib_reason reason)
 {
-	return reason <= SOFTIB_ERR_DMA_UNMAPPED ||
-	       (reason >= SOFTIB_ERR_CQ_OVERFLOW && reason != SOFTIB_ERR_NO_MEMORY &&
-		reason != SOFTIB_ERR_INJECTED);
+	if (reason == SOFTIB_ERR_NO_MEMORY || reason == SOFTIB_ERR_INJECTED ||
+	    reason == SOFTIB_ERR_PAGE_WAIT)
+		return false;
+	return reason <= SOFTIB_ERR_DMA_UNMAPPED || reason >= SOFTIB_ERR_CQ_OVERFLOW;
 }
 
 extern const struct softib_reason_info softib_reasons[SOFTIB_REASONS];

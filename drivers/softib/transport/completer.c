@@ -1,34 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The completer ends send requests. It consumes their responses, and retries what gets none. */
 
-#include "proto/packet.h"
-#include "transport/completer.h"
-#include "transport/completion.h"
-#include "transport/migration.h"
+#include <linux/sched.h>
 
-/* 16.8 ms. A peer in software needs that long to be scheduled. */
+#include "transport/internal.h"
+
+/* This is 16.8 ms. A peer in software needs that long to be scheduled. */
 #define MIN_TIMEOUT_CODE	12
 /* The specification lets a timeout take up to four times its nominal value. */
 #define MAX_BACKOFF_SHIFT	2
-/* From 32 us to 8 ms */
+/* An unlimited RNR wait grows from 32 us to 8 ms. */
 #define RNR_BACKOFF_NS		(16 * NSEC_PER_USEC)
 #define MAX_RNR_BACKOFF_SHIFT	9
 
-static struct softib_send_wqe *completer_oldest(const struct softib_qp *qp)
+static struct softib_send_wqe *oldest_send(const struct softib_qp *qp)
 {
-	return softib_sq_wqe(&qp->sq, qp->sq.oldest);
+	return softib_send_wqe(qp, qp->req.oldest);
 }
 
-static void completer_fail(struct softib_qp *qp, enum ib_wc_status status,
+static void send_complete(struct softib_qp *qp, enum softib_status status,
+			  enum softib_reason reason)
+{
+	const struct softib_send_wqe *wqe = oldest_send(qp);
+	struct softib_cqe cqe = {
+		.wr_id = wqe->wr_id,
+		.status = status,
+		.opcode = wqe->opcode,
+		.reason = reason,
+		.byte_len = status ? 0 : wqe->length,
+	};
+
+	qp->req.oldest++;
+	softib_qp_complete(qp, &cqe);
+}
+
+void softib_send_done(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+
+	lockdep_assert_held(&req->task.lock);
+
+	if (req->next == req->oldest)
+		req->next++;
+	if (qp->spec.signal_all || oldest_send(qp)->flags & SOFTIB_WR_SIGNALED)
+		send_complete(qp, SOFTIB_WC_SUCCESS, SOFTIB_OK);
+	else
+		req->oldest++;
+}
+
+/* Flushes at most a queue's worth. Whoever posts more rings the doorbell again. */
+void softib_send_flush(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+	u32 left = qp->spec.send_depth;
+
+	lockdep_assert_held(&req->task.lock);
+
+	while (softib_qp_active_sends(qp))
+		send_complete(qp, SOFTIB_WC_FLUSH_ERR, SOFTIB_OK);
+	while (left-- && qp->spec.ops->fetch_send(qp, oldest_send(qp))) {
+		req->fetched++;
+		send_complete(qp, SOFTIB_WC_FLUSH_ERR, SOFTIB_OK);
+		cond_resched();
+	}
+
+	/* Out of SQE, sending resumes behind a message that was cut short. */
+	req->next = req->fetched;
+	req->unacked = req->unassigned;
+	req->seq = req->unassigned;
+	req->unsent = req->unassigned;
+	req->deadline = 0;
+	req->on_wire = false;
+	req->draining = false;
+}
+
+/* Only a reliable connection dies of this. The others keep receiving, in SQE. */
+void softib_send_failed(struct softib_qp *qp, enum softib_status status, enum softib_reason reason)
+{
+	const enum softib_qp_state state = softib_qp_state(qp);
+
+	lockdep_assert_held(&qp->req.task.lock);
+
+	if (qp->spec.service == SOFTIB_RC)
+		softib_qp_fail(qp);
+	else if (state != SOFTIB_QP_ERR)
+		cmpxchg(&qp->state, state, SOFTIB_QP_SQE);
+
+	send_complete(qp, status, reason);
+	softib_send_flush(qp);
+}
+
+static void completer_fail(struct softib_qp *qp, enum softib_status status,
 			   enum softib_reason reason, u32 detail)
 {
 	softib_report(qp, reason, detail);
 	softib_send_failed(qp, status, reason);
 }
 
-/* Records that all before @end, which lies within the oldest work request, is done. */
-static __always_inline void completer_advance(struct softib_qp *qp, u32 end)
+/* Records that all before @end, which lies within the oldest request, is done. */
+static inline void completer_advance(struct softib_qp *qp, const struct softib_send_wqe *wqe,
+				     u32 end)
 {
-	const struct softib_send_wqe *wqe = completer_oldest(qp);
 	struct softib_requester *req = &qp->req;
 
 	req->window = min(req->window + (end - req->unacked), SOFTIB_MAX_WINDOW);
@@ -48,18 +120,18 @@ static __always_inline void completer_advance(struct softib_qp *qp, u32 end)
 }
 
 /*
- * Acknowledges everything before @end. Returns false if that would pass a READ
- * or an atomic, whose response must then have been lost.
+ * Acknowledges everything before @end. Returns false if that would pass a READ or an atomic, whose
+ * response must then have been lost.
  */
 bool softib_acknowledge(struct softib_qp *qp, u32 end)
 {
 	while (qp->req.unacked != end) {
-		const struct softib_send_wqe *wqe = completer_oldest(qp);
+		const struct softib_send_wqe *wqe = oldest_send(qp);
 		u32 wqe_end = wqe->first_seq + wqe->packets;
 
 		if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
 			return false;
-		completer_advance(qp, softib_seq_before(end, wqe_end) ? end : wqe_end);
+		completer_advance(qp, wqe, softib_seq_before(end, wqe_end) ? end : wqe_end);
 	}
 	return true;
 }
@@ -69,7 +141,7 @@ static void completer_rewind(struct softib_qp *qp)
 	struct softib_requester *req = &qp->req;
 
 	req->seq = req->unacked;
-	req->next = qp->sq.oldest;
+	req->next = req->oldest;
 	req->rewound = true;
 	req->deadline = 0;
 }
@@ -78,20 +150,20 @@ static void completer_retry(struct softib_qp *qp, enum softib_reason reason)
 {
 	struct softib_requester *req = &qp->req;
 
-	if (req->retries == qp->attrs.retry_cnt && softib_qp_is_armed(qp)) {
-		softib_migrate_soon(qp);
+	if (req->retries != qp->attrs.retry_cnt) {
+		softib_report(qp, reason, req->unacked & SOFTIB_PSN_MASK);
+		req->retries++;
+		req->window = SOFTIB_MIN_WINDOW;
 		completer_rewind(qp);
-		return;
-	}
-	if (req->retries == qp->attrs.retry_cnt) {
-		completer_fail(qp, IB_WC_RETRY_EXC_ERR, SOFTIB_ERR_RETRY_EXCEEDED,
+	} else if (softib_qp_is_armed(qp)) {
+		/* The next run migrates, since this one may hold another QP's responder. */
+		WRITE_ONCE(qp->migration_due, true);
+		softib_task_kick(&req->task);
+		completer_rewind(qp);
+	} else {
+		completer_fail(qp, SOFTIB_WC_RETRY_EXC_ERR, SOFTIB_ERR_RETRY_EXCEEDED,
 			       qp->attrs.path.av.dlid);
-		return;
 	}
-	softib_report(qp, reason, req->unacked & SOFTIB_PSN_MASK);
-	req->retries++;
-	req->window = SOFTIB_MIN_WINDOW;
-	completer_rewind(qp);
 }
 
 /* One loss shows in every reply behind it. Only the first of them starts a retry. */
@@ -102,9 +174,8 @@ static void noticed_loss(struct softib_qp *qp)
 }
 
 /*
- * The responder names the least time to wait. Without a limit on retries, the
- * wait grows: retrying every few microseconds would starve the very thread that
- * is about to post the receive.
+ * The responder names the least time to wait. Without a limit on retries, the wait grows: retrying
+ * every few microseconds would starve the very thread that is about to post the receive.
  */
 static void wait_for_receiver(struct softib_qp *qp, u8 timer_code)
 {
@@ -118,7 +189,7 @@ static void wait_for_receiver(struct softib_qp *qp, u8 timer_code)
 		req->rnr_retries = min(req->rnr_retries + 1, MAX_RNR_BACKOFF_SHIFT);
 		delay = max_t(u64, delay, RNR_BACKOFF_NS << req->rnr_retries);
 	} else if (req->rnr_retries++ == qp->attrs.rnr_retry) {
-		completer_fail(qp, IB_WC_RNR_RETRY_EXC_ERR, SOFTIB_ERR_RNR_EXCEEDED,
+		completer_fail(qp, SOFTIB_WC_RNR_RETRY_EXC_ERR, SOFTIB_ERR_RNR_EXCEEDED,
 			       qp->attrs.rnr_retry);
 		return;
 	}
@@ -136,60 +207,66 @@ static void consume_nak(struct softib_qp *qp, u8 syndrome, u32 seq)
 	const u32 psn = seq & SOFTIB_PSN_MASK;
 
 	if (syndrome == SOFTIB_NAK_INVALID_REQUEST)
-		completer_fail(qp, IB_WC_REM_INV_REQ_ERR, SOFTIB_ERR_REMOTE_INVALID, psn);
+		completer_fail(qp, SOFTIB_WC_REM_INV_REQ_ERR, SOFTIB_ERR_REMOTE_INVALID, psn);
 	else if (syndrome == SOFTIB_NAK_ACCESS)
-		completer_fail(qp, IB_WC_REM_ACCESS_ERR, SOFTIB_ERR_REMOTE_ACCESS, psn);
+		completer_fail(qp, SOFTIB_WC_REM_ACCESS_ERR, SOFTIB_ERR_REMOTE_ACCESS, psn);
 	else if (syndrome == SOFTIB_NAK_OPERATIONAL)
-		completer_fail(qp, IB_WC_REM_OP_ERR, SOFTIB_ERR_REMOTE_OPERATION, psn);
+		completer_fail(qp, SOFTIB_WC_REM_OP_ERR, SOFTIB_ERR_REMOTE_OPERATION, psn);
 	else if (syndrome == SOFTIB_NAK_SEQUENCE || !in_order)
 		noticed_loss(qp);
 	else if ((syndrome & SOFTIB_AETH_KIND_MASK) == SOFTIB_AETH_RNR)
 		wait_for_receiver(qp, syndrome & SOFTIB_AETH_VALUE_MASK);
 	else
-		completer_fail(qp, IB_WC_BAD_RESP_ERR, SOFTIB_ERR_BAD_RESPONSE, syndrome);
+		completer_fail(qp, SOFTIB_WC_BAD_RESP_ERR, SOFTIB_ERR_BAD_RESPONSE, syndrome);
 }
 
-/* Copies the answer to the oldest work request, which is due at req.unacked. */
-static void completer_place(struct softib_qp *qp, struct softib_cursor *from, u32 offset, u32 len)
+/* Copies an answer to the oldest request. Returns false if that has to be done again. */
+static bool place_answer(struct softib_qp *qp, struct softib_cursor *from, u32 offset, u32 len)
 {
+	const struct softib_send_wqe *wqe = oldest_send(qp);
+	struct softib_requester *req = &qp->req;
 	struct softib_cursor to;
 
-	softib_cursor_sges(&to, completer_oldest(qp)->sge, &qp->key_user, IB_ACCESS_LOCAL_WRITE);
+	softib_cursor_sges(&to, wqe->sge, &req->task.memory, qp->spec.pd,
+			   SOFTIB_ACCESS_LOCAL_WRITE);
 	softib_cursor_skip(&to, offset);
-	if (softib_copy(&to, from, len))
-		completer_advance(qp, qp->req.unacked + softib_psn_count(len, qp->attrs.mtu_shift));
-	else if (to.fault)
-		completer_fail(qp, IB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
+	if (softib_cursor_open(&to, len) && softib_copy(&to, from, len))
+		completer_advance(qp, wqe,
+				  req->unacked + softib_psn_count(len, qp->attrs.mtu_shift));
+	else if (to.fault && to.fault != SOFTIB_ERR_PAGE_WAIT)
+		completer_fail(qp, SOFTIB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
+	else
+		return false;
+	return true;
 }
 
-static bool consume_read(struct softib_qp *qp, struct softib_segment *reply)
+static bool consume_answer(struct softib_qp *qp, struct softib_segment *reply)
 {
-	const struct softib_send_wqe *wqe = completer_oldest(qp);
+	const struct softib_send_wqe *wqe = oldest_send(qp);
 	const u32 offset = (qp->req.unacked - wqe->first_seq) << qp->attrs.mtu_shift;
-	const u32 most = reply->from_packet ? softib_qp_mtu(qp) :
-					      SOFTIB_SEGMENT_BYTES - offset % SOFTIB_SEGMENT_BYTES;
+	u32 most = SOFTIB_SEGMENT_BYTES - offset % SOFTIB_SEGMENT_BYTES;
+	struct softib_cursor original;
 
-	if ((wqe->opcode != SOFTIB_WR_READ && wqe->opcode != SOFTIB_WR_FLUSH) ||
-	    reply->hdr.payload_len != min(wqe->length - offset, most))
-		return false;
+	if (reply->from_packet)
+		most = softib_qp_mtu(qp);
 
-	completer_place(qp, &reply->data, offset, reply->hdr.payload_len);
+	if (reply->hdr.opcode == SOFTIB_ATOMIC_ACKNOWLEDGE) {
+		softib_cursor_buffer(&original, &reply->hdr.original);
+		if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ATOMIC))
+			return place_answer(qp, &original, 0, SOFTIB_ATOMIC_BYTES);
+	} else if (wqe->opcode == SOFTIB_WR_READ || wqe->opcode == SOFTIB_WR_FLUSH) {
+		if (reply->hdr.payload_len == min(wqe->length - offset, most))
+			return place_answer(qp, &reply->data, offset, reply->hdr.payload_len);
+	}
+	completer_fail(qp, SOFTIB_WC_BAD_RESP_ERR, SOFTIB_ERR_BAD_RESPONSE, reply->hdr.opcode);
 	return true;
 }
 
-static bool consume_atomic(struct softib_qp *qp, struct softib_segment *reply)
-{
-	struct softib_cursor from;
-
-	if (!softib_wr_among(completer_oldest(qp)->opcode, SOFTIB_WRS_ATOMIC))
-		return false;
-
-	softib_cursor_buffer(&from, &reply->hdr.original);
-	completer_place(qp, &from, 0, SOFTIB_ATOMIC_BYTES);
-	return true;
-}
-
-void softib_completer_receive(struct softib_qp *qp, struct softib_segment *reply)
+/*
+ * Both paths bring every response here. Returns false if its data could not be placed yet, because
+ * a page is missing or the responder's memory has gone.
+ */
+bool softib_completer_receive(struct softib_qp *qp, struct softib_segment *reply)
 {
 	const struct softib_hdr *hdr = &reply->hdr;
 	struct softib_requester *req = &qp->req;
@@ -197,25 +274,23 @@ void softib_completer_receive(struct softib_qp *qp, struct softib_segment *reply
 
 	lockdep_assert_held(&req->task.lock);
 
-	/* A response on what is done already, or was never sent, is an echo of the past. */
+	/* A response to what is done already, or was never sent, is ignored. */
 	if (seq - req->unacked >= req->unsent - req->unacked)
-		return;
+		return true;
 
 	if (hdr->opcode != SOFTIB_ACKNOWLEDGE) {
-		if (!softib_acknowledge(qp, seq))
-			noticed_loss(qp);
-		else if (!(hdr->opcode == SOFTIB_ATOMIC_ACKNOWLEDGE ? consume_atomic(qp, reply) :
-								      consume_read(qp, reply)))
-			completer_fail(qp, IB_WC_BAD_RESP_ERR, SOFTIB_ERR_BAD_RESPONSE,
-				       hdr->opcode);
+		if (softib_acknowledge(qp, seq))
+			return consume_answer(qp, reply);
+		noticed_loss(qp);
 	} else if ((hdr->syndrome & SOFTIB_AETH_KIND_MASK) != SOFTIB_AETH_ACK) {
 		consume_nak(qp, hdr->syndrome, seq);
 	} else if (!softib_acknowledge(qp, seq + 1)) {
 		noticed_loss(qp);
 	}
+	return true;
 }
 
-/* Call while there is a deadline. */
+/* The caller has found a deadline set. */
 void softib_completer_check_timeout(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
@@ -227,15 +302,16 @@ void softib_completer_check_timeout(struct softib_qp *qp)
 		req->deadline = 0;
 		req->rnr_wait = false;
 		req->rewound = false;
-	} else if (softib_pacer_has_requests(READ_ONCE(qp->pacer))) {
-		/* What has not left the port yet cannot be overdue. */
+	} else if (softib_pacer_has_requests(READ_ONCE(qp->pacer)) ||
+		   !softib_inbox_empty(&req->task.inbox)) {
+		/* The request has not left the port yet, or its response waits for a page. */
 		req->deadline = 0;
 	} else {
 		completer_retry(qp, SOFTIB_ERR_ACK_TIMEOUT);
 	}
 }
 
-/* A response is awaited. Makes sure that the requester runs again by the time it is overdue. */
+/* Makes sure that the requester runs again by the time an awaited response is overdue. */
 void softib_completer_arm_timer(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;

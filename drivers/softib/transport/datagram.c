@@ -1,31 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file addresses and receives unreliable datagrams, MADs among them. */
 
-#include <rdma/ib_mad.h>
-
-#include "proto/packet.h"
-#include "transport/address.h"
-#include "transport/completion.h"
-#include "transport/datagram.h"
-#include "transport/strict.h"
+#include "transport/internal.h"
 
 /* In a work request, this bit stands for the QP's own Q_Key. */
 #define QKEY_OWN	BIT(31)
 
-enum softib_reason softib_datagram_address(struct softib_qp *qp, struct softib_send_wqe *wqe,
+enum softib_reason softib_datagram_address(struct softib_qp *qp, const struct softib_send_wqe *wqe,
 					   struct softib_hdr *hdr)
 {
-	const u32 len = wqe->opcode != SOFTIB_WR_LSO ? wqe->length :
-			wqe->ud.lso->header_len + min_t(u32, wqe->length, wqe->ud.lso->mss);
+	u16 pkey_index = qp->attrs.path.pkey_index;
+	u32 len = wqe->length;
 
-	if (qp->sq.rules.user && !softib_address_find(qp, wqe->ud.ah_num, &wqe->ud.av))
-		return SOFTIB_ERR_WR_ADDRESS_HANDLE;
+	if (wqe->opcode == SOFTIB_WR_LSO)
+		len = wqe->ud.lso->header_len + min_t(u32, len, wqe->ud.lso->mss);
 	if (len > softib_port_mtu(qp->port))
 		return SOFTIB_ERR_UD_ABOVE_MTU;
+	if (qp->qpn == SOFTIB_QPN_GSI)
+		pkey_index = wqe->ud.pkey_index;
 
-	softib_address_header(qp, &wqe->ud.av,
-			      qp->qpn == SOFTIB_QPN_GSI ? wqe->ud.pkey_index :
-							  qp->attrs.path.pkey_index,
-			      hdr);
+	softib_address_header(qp, &wqe->ud.av, pkey_index, hdr);
 	hdr->payload_len = len;
 	hdr->dest_qpn = wqe->ud.qpn;
 	hdr->src_qpn = qp->qpn;
@@ -33,7 +27,7 @@ enum softib_reason softib_datagram_address(struct softib_qp *qp, struct softib_s
 
 	if (qp->qpn == SOFTIB_QPN_SMI) {
 		hdr->vl = SOFTIB_VL_MANAGEMENT;
-		hdr->pkey = IB_DEFAULT_PKEY_FULL;
+		hdr->pkey = SOFTIB_PKEY_DEFAULT;
 		if (hdr->dlid == SOFTIB_LID_PERMISSIVE)
 			hdr->slid = SOFTIB_LID_PERMISSIVE;
 	}
@@ -47,7 +41,7 @@ static bool fits_role(const struct softib_qp *qp, const struct softib_hdr *hdr)
 
 	if (qp->qpn == SOFTIB_QPN_SMI ? !is_smp : is_smp)
 		return false;
-	return qp->qpn > SOFTIB_QPN_GSI || hdr->payload_len == sizeof(struct ib_mad);
+	return qp->qpn > SOFTIB_QPN_GSI || hdr->payload_len == SOFTIB_MAD_BYTES;
 }
 
 /* Returns the P_Key index for the completion, or a negative errno for a datagram to drop. */
@@ -84,67 +78,62 @@ static int datagram_admit(struct softib_qp *qp, const struct softib_hdr *hdr)
 static bool datagram_place(struct softib_qp *qp, struct softib_cursor *to,
 			   struct softib_segment *datagram)
 {
+	const struct softib_hdr *hdr = &datagram->hdr;
 	struct softib_cursor from;
 	u8 grh[SOFTIB_GRH_BYTES];
 
-	if (datagram->hdr.has_grh) {
-		softib_grh_encode(&datagram->hdr, grh);
-		softib_cursor_buffer(&from, grh);
-		if (!softib_copy(to, &from, sizeof(grh)))
-			return false;
-	} else {
+	if (!hdr->has_grh) {
 		softib_cursor_skip(to, sizeof(grh));
+		return softib_cursor_open(to, hdr->payload_len) && softib_place(qp, to, datagram);
 	}
-	if (unlikely(qp->strict))
-		softib_strict_scribble(qp, *to, datagram);
-	return softib_copy(to, &datagram->data, datagram->hdr.payload_len);
+
+	softib_grh_encode(hdr, grh);
+	softib_cursor_buffer(&from, grh);
+	return softib_cursor_open(to, sizeof(grh) + hdr->payload_len) &&
+	       softib_copy(to, &from, sizeof(grh)) && softib_place(qp, to, datagram);
 }
 
-static void datagram_refuse(struct softib_qp *qp, struct softib_segment *datagram,
-			    enum ib_wc_status status, enum softib_reason reason, u32 detail)
+static void datagram_deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey_index)
 {
-	if (!softib_segment_readable(datagram))
-		return;
-
-	softib_report(qp, reason, detail);
-	softib_receive_failed(qp, status, reason);
-}
-
-void softib_datagram_deliver(struct softib_qp *qp, const struct softib_hdr *hdr, u16 pkey_index)
-{
-	struct ib_wc wc = {
-		.opcode = IB_WC_RECV,
+	struct softib_cqe cqe = {
 		.byte_len = SOFTIB_GRH_BYTES + hdr->payload_len,
-		.src_qp = hdr->src_qpn,
-		.wc_flags = hdr->has_grh ? IB_WC_GRH : 0,
+		.src_qpn = hdr->src_qpn,
+		.has_grh = hdr->has_grh,
 		.pkey_index = pkey_index,
 	};
 
 	if (hdr->dlid < SOFTIB_LID_MULTICAST)
-		wc.dlid_path_bits = softib_path_bits(qp->port, hdr->dlid);
-	softib_receive_done(qp, &wc, hdr);
+		cqe.path_bits = softib_path_bits(qp->port, hdr->dlid);
+	softib_receive_done(qp, &cqe, hdr);
 }
 
 /* Anyone may send a datagram that is too long, so that costs neither the receive nor the QP. */
-void softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagram)
+enum softib_response softib_datagram_receive(struct softib_qp *qp, struct softib_segment *datagram)
 {
-	const struct softib_recv_wqe *receive = &qp->resp.receive;
+	const struct softib_recv_wqe *receive = qp->resp.receive;
 	const struct softib_hdr *hdr = &datagram->hdr;
 	const int pkey_index = datagram_admit(qp, hdr);
 	struct softib_cursor to;
 
 	if (pkey_index < 0)
-		return;
+		return SOFTIB_SILENT;
 
-	softib_cursor_sges(&to, receive->sge, &qp->recv_key_user, IB_ACCESS_LOCAL_WRITE);
-	if (!softib_receive_take(qp))
+	softib_cursor_sges(&to, receive->sge, &qp->resp.task.memory, qp->spec.receive_pd,
+			   SOFTIB_ACCESS_LOCAL_WRITE);
+	if (!softib_receive_take(qp)) {
 		softib_report(qp, SOFTIB_ERR_NO_RECEIVE, hdr->psn);
-	else if (receive->error)
-		datagram_refuse(qp, datagram, IB_WC_LOC_QP_OP_ERR, receive->error, 0);
-	else if (SOFTIB_GRH_BYTES + hdr->payload_len > receive->length)
+	} else if (receive->error) {
+		softib_report(qp, receive->error, 0);
+		softib_receive_failed(qp, SOFTIB_WC_LOC_QP_OP_ERR, receive->error);
+	} else if (SOFTIB_GRH_BYTES + hdr->payload_len > receive->length) {
 		softib_report(qp, SOFTIB_ERR_RECEIVE_TOO_SHORT, receive->length);
-	else if (datagram_place(qp, &to, datagram))
-		softib_datagram_deliver(qp, hdr, pkey_index);
-	else if (to.fault)
-		datagram_refuse(qp, datagram, IB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
+	} else if (datagram_place(qp, &to, datagram)) {
+		datagram_deliver(qp, hdr, pkey_index);
+	} else if (to.fault == SOFTIB_ERR_PAGE_WAIT) {
+		return SOFTIB_WAITING;
+	} else if (to.fault) {
+		softib_report(qp, to.fault, softib_cursor_key(&to));
+		softib_receive_failed(qp, SOFTIB_WC_LOC_PROT_ERR, to.fault);
+	}
+	return SOFTIB_SILENT;
 }

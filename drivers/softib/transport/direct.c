@@ -1,86 +1,155 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The direct path is a call into the other QP's responder, and one copy. It serves only the clean
+ * case. Whatever has to be dropped, delayed, captured or multiplied on its way goes as packets.
+ */
 
-#include "proto/packet.h"
-#include "transport/completer.h"
-#include "transport/datagram.h"
-#include "transport/direct.h"
-#include "transport/peer.h"
-#include "transport/responder.h"
+#include "transport/internal.h"
 
-static bool still_reaches(const struct softib_qp *qp, const struct softib_qp *peer,
-			  const struct softib_hdr *hdr)
+static bool route_fits(const struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	const struct softib_route *route = &qp->req.task.route;
+	const u32 largest = qp->spec.service == SOFTIB_UD ? hdr->payload_len : softib_qp_mtu(qp);
 
-	return softib_route_is_current(route, qp->port, hdr) && route->to == peer->port &&
-	       hdr->dest_qpn == peer->qpn && softib_route_fits(qp, hdr);
+	return largest <= qp->req.task.route.mtu;
+}
+
+/* Returns, with a reference, the QP that @hdr reaches on a clean route, or NULL. */
+static struct softib_qp *peer_get(struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	struct softib_client *client = NULL;
+	struct softib_qp *peer = NULL;
+	struct softib_port *port;
+
+	rcu_read_lock();
+	port = softib_route_resolve(&qp->req.task.route, qp->port, hdr);
+	if (port && route_fits(qp, hdr))
+		client = softib_port_client(port);
+	if (client)
+		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port),
+				     hdr->dest_qpn);
+	rcu_read_unlock();
+	return peer;
+}
+
+/* A reply follows the responder's own address, which need not lead back to the requester. */
+static bool peer_replies(struct softib_qp *peer, const struct softib_qp *qp)
+{
+	struct softib_route *route = &peer->resp.task.route;
+	struct softib_hdr *hdr = &peer->resp.reply.hdr;
+
+	softib_address_peer(peer, hdr);
+	if (hdr->dest_qpn != qp->qpn || hdr->slid != qp->attrs.path.av.dlid)
+		return false;
+
+	if (unlikely(!softib_route_is_current(route, peer->port, hdr))) {
+		rcu_read_lock();
+		softib_route_walk(route, peer->port, hdr);
+		rcu_read_unlock();
+	}
+	return route->to == qp->port && softib_qp_mtu(qp) <= route->mtu;
+}
+
+static bool peer_is_ready(struct softib_qp *peer, const struct softib_qp *qp)
+{
+	const enum softib_migration migration = READ_ONCE(qp->migration);
+	const enum softib_service service = qp->spec.service;
+
+	if (peer->spec.service != service || !softib_qp_receives(peer))
+		return false;
+	if (qp->strict || peer->strict)
+		return false;
+	/* Only packets arm a QP, or make it follow its peer to another path. */
+	if (migration == SOFTIB_REARM || migration != READ_ONCE(peer->migration))
+		return false;
+	if (service != SOFTIB_UD && peer->attrs.mtu_shift != qp->attrs.mtu_shift)
+		return false;
+	if (service == SOFTIB_RC)
+		return peer_replies(peer, qp);
+	/* Without acknowledgments, only an empty inbox shows that nothing is overtaken. */
+	return softib_inbox_empty(&peer->resp.task.inbox);
+}
+
+void softib_direct_close(struct softib_qp *qp)
+{
+	struct softib_qp *peer = qp->req.peer;
+
+	if (!peer)
+		return;
+	qp->req.peer = NULL;
+	softib_task_unlock(&peer->resp.task);
+	softib_qp_put(peer);
 }
 
 /*
- * Returns the QP that @hdr addresses, or NULL to send packets. Its responder stays
- * locked for the next segment, until softib_direct_close().
+ * Sets qp->req.peer to the QP that the next segment is addressed to, or to NULL if that has to go
+ * as packets. The peer's responder stays locked for further segments, until softib_direct_close().
  */
-struct softib_qp *softib_direct_open(struct softib_qp *qp, const struct softib_hdr *hdr)
+void softib_direct_open(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
+	const struct softib_hdr *hdr = &req->segment.hdr;
 
 	lockdep_assert_held(&req->task.lock);
 
-	if (!req->peer || !still_reaches(qp, req->peer, hdr)) {
+	if (softib_direct_is_open(qp) && softib_route_is_current(&req->task.route, qp->port, hdr) &&
+	    hdr->dest_qpn == req->peer->qpn && route_fits(qp, hdr))
+		return;
+
+	softib_direct_close(qp);
+	req->peer = peer_get(qp, hdr);
+	if (!req->peer)
+		return;
+	softib_key_release(&req->task.memory);
+	mutex_lock(&req->peer->resp.task.lock);
+	if (!peer_is_ready(req->peer, qp))
 		softib_direct_close(qp);
-		rcu_read_lock();
-		req->peer = softib_peer_get(qp, hdr);
-		rcu_read_unlock();
-		if (!req->peer)
-			return NULL;
-		mutex_lock(&req->peer->resp.task.lock);
-	}
-	if (!softib_peer_is_ready(req->peer, qp))
-		softib_direct_close(qp);
-	return req->peer;
 }
 
-/* Charges each hop with the packets that the segment stands for. */
-static void direct_charge(struct softib_qp *qp, struct softib_task *task,
-			  const struct softib_hdr *hdr)
+/* Counts the packets that a segment stands for at each port, unless the fabric has changed. */
+static inline bool direct_charge(const struct softib_qp *qp, const struct softib_route *route,
+				 const struct softib_hdr *hdr)
 {
 	const u32 extensions = softib_opcodes[hdr->opcode].extension_bytes;
 	const u32 packets = softib_psn_count(hdr->payload_len, qp->attrs.mtu_shift);
 	u32 bytes = ALIGN(hdr->payload_len, 4) + extensions +
 		    packets * (softib_hdr_overhead(hdr) - extensions);
+	bool unchanged;
 
-	/* The one extension header that both ends of a run carry */
+	/* The AETH is the one extension header that both ends of a run carry. */
 	if (packets > 1 && hdr->opcode == SOFTIB_READ_RESPONSE_ONLY)
 		bytes += SOFTIB_AETH_BYTES;
+
 	rcu_read_lock();
-	/* The fabric may have changed since the peer was found. */
-	softib_route_resolve(&task->route, qp->port, hdr);
-	softib_route_charge(&task->route, packets, bytes);
+	unchanged = !softib_route_is_stale(route);
+	if (unchanged)
+		softib_route_charge(route, packets, bytes);
 	rcu_read_unlock();
+	return unchanged;
 }
 
-/* Delivers @segment and consumes its response, unless it ends with segment->data.fault set. */
-void softib_direct_send(struct softib_qp *qp, struct softib_qp *peer,
-			struct softib_segment *segment)
+/*
+ * Delivers the requester's segment to the open peer, and consumes the response. Returns false if
+ * the segment has to be repeated as packets, which can wait for a page and follow a new route.
+ */
+bool softib_direct_send(struct softib_qp *qp)
 {
-	struct softib_segment *reply = &peer->resp.reply;
-	bool replied = false;
+	struct softib_segment *segment = &qp->req.segment;
+	struct softib_qp *peer = qp->req.peer;
+	enum softib_response response;
 
 	/* The counters come first, so that they are right when a completion is seen. */
+	if (!direct_charge(qp, &qp->req.task.route, &segment->hdr))
+		return false;
 	softib_count(qp->transport, qp->port_num, SOFTIB_DIRECT_SEGMENTS);
-	direct_charge(qp, &qp->req.task, &segment->hdr);
 
-	if (qp->service == SOFTIB_UD)
-		softib_datagram_receive(peer, segment);
-	else
-		replied = softib_respond(peer, segment);
-	if (!softib_segment_readable(segment) || !replied)
-		return;
+	response = softib_respond(peer, segment);
+	if (response != SOFTIB_REPLIED)
+		return response == SOFTIB_SILENT;
 
-	direct_charge(peer, &peer->resp.task, &reply->hdr);
-	softib_completer_receive(qp, reply);
-	if (unlikely(reply->data.fault)) {
-		softib_respond_read_failed(peer);
-		softib_completer_receive(qp, reply);
-	}
+	/* If the fabric has changed meanwhile, the reply takes the new route as packets. */
+	if (direct_charge(peer, &peer->resp.task.route, &peer->resp.reply.hdr))
+		return softib_completer_receive(qp, &peer->resp.reply);
+	qp->req.on_wire = true;
+	softib_packetize(peer, &peer->resp.reply);
+	return true;
 }

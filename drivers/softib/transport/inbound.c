@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file is the receiving end of the packet path: it finds a QP, and runs its responder. */
 
-#include "proto/packet.h"
-#include "transport/address.h"
-#include "transport/completion.h"
-#include "transport/datagram.h"
-#include "transport/mcast.h"
-#include "transport/migration.h"
-#include "transport/packet_path.h"
-#include "transport/responder.h"
+#include "transport/internal.h"
 
 /* One ACK answers up to this many requests for one, if they are waiting together. */
 #define MAX_ACKS_COALESCED	8
@@ -30,7 +24,7 @@ static void enqueue_copy(struct softib_qp *qp, const struct softib_packet *packe
 	const struct softib_hdr *hdr = &packet->hdr;
 	struct softib_packet *copy;
 
-	if (qp->block_loopback && hdr->src_qpn == qp->qpn &&
+	if (qp->spec.block_loopback && hdr->src_qpn == qp->qpn &&
 	    softib_port_has_lid(READ_ONCE(qp->port), hdr->slid))
 		return;
 
@@ -43,14 +37,14 @@ static void enqueue_copy(struct softib_qp *qp, const struct softib_packet *packe
 
 static void inbound_becn(struct softib_qp *qp, struct softib_hdr *hdr)
 {
-	if (qp->service != SOFTIB_UD)
+	if (qp->spec.service != SOFTIB_UD)
 		hdr->src_qpn = READ_ONCE(qp->attrs.dest_qpn);
-	softib_pacer_slow_down(&qp->pacer, READ_ONCE(qp->port), hdr, qp->service);
+	softib_pacer_slow_down(&qp->pacer, READ_ONCE(qp->port), hdr, qp->spec.service);
 }
 
-/* The port operation: under RCU, in any context. Takes @packet. */
-void softib_inbound_receive(struct softib_client *client, u8 port_num,
-			    struct softib_packet *packet)
+/* Takes a packet that has reached a port. This runs under RCU, and may not sleep. */
+void softib_transport_receive(struct softib_client *client, u8 port_num,
+			      struct softib_packet *packet)
 {
 	struct softib_transport *transport = to_softib_transport(client);
 	const struct softib_hdr *hdr = &packet->hdr;
@@ -70,8 +64,8 @@ void softib_inbound_receive(struct softib_client *client, u8 port_num,
 
 	if (qp && unlikely(hdr->becn))
 		inbound_becn(qp, &packet->hdr);
-	if (qp && qp->service == service)
-		arrival = softib_migration_receive(qp, port_num, hdr);
+	if (qp && qp->spec.service == service)
+		arrival = softib_check_arrival(qp, port_num, hdr);
 	if (arrival != SOFTIB_ARRIVED_ASTRAY) {
 		inbound_enqueue(qp, packet, arrival == SOFTIB_ARRIVED_MIGRATING);
 	} else if (hdr->opcode == SOFTIB_CNP) {
@@ -85,31 +79,25 @@ void softib_inbound_receive(struct softib_client *client, u8 port_num,
 		softib_qp_put(qp);
 }
 
+/* If a READ's memory has gone meanwhile, the requester asks again and is then refused. */
 static void send_reply(struct softib_qp *qp)
 {
-	struct softib_segment *reply = &qp->resp.reply;
-
-	softib_address_peer(qp, &reply->hdr);
-	softib_packetize(qp, reply);
-	if (reply->data.fault) {
-		softib_respond_read_failed(qp);
-		softib_packetize(qp, reply);
-	}
+	softib_address_peer(qp, &qp->resp.reply.hdr);
+	softib_packetize(qp, &qp->resp.reply);
 }
 
-/* A strict responder lets WRITEs and SENDs pass a READ. This keeps the reply that is ready. */
+/* A strict responder lets WRITEs and SENDs pass a READ. Their ACK must survive its answer. */
 static void answer_late_read(struct softib_qp *qp)
 {
-	struct softib_responder *resp = &qp->resp;
-	struct softib_segment ready;
+	const struct softib_hdr *read = qp->strict ? softib_strict_take_read(qp) : NULL;
+	struct softib_hdr ack;
 
-	if (likely(!resp->has_late_read))
+	if (likely(!read))
 		return;
-	resp->has_late_read = false;
-	ready = resp->reply;
-	softib_respond_read(qp, &resp->late_read);
-	send_reply(qp);
-	resp->reply = ready;
+	ack = qp->resp.reply.hdr;
+	if (softib_respond_read(qp, read) == SOFTIB_REPLIED)
+		send_reply(qp);
+	qp->resp.reply.hdr = ack;
 }
 
 /* Packets that wait together were in flight together. The pieces of a long READ count once. */
@@ -124,38 +112,38 @@ static void count_unanswered(struct softib_responder *resp, struct softib_segmen
 	resp->read_end = hdr->dma_len == SOFTIB_SEGMENT_BYTES ? hdr->va + hdr->dma_len : U64_MAX;
 }
 
-static void respond_to_packet(void *context, struct softib_segment *request)
+/* Returns false if the packet has to wait for a page. */
+static bool respond_to_packet(struct softib_qp *qp, struct softib_segment *request)
 {
 	const u16 flags = softib_opcode_flags(request->hdr.opcode);
-	struct softib_qp *qp = context;
 	struct softib_responder *resp = &qp->resp;
 	const struct softib_hdr *reply = &resp->reply.hdr;
+	enum softib_response response;
 
 	if (unlikely(request->hdr.fecn) && softib_qp_receives(qp))
 		softib_answer_fecn(qp, &request->hdr);
-	if (qp->service == SOFTIB_UD) {
-		softib_datagram_receive(qp, request);
-		return;
-	}
 	request->unanswered = 0;
 	if (flags & (SOFTIB_IS_READ | SOFTIB_IS_ATOMIC)) {
 		answer_late_read(qp);
 		count_unanswered(resp, request);
 	}
-	if (!softib_respond(qp, request))
-		return;
+
+	response = softib_respond(qp, request);
+	if (response != SOFTIB_REPLIED)
+		return response == SOFTIB_SILENT;
+
 	if (unlikely(qp->strict) && reply->opcode == SOFTIB_READ_RESPONSE_ONLY) {
-		resp->late_read = request->hdr;
-		resp->has_late_read = true;
-		return;
+		softib_strict_delay_read(qp, &request->hdr);
+		return true;
 	}
 	if (reply->opcode == SOFTIB_ACKNOWLEDGE && reply->syndrome == SOFTIB_ACK_NO_CREDITS) {
 		if (++resp->acks_owed < MAX_ACKS_COALESCED)
-			return;
+			return true;
 		resp->acks_owed = 0;
 	}
 	answer_late_read(qp);
 	send_reply(qp);
+	return true;
 }
 
 void softib_inbound_work(struct work_struct *work)
@@ -165,14 +153,17 @@ void softib_inbound_work(struct work_struct *work)
 
 	mutex_lock(&resp->task.lock);
 	resp->unanswered = 0;
-	softib_inbox_drain(&resp->task.inbox, respond_to_packet, qp);
+	/* The page wakes this work. If it is slow, a reliable requester must hear of that. */
+	if (!softib_inbox_drain(&resp->task.inbox, respond_to_packet, qp) &&
+	    qp->spec.service == SOFTIB_RC)
+		softib_task_run_by(&resp->task, ktime_add_ms(ktime_get(), SOFTIB_PAGE_PATIENCE_MS));
 	answer_late_read(qp);
 	if (resp->acks_owed) {
 		resp->acks_owed = 0;
 		softib_respond_ack(qp);
 		send_reply(qp);
 	}
-	if (softib_qp_state(qp) == IB_QPS_ERR)
+	if (softib_qp_state(qp) == SOFTIB_QP_ERR)
 		softib_receive_flush(qp);
-	mutex_unlock(&resp->task.lock);
+	softib_task_unlock(&resp->task);
 }

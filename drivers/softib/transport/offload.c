@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an adapter does for IPoIB: the checksums of IPv4, TCP and UDP, and TCP
- * segmentation. The sender's memory is only read. The packet that has the headers
- * is completed in a buffer of the QP's, before it takes either path.
+ * This is what an adapter does for IPoIB: the checksums of IPv4, TCP and UDP, and TCP segmentation.
+ * The sender's memory is only read. The packet that has the headers is completed in a buffer of
+ * the QP's, before it takes either path.
  */
 
 #include <net/ip.h>
 #include <net/tcp.h>
+#include <softib/compat.h>
 
-#include "transport/offload.h"
+#include "transport/internal.h"
 
-/* An EtherType and two reserved bytes, from RFC 4391 */
+/* RFC 4391's header is an EtherType and two reserved bytes. */
 #define IPOIB_HEADER_BYTES	4
 
 static void *offload_transport_header(struct iphdr *ip)
@@ -18,7 +19,7 @@ static void *offload_transport_header(struct iphdr *ip)
 	return (u32 *)ip + ip->ihl;
 }
 
-/* NULL unless @len bytes of @frame hold the headers of unfragmented TCP or UDP over IPv4. */
+/* Returns NULL unless @frame's @len bytes hold the headers of unfragmented TCP or UDP over IPv4. */
 static struct iphdr *offload_find_ip(u8 *frame, u32 len)
 {
 	struct iphdr *ip = (struct iphdr *)(frame + IPOIB_HEADER_BYTES);
@@ -55,91 +56,100 @@ static void offload_segment(struct iphdr *ip, const struct softib_send_wqe *wqe,
 	}
 }
 
-static u32 offload_add(u32 sum, const u8 *bytes, u32 len, u32 position)
+/* The pseudo-header has the last address of a source route, until the route has been used up. */
+static __be32 offload_final_destination(const struct iphdr *ip)
 {
-	return (__force u32)csum_block_add((__force __wsum)sum, softib_csum(bytes, len), position);
+	const u8 *option = (const u8 *)(ip + 1), *end = (const u8 *)ip + ip->ihl * 4;
+	u8 len;
+
+	for (; end - option > IPOPT_OFFSET && option[IPOPT_OPTVAL] != IPOPT_END; option += len) {
+		const u8 type = option[IPOPT_OPTVAL];
+
+		len = type == IPOPT_NOOP ? 1 : option[IPOPT_OLEN];
+		if (!len || len > end - option)
+			break;
+		if ((type == IPOPT_LSRR || type == IPOPT_SSRR) &&
+		    len > IPOPT_OFFSET + sizeof(__be32) && option[IPOPT_OFFSET] <= len)
+			return get_unaligned((const __be32 *)(option + len - sizeof(__be32)));
+	}
+	return ip->daddr;
 }
 
 /* The packet has @staged bytes from @ip on, and @rest_sum covers the remainder. */
 static void offload_checksum(struct iphdr *ip, u32 staged, __wsum rest_sum)
 {
 	void *header = offload_transport_header(ip);
+	__sum16 *check = &((struct udphdr *)header)->check;
 	const u32 ip_len = ip->ihl * 4;
-	__sum16 *check = ip->protocol == IPPROTO_TCP ? &((struct tcphdr *)header)->check :
-						       &((struct udphdr *)header)->check;
+
+	if (ip->protocol == IPPROTO_TCP)
+		check = &((struct tcphdr *)header)->check;
 
 	ip_send_check(ip);
 	*check = 0;
-	*check = csum_tcpudp_magic(ip->saddr, ip->daddr, ntohs(ip->tot_len) - ip_len, ip->protocol,
-				   csum_add(softib_csum(header, staged - ip_len), rest_sum));
+	*check = csum_tcpudp_magic(ip->saddr, offload_final_destination(ip),
+				   ntohs(ip->tot_len) - ip_len, ip->protocol,
+				   csum_partial(header, staged - ip_len, rest_sum));
 	if (!*check && ip->protocol == IPPROTO_UDP)
 		*check = CSUM_MANGLED_0;
 }
 
-/*
- * Completes the headers of the datagram at @offset of a large send, whose @len bytes of payload
- * are at @to behind the room for them. Returns false for what is not a packet that we know.
- */
-bool softib_offload_in_place(struct softib_qp *qp, const struct softib_send_wqe *wqe, u32 offset,
-			     u8 *to, u32 len)
+static void offload_add(void *context, u8 *bytes, u32 len, u32 position)
 {
-	const u32 header_len = wqe->ud.lso->header_len;
-	u8 *frame = memcpy(qp->req.frame, wqe->ud.lso->header, header_len);
-	struct iphdr *ip = offload_find_ip(frame, header_len);
+	__wsum *sum = context;
 
-	if (!ip || header_len % 2)
-		return false;
-	offload_segment(ip, wqe, offset, header_len + len);
-	offload_checksum(ip, header_len - IPOIB_HEADER_BYTES, softib_csum(to + header_len, len));
-	memcpy(to, frame, header_len);
-	return true;
+	*sum = csum_block_add(*sum, csum_partial(bytes, len, 0), position);
 }
 
-/* The requester may hold a peer that storage is being written out to. */
+/* This allocates without I/O, since the requester may hold a peer that storage is written to. */
 int softib_offload_prepare(struct softib_qp *qp)
 {
 	if (!qp->req.frame)
 		qp->req.frame = kmalloc(SOFTIB_MAX_MTU,
-					GFP_NOIO | (qp->sq.rules.user ? __GFP_ACCOUNT : 0));
+					GFP_NOIO | (qp->spec.user ? __GFP_ACCOUNT : 0));
 	return qp->req.frame ? 0 : -ENOMEM;
 }
 
 /*
- * Replaces the data of qp->req.segment, which is one packet, with a completed
- * copy. What is not a packet that we know goes out unchanged. Returns false,
- * with the segment's data.fault set, if the message cannot be read.
+ * Replaces the data of the requester's segment, which is one packet and not open yet, with a
+ * completed copy. What is not a packet that we know goes out unchanged.
  */
-bool softib_offload(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset)
+enum softib_reason softib_offload(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset)
 {
 	const struct softib_lso *lso = wqe->opcode == SOFTIB_WR_LSO ? wqe->ud.lso : NULL;
 	struct softib_segment *segment = &qp->req.segment;
-	const u32 rest = lso ? 0 : wqe->length - segment->hdr.payload_len;
-	u32 len = segment->hdr.payload_len, rest_sum = 0;
-	u8 *frame = qp->req.frame;
-	struct softib_cursor to;
+	struct softib_cursor *from = &segment->data, to;
+	u32 len = segment->hdr.payload_len, rest = 0;
+	__wsum rest_sum = 0;
 	struct iphdr *ip;
 
-	softib_cursor_buffer(&to, frame);
+	if (softib_offload_prepare(qp))
+		return SOFTIB_ERR_NO_MEMORY;
+
+	softib_cursor_buffer(&to, qp->req.frame);
 	if (lso) {
-		memcpy(frame, lso->header, lso->header_len);
+		memcpy(qp->req.frame, lso->header, lso->header_len);
 		softib_cursor_skip(&to, lso->header_len);
+	} else {
+		/* Anything longer is no IP packet. */
+		rest = min(wqe->length - len, IP_MAX_MTU);
 	}
-	if (!softib_copy(&to, &segment->data, len))
-		return false;
+	if (!softib_cursor_open(from, len + rest) || !softib_copy(&to, from, len))
+		return from->fault;
 	len = to.offset;
 
-	ip = offload_find_ip(frame, len);
+	ip = offload_find_ip(qp->req.frame, len);
 	if (ip && lso)
 		offload_segment(ip, wqe, offset, len);
 	wqe->checksummed = ip && IPOIB_HEADER_BYTES + ntohs(ip->tot_len) == len + rest;
 	if (wqe->checksummed) {
-		if (!softib_cursor_sum(&segment->data, rest, offload_add, &rest_sum))
-			return false;
-		offload_checksum(ip, len - IPOIB_HEADER_BYTES, (__force __wsum)rest_sum);
+		if (!softib_cursor_visit(from, rest, offload_add, &rest_sum))
+			return from->fault;
+		offload_checksum(ip, len - IPOIB_HEADER_BYTES, rest_sum);
 	}
 
 	segment->hdr.payload_len = len;
 	segment->hdr.ip_checksum_ok = wqe->checksummed;
-	softib_cursor_buffer(&segment->data, frame);
-	return true;
+	softib_cursor_flatten(from, qp->req.frame);
+	return SOFTIB_OK;
 }

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A queue pair as the transport sees it: a requester and a responder, each with
- * a mutex and a work item. Lock order: one requester, then one responder of any
- * QP. The attributes change only under both of a QP's mutexes.
+ * This is a queue pair as the transport keeps it, and all that a front end may do with one.
+ *
+ * A QP has two halves, the requester and the responder, each with a mutex and a work item. A
+ * thread takes one requester's mutex, and then one responder's, of any QP. The attributes change
+ * only under both of a QP's mutexes. States and events have the values of the verbs ABI.
  */
 #ifndef SOFTIB_TRANSPORT_QP_H
 #define SOFTIB_TRANSPORT_QP_H
@@ -12,55 +14,136 @@
 #include <linux/mutex.h>
 #include <linux/refcount.h>
 
-#include "queue/cq.h"
-#include "queue/rq.h"
-#include "queue/sq.h"
-#include "transport/inbox.h"
-#include "transport/segment.h"
+#include "mem/cursor.h"
+#include "mem/paging.h"
 #include "transport/transport.h"
 
 #define SOFTIB_MAX_RD_ATOMIC	16
 
-/* What a user does without a doorbell is looked for, at intervals that double up to this. */
-#define SOFTIB_MAX_POLL_MS	128U
-
-/* What runs one half of a QP */
-struct softib_task {
-	struct mutex lock;		/* guards the half that holds this */
-	struct work_struct work;
-	struct hrtimer timer;		/* only queues the work */
-	struct workqueue_struct *wq;
-	struct softib_inbox inbox;
-	struct softib_route route;
-	u32 draws;			/* random numbers taken, in strict mode */
+enum softib_qp_state {
+	SOFTIB_QP_RESET,
+	SOFTIB_QP_INIT,
+	SOFTIB_QP_RTR,
+	SOFTIB_QP_RTS,
+	SOFTIB_QP_SQD,
+	SOFTIB_QP_SQE,
+	SOFTIB_QP_ERR,
 };
 
+enum softib_migration {
+	SOFTIB_MIGRATED,
+	SOFTIB_REARM,
+	SOFTIB_ARMED,
+};
+
+enum softib_qp_event {
+	SOFTIB_EVENT_FATAL		= 1,
+	SOFTIB_EVENT_REQUEST_ERROR	= 2,
+	SOFTIB_EVENT_ACCESS_ERROR	= 3,
+	SOFTIB_EVENT_ESTABLISHED	= 4,
+	SOFTIB_EVENT_SQ_DRAINED		= 5,
+	SOFTIB_EVENT_MIGRATED		= 6,
+	SOFTIB_EVENT_MIGRATION_ERROR	= 7,
+	SOFTIB_EVENT_LAST_WQE		= 16,
+};
+
+struct softib_qp;
+
+/**
+ * struct softib_qp_ops - the transport's way to a front end's queues
+ * @fetch_send: decodes the next send request, if there is one. The requester is locked.
+ * @fetch_receive: decodes the next receive, if there is one. The responder is locked.
+ * @complete: delivers a completion, and returns why it was lost, if it was. Its half is locked.
+ * @event: delivers an asynchronous event, in any context
+ *
+ * None of them may sleep.
+ */
+struct softib_qp_ops {
+	bool (*fetch_send)(struct softib_qp *qp, struct softib_send_wqe *wqe);
+	bool (*fetch_receive)(struct softib_qp *qp, struct softib_recv_wqe *wqe);
+	enum softib_reason (*complete)(struct softib_qp *qp, struct softib_cqe *cqe);
+	void (*event)(struct softib_qp *qp, enum softib_qp_event event);
+};
+
+/* A front end settles these when it creates a QP. */
+struct softib_qp_spec {
+	const struct softib_qp_ops *ops;
+	void *owner;
+	const void *pd;
+	const void *receive_pd;		/* differs from pd with an SRQ of another PD */
+	enum softib_service service;
+	u32 send_depth;
+	u32 send_wqe_size;
+	u32 receive_depth;
+	u32 receive_sges;
+	u8 special_port;		/* the port of which it is QP0 or QP1, or 0 */
+	u8 special_qpn;
+	bool user;
+	bool shared_receives;
+	bool signal_all;
+	bool block_loopback;
+	bool checksums;
+};
+
+/*
+ * A segment is a run of packets of one message, from hdr.psn on. It is the unit that requester and
+ * responder exchange, whichever path moves it. One that came as a packet is only that packet.
+ */
+struct softib_segment {
+	struct softib_hdr hdr;
+	struct softib_cursor data;
+	bool from_packet;
+	u8 unanswered;		/* READs and atomics that were in flight ahead of it */
+};
+
+/* An inbox holds the packets that wait for one half to run. */
+struct softib_inbox {
+	spinlock_t lock;	/* guards what follows; a leaf */
+	struct list_head packets;
+	u32 bytes;
+};
+
+/* A task runs one half of a QP. */
+struct softib_task {
+	struct mutex lock;	/* guards the half that embeds this */
+	struct work_struct work;
+	struct hrtimer timer;	/* only queues the work */
+	struct workqueue_struct *wq;
+	u32 poll_ms;		/* the last interval of softib_task_poll() */
+	struct softib_inbox inbox;
+	struct softib_route route;
+	struct softib_key_user memory;
+};
+
+/* A request moves from the front end's queue into @wqes, and is resent from there. */
 struct softib_requester {
 	struct softib_task task;
 	struct softib_segment segment;
-	struct softib_qp *peer;	/* during a turn: the latest on the direct path, still locked */
-	u8 *frame;		/* one MTU, for packets whose checksums are offloaded */
+	struct softib_qp *peer;	/* the QP that the direct path has locked for this turn */
+	u8 *frame;		/* holds a packet while its checksums are computed */
+	void *wqes;
+	u32 wqe_mask;
+	u32 max_active;
 
-	/*
-	 * A reset zeroes everything from here on.
-	 * Sequence numbers run free. Their low 24 bits are the PSNs.
-	 */
+	/* A reset zeroes everything from here on. These indices of requests run free. */
+	u32 oldest;		/* the first that has not completed */
+	u32 next;		/* the one that seq falls in */
+	u32 fetched;		/* the first that only the front end has */
+
+	/* Sequence numbers run free too. Their low 24 bits are the PSNs. */
 	u32 unacked;		/* the oldest that awaits its response */
 	u32 seq;		/* the next to send, or to send again */
 	u32 unsent;		/* the first that was never sent */
-	u32 unassigned;		/* the first that no work request has */
+	u32 unassigned;		/* the first that no request has */
 	u32 window;		/* how many packets may be in flight */
 	ktime_t deadline;	/* of the ACK timeout or the RNR wait, or 0 */
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
-	bool rnr_wait;
-	bool rewound;		/* already resending from unacked */
-	bool on_wire;		/* something unacknowledged went out as packets */
-	bool draining;		/* in SQD, with work still in flight */
-	u32 next;		/* the work request that seq falls in */
-	u32 hold_interval_ms;	/* while waiting for completions to be polled */
-	ktime_t start_at;	/* in strict mode, of the requests that have been fetched, or 0 */
 	u8 answered_in_turn;	/* READs and atomics that this turn has started since a fence */
+	bool rnr_wait;
+	bool rewound;		/* it is already resending from unacked */
+	bool on_wire;		/* something unacknowledged is left to the packet path */
+	bool draining;		/* it is in SQD, and has not announced that it is drained */
 };
 
 struct softib_atomic_result {
@@ -72,22 +155,19 @@ struct softib_atomic_result {
 struct softib_responder {
 	struct softib_task task;
 	struct softib_segment reply;
-	struct rxe_sge range;		/* of the READ being answered */
-	struct softib_recv_wqe receive;
+	struct softib_sge source;	/* of the READ that is being answered */
+	struct softib_recv_wqe *receive;
 
 	/* A reset zeroes everything from here on. */
-	u32 psn;		/* the one expected */
+	u32 psn;			/* the one expected */
 	u32 msn;
-	u16 message;		/* SOFTIB_IS_SEND or _WRITE in mid-message, or 0 */
-	u32 received;		/* bytes of that message */
-	struct rxe_sge target;	/* of that WRITE */
+	u16 message;			/* SOFTIB_IS_SEND or _WRITE in mid-message, or 0 */
+	u32 received;			/* bytes of that message */
+	struct softib_sge target;	/* of that WRITE */
 	enum softib_reason reason;	/* of the latest failure */
 	u32 acks_owed;
-	u8 unanswered;		/* new READs and atomics among the packets being handled */
-	u64 read_end;		/* where a further piece of the last of them would start */
-	struct softib_hdr late_read;	/* in strict mode, one that is not answered yet */
-	bool has_late_read;
-	u32 flush_interval_ms;
+	u8 unanswered;			/* new READs and atomics among the waiting packets */
+	u64 read_end;			/* where a further piece of the last of them would start */
 	bool has_receive;
 	bool nak_sent;
 	bool established;
@@ -96,10 +176,9 @@ struct softib_responder {
 	struct softib_atomic_result atomics[SOFTIB_MAX_RD_ATOMIC];
 };
 
-/* The way to a connected QP's peer */
+/* A path is the way to a connected QP's peer. */
 struct softib_path {
 	struct softib_av av;
-	struct rdma_ah_attr ah_attr;	/* the same, for queries */
 	u16 pkey_index;
 	u8 timeout;
 };
@@ -121,90 +200,57 @@ struct softib_qp_attrs {
 
 struct softib_qp {
 	struct softib_transport *transport;
-	struct ib_qp *ibqp;
+	struct softib_qp_spec spec;
 	u32 qpn;
-	enum softib_service service;
-	bool signal_all;
-	bool block_loopback;
-	bool strict;
-	struct softib_cq *send_cq;
-	struct softib_cq *recv_cq;
-	struct softib_key_user key_user;
-	struct softib_key_user recv_key_user;	/* differs with an SRQ of another PD */
-	struct softib_rq *rq;		/* own_rq, or an SRQ's */
+	struct softib_strict *strict;	/* NULL unless the HCA is strict */
+	struct softib_pacer *pacer;	/* NULL until the QP sends on a paced fabric */
 
 	/* Either mutex is enough to enter ERR, and the requester's to enter SQE. */
-	enum ib_qp_state state;
+	enum softib_qp_state state;
 	struct softib_port *port;
 	u8 port_num;
 	struct softib_qp_attrs attrs;
-	/* A packet may change it from REARM to ARMED, without a mutex. */
-	enum ib_mig_state mig_state;
-	bool migration_due;		/* for the requester to carry out */
-	u8 injected_status;		/* of a request that fails with SOFTIB_ERR_INJECTED */
+	/* A packet may change this from REARM to ARMED, without a mutex. */
+	enum softib_migration migration;
+	bool migration_due;		/* the requester is to carry it out */
 
-	struct softib_sq sq;
 	struct softib_requester req;
-	struct softib_rq own_rq;
 	struct softib_responder resp;
 
-	struct softib_events events;
-	struct softib_pacer *pacer;
 	refcount_t refs;
 	struct completion unused;
 	struct rcu_head rcu;
 };
 
-static inline enum ib_qp_state softib_qp_state(const struct softib_qp *qp)
+static inline enum softib_qp_state softib_qp_state(const struct softib_qp *qp)
 {
 	return READ_ONCE(qp->state);
 }
 
 static inline bool softib_qp_receives(const struct softib_qp *qp)
 {
-	return BIT(softib_qp_state(qp)) &
-	       (BIT(IB_QPS_RTR) | BIT(IB_QPS_RTS) | BIT(IB_QPS_SQD) | BIT(IB_QPS_SQE));
+	const enum softib_qp_state state = softib_qp_state(qp);
+
+	return state >= SOFTIB_QP_RTR && state <= SOFTIB_QP_SQE;
 }
 
 static inline bool softib_qp_sends(const struct softib_qp *qp)
 {
-	return BIT(softib_qp_state(qp)) & (BIT(IB_QPS_RTS) | BIT(IB_QPS_SQD));
+	const enum softib_qp_state state = softib_qp_state(qp);
+
+	return state == SOFTIB_QP_RTS || state == SOFTIB_QP_SQD;
 }
 
 /* In the states before RTS, posting a send is an immediate error. */
 static inline bool softib_qp_takes_sends(const struct softib_qp *qp)
 {
-	return softib_qp_state(qp) >= IB_QPS_RTS;
+	return softib_qp_state(qp) >= SOFTIB_QP_RTS;
 }
 
-/* The kernel's datagram QPs have no way back from an error but the device's removal. */
-static inline bool softib_qp_can_recover(const struct softib_qp *qp)
+/* Returns how many send requests have been fetched, and have not completed. */
+static inline u32 softib_qp_active_sends(const struct softib_qp *qp)
 {
-	return qp->service != SOFTIB_UD || qp->sq.rules.user;
-}
-
-static inline u32 softib_qp_mtu(const struct softib_qp *qp)
-{
-	return BIT(qp->attrs.mtu_shift);
-}
-
-static inline void softib_task_kick(struct softib_task *task)
-{
-	queue_work(task->wq, &task->work);
-}
-
-/* A timer that fires early does no harm, and is cheaper than moving it each time. */
-static inline void softib_task_run_by(struct softib_task *task, ktime_t when)
-{
-	struct hrtimer *timer = &task->timer;
-
-	if (!hrtimer_is_queued(timer) || ktime_after(hrtimer_get_expires(timer), when))
-		hrtimer_start(timer, when, HRTIMER_MODE_ABS);
-}
-
-static inline void softib_qp_announce(struct softib_qp *qp, enum ib_event_type type)
-{
-	softib_events_raise(&qp->events, type);
+	return qp->req.fetched - qp->req.oldest;
 }
 
 static inline void softib_report(struct softib_qp *qp, enum softib_reason reason, u32 detail)
@@ -212,22 +258,38 @@ static inline void softib_report(struct softib_qp *qp, enum softib_reason reason
 	softib_transport_report(qp->transport, READ_ONCE(qp->port_num), qp->qpn, reason, detail);
 }
 
+static inline void softib_qp_announce(struct softib_qp *qp, enum softib_qp_event event)
+{
+	qp->spec.ops->event(qp, event);
+}
+
+static inline void softib_task_kick(struct softib_task *task)
+{
+	queue_work(task->wq, &task->work);
+}
+
+static inline void softib_task_unlock(struct softib_task *task)
+{
+	softib_key_release(&task->memory);
+	if (unlikely(!list_empty(&task->memory.pinned)))
+		softib_pages_unpin(&task->memory, SOFTIB_UNPIN_PRESENT);
+	mutex_unlock(&task->lock);
+}
+
+/* In the table, each port's QP0 and QP1 lie below the first ordinary number. */
 static inline u32 softib_qp_index(u8 port_num, u32 qpn)
 {
 	return qpn > SOFTIB_QPN_GSI ? qpn : 2 * port_num + qpn;
 }
 
-/* The QP that traffic for @qpn reaches on a port, with a reference, or NULL. */
-static __always_inline struct softib_qp *
-softib_qp_get(struct softib_transport *transport, u8 port_num, u32 qpn)
+/* Returns, with a reference, the QP that traffic for @qpn reaches on a port, or NULL. */
+static inline struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num,
+					      u32 qpn)
 {
-	struct softib_qp *qp;
+	struct softib_qp *qp = xa_load(&transport->qps, softib_qp_index(port_num, qpn));
 
 	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "QP look-up outside RCU");
 
-	qp = softib_recent_guess(&transport->recent_qps, qpn);
-	if (!qp || qp->qpn != qpn)
-		qp = xa_load(&transport->qps, softib_qp_index(port_num, qpn));
 	if (!qp || qp->qpn != qpn ||
 	    (READ_ONCE(qp->port_num) != port_num && READ_ONCE(qp->attrs.alt_port_num) != port_num))
 		return NULL;
@@ -240,9 +302,31 @@ static inline void softib_qp_put(struct softib_qp *qp)
 		complete(&qp->unused);
 }
 
-int softib_qp_publish(struct softib_qp *qp, enum ib_qp_type type);
-void softib_qp_unpublish(struct softib_qp *qp);
-void softib_qp_deliver_event(struct softib_events *events, enum ib_event_type type);
+/* qp.c */
+struct softib_qp *softib_qp_create(struct softib_transport *transport,
+				   const struct softib_qp_spec *spec);
+void softib_qp_destroy(struct softib_qp *qp);
+void softib_qp_lock(struct softib_qp *qp);
+void softib_qp_unlock(struct softib_qp *qp);
+void softib_qp_enter(struct softib_qp *qp, enum softib_qp_state state);
+void softib_qp_abort(struct softib_qp *qp);
+void softib_transport_visit_qps(struct softib_transport *transport,
+				void (*visit)(struct softib_qp *qp, void *context), void *context);
+
+/* requester.c */
+void softib_requester_start(struct softib_qp *qp, u32 psn);
+void softib_requester_run(struct softib_qp *qp);
+
+/* task.c */
+void softib_task_poll(struct softib_task *task);
 bool softib_qp_fail(struct softib_qp *qp);
+
+/* path.c */
+void softib_qp_set_port(struct softib_qp *qp, u8 port_num);
+void softib_qp_migrate(struct softib_qp *qp);
+
+/* mcast.c */
+int softib_mcast_attach(struct softib_qp *qp, const u8 *gid, u16 lid);
+int softib_mcast_detach(struct softib_qp *qp, const u8 *gid, u16 lid);
 
 #endif /* SOFTIB_TRANSPORT_QP_H */

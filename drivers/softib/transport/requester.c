@@ -1,33 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The requester fetches send requests, cuts them into segments, and chooses each one's path. */
 
-#include "proto/packet.h"
-#include "queue/bind.h"
-#include "transport/address.h"
-#include "transport/burst.h"
-#include "transport/completer.h"
-#include "transport/completion.h"
-#include "transport/datagram.h"
-#include "transport/direct.h"
-#include "transport/fetch.h"
-#include "transport/migration.h"
-#include "transport/offload.h"
-#include "transport/packet_path.h"
-#include "transport/requester.h"
-#include "transport/strict.h"
+#include "transport/internal.h"
 
 /* One turn copies about 1 MiB, or runs 64 small requests, and then lets others run. */
 #define TURN_BUDGET		SZ_1M
 #define MIN_STEP_COST		((u32)SZ_16K)
 #define STALLED			0
 
-/* The most that one segment of a SEND or a WRITE carries on the direct path */
+/* One segment of a SEND or a WRITE carries at most this on the direct path. */
 #define DIRECT_BYTES		((u32)SZ_512K)
 
 /* On the packet path, an ACK is asked for at least this often. */
 #define PACKETS_PER_ACK		32U
 #define PACED_PACKETS_PER_ACK	8U
 
-/* The operation of a message that fits one packet */
+/* These are the operations for messages that fit one packet. */
 static const u8 operations[] = {
 	[SOFTIB_WR_WRITE]		= SOFTIB_WRITE_ONLY,
 	[SOFTIB_WR_WRITE_IMM]		= SOFTIB_WRITE_ONLY_IMM,
@@ -53,10 +41,43 @@ void softib_requester_start(struct softib_qp *qp, u32 psn)
 	req->window = SOFTIB_MAX_WINDOW;
 }
 
-static enum ib_wc_status local_status(const struct softib_send_wqe *wqe)
+static u32 count_packets(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	if (wqe->error || softib_wr_among(wqe->opcode, SOFTIB_WRS_LOCAL))
+		return 0;
+	if (unlikely(wqe->opcode == SOFTIB_WR_LSO))
+		return max(DIV_ROUND_UP(wqe->length, wqe->ud.lso->mss), 1U);
+	return softib_psn_count(wqe->length, qp->attrs.mtu_shift);
+}
+
+/* Takes the next request from the front end, if there is room for it, and gives it its PSNs. */
+static inline bool requester_fetch(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+	struct softib_send_wqe *wqe = softib_send_wqe(qp, req->fetched);
+
+	if (softib_qp_state(qp) != SOFTIB_QP_RTS || softib_qp_active_sends(qp) == req->max_active ||
+	    !qp->spec.ops->fetch_send(qp, wqe))
+		return false;
+
+	if (unlikely(!qp->attrs.max_rd_atomic) && !wqe->error &&
+	    softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
+		wqe->error = SOFTIB_ERR_NO_RD_ATOMIC;
+	if (unlikely(wqe->error))
+		softib_report(qp, wqe->error, wqe->wr_id);
+
+	wqe->checksummed = false;
+	wqe->first_seq = req->unassigned;
+	wqe->packets = count_packets(qp, wqe);
+	req->unassigned += wqe->packets;
+	req->fetched++;
+	return true;
+}
+
+static enum softib_status local_status(const struct softib_send_wqe *wqe)
 {
 	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_LOCAL))
-		return IB_WC_MW_BIND_ERR;
+		return SOFTIB_WC_MW_BIND_ERR;
 
 	switch (wqe->error) {
 	case SOFTIB_ERR_WR_OPCODE:
@@ -64,40 +85,44 @@ static enum ib_wc_status local_status(const struct softib_send_wqe *wqe)
 	case SOFTIB_ERR_WR_ADDRESS_HANDLE:
 	case SOFTIB_ERR_NO_RD_ATOMIC:
 	case SOFTIB_ERR_NO_MEMORY:
-		return IB_WC_LOC_QP_OP_ERR;
+		return SOFTIB_WC_LOC_QP_OP_ERR;
 	case SOFTIB_ERR_WR_INLINE:
+	case SOFTIB_ERR_WR_INLINE_LIST:
 	case SOFTIB_ERR_WR_TOO_LONG:
 	case SOFTIB_ERR_WR_ATOMIC_LENGTH:
 	case SOFTIB_ERR_UD_ABOVE_MTU:
-		return IB_WC_LOC_LEN_ERR;
+		return SOFTIB_WC_LOC_LEN_ERR;
 	default:
-		return IB_WC_LOC_PROT_ERR;
+		return SOFTIB_WC_LOC_PROT_ERR;
 	}
 }
 
 static void change_key(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
+	struct softib_key_user *memory = &qp->req.task.memory;
 	u32 key = wqe->binding.key;
 
+	/* The open peer's responder may be holding this very key. */
+	softib_direct_close(qp);
 	if (wqe->opcode == SOFTIB_WR_REG_MR) {
-		wqe->error = softib_key_register(&qp->key_user, &wqe->binding);
+		wqe->error = softib_key_register(memory, qp->spec.pd, &wqe->binding);
 	} else if (wqe->opcode == SOFTIB_WR_BIND_MW) {
-		wqe->error = softib_key_bind(&qp->key_user, &wqe->binding);
+		wqe->error = softib_key_bind(memory, qp->spec.pd, &wqe->binding);
 	} else {
 		key = wqe->invalidate_key;
-		wqe->error = softib_key_invalidate(&qp->key_user, key, false);
+		wqe->error = softib_key_invalidate(memory, qp->spec.pd, key, false);
 	}
 	if (wqe->error)
 		softib_report(qp, wqe->error, key);
 }
 
 /*
- * A request that changes a key, or that has failed, waits for all before it:
- * they may need that key again to be resent, and they complete first.
+ * A request that changes a key, or that has failed, waits for all before it. They may need that
+ * key again to be resent, and they complete first.
  */
 static u32 finish_locally(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
-	if (qp->req.next != qp->sq.oldest)
+	if (qp->req.next != qp->req.oldest)
 		return STALLED;
 
 	if (!wqe->error)
@@ -109,16 +134,28 @@ static u32 finish_locally(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	return MIN_STEP_COST;
 }
 
-/* How many READ and atomic requests await their answers. */
+/* The next step finishes a request that cannot be sent. One that lacks a page waits instead. */
+static u32 cannot_send(struct softib_qp *qp, struct softib_send_wqe *wqe, enum softib_reason reason)
+{
+	const struct softib_cursor *data = &qp->req.segment.data;
+
+	if (reason == SOFTIB_ERR_PAGE_WAIT)
+		return STALLED;
+	wqe->error = reason;
+	softib_report(qp, reason, data->fault == reason ? softib_cursor_key(data) : wqe->length);
+	return MIN_STEP_COST;
+}
+
+/* Returns how many READ and atomic requests await their answers. */
 static u32 answers_due(const struct softib_qp *qp)
 {
 	const u32 per_request = SOFTIB_SEGMENT_BYTES >> qp->attrs.mtu_shift;
 	const struct softib_requester *req = &qp->req;
 	u32 index, due = 0;
 
-	for (index = qp->sq.oldest; index != req->next + 1; index++) {
-		const struct softib_send_wqe *wqe = softib_sq_wqe(&qp->sq, index);
-		u32 answered = index == qp->sq.oldest ? req->unacked - wqe->first_seq : 0;
+	for (index = req->oldest; index != req->next + 1; index++) {
+		const struct softib_send_wqe *wqe = softib_send_wqe(qp, index);
+		u32 answered = index == req->oldest ? req->unacked - wqe->first_seq : 0;
 		u32 asked = index == req->next ? req->seq - wqe->first_seq : wqe->packets;
 
 		if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED) && asked > answered)
@@ -129,8 +166,11 @@ static u32 answers_due(const struct softib_qp *qp)
 
 static bool may_send(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
+	struct softib_pacer *pacer = READ_ONCE(qp->pacer);
 	const struct softib_requester *req = &qp->req;
 
+	if (pacer && !softib_pacer_has_room(pacer))
+		return false;
 	if (req->seq == req->unacked)
 		return true;
 	if (req->seq - req->unacked >= req->window)
@@ -141,34 +181,62 @@ static bool may_send(const struct softib_qp *qp, const struct softib_send_wqe *w
 	       answers_due(qp) < qp->attrs.max_rd_atomic;
 }
 
-/* How much of the message each of its packets carries. */
+/* Addresses the next segment, and leaves a peer open if the segment may go directly. */
+static enum softib_reason choose_path(struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	struct softib_requester *req = &qp->req;
+	enum softib_reason reason = SOFTIB_OK;
+
+	/* A connection's address and its peer stay the same for the rest of the turn. */
+	if (qp->spec.service != SOFTIB_UD && softib_direct_is_open(qp) && !req->on_wire)
+		return SOFTIB_OK;
+
+	if (qp->spec.service == SOFTIB_UD)
+		reason = softib_datagram_address(qp, wqe, &req->segment.hdr);
+	else
+		softib_address_peer(qp, &req->segment.hdr);
+
+	/* What was left to packets is repeated as packets. */
+	if (reason || (req->on_wire && req->seq != req->unsent))
+		softib_direct_close(qp);
+	else
+		softib_direct_open(qp);
+	return reason;
+}
+
+/* Says whether the segment at @offset has headers that the HCA is to complete. */
+static bool needs_offload(const struct softib_send_wqe *wqe, u32 offset)
+{
+	return unlikely(wqe->flags & SOFTIB_WR_IP_CSUM) &&
+	       (!offset || wqe->opcode == SOFTIB_WR_LSO);
+}
+
+/* Returns how much of the message each of its packets carries. */
 static u32 packet_length(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
 	return unlikely(wqe->opcode == SOFTIB_WR_LSO) ? wqe->ud.lso->mss : softib_qp_mtu(qp);
 }
 
 /*
- * How much of a message the segment at @offset covers. A READ is asked for in
- * pieces with fixed ends, so that a repeated request never reaches beyond the
- * one that the responder has counted.
+ * Returns how much of a message the segment at @offset covers. A READ is asked for in pieces with
+ * fixed ends, so that a repeated request never reaches beyond one that the responder has counted.
  */
-static u32 segment_length(const struct softib_qp *qp, const struct softib_send_wqe *wqe,
-			  u32 offset, bool direct)
+static u32 segment_length(const struct softib_qp *qp, const struct softib_send_wqe *wqe, u32 offset)
 {
 	const struct softib_requester *req = &qp->req;
-	const u32 per_ack = softib_is_paced() ? PACED_PACKETS_PER_ACK : PACKETS_PER_ACK;
-	u32 most = SOFTIB_SEGMENT_BYTES;
+	const u32 left = wqe->length - offset;
+	u32 packets;
 
 	if (wqe->opcode == SOFTIB_WR_READ)
-		most -= offset % SOFTIB_SEGMENT_BYTES;
-	else if (softib_offload_applies(wqe, offset))
-		most = packet_length(qp, wqe);
-	else if (direct)
-		most = DIRECT_BYTES;
-	else
-		most = min(most, min(req->window - (req->seq - req->unacked), per_ack)
-				 << qp->attrs.mtu_shift);
-	return min(wqe->length - offset, most);
+		return min(left, SOFTIB_SEGMENT_BYTES - offset % SOFTIB_SEGMENT_BYTES);
+	if (needs_offload(wqe, offset))
+		return min(left, packet_length(qp, wqe));
+	if (req->peer)
+		return min(left, DIRECT_BYTES);
+
+	packets = softib_is_paced() ? PACED_PACKETS_PER_ACK : PACKETS_PER_ACK;
+	packets = min(packets, req->window - (req->seq - req->unacked));
+	return min3(left, SOFTIB_SEGMENT_BYTES, packets << qp->attrs.mtu_shift);
 }
 
 static void describe_remote(const struct softib_send_wqe *wqe, u32 offset, u32 len,
@@ -191,22 +259,22 @@ static void describe_remote(const struct softib_send_wqe *wqe, u32 offset, u32 l
 }
 
 /* Fills in all but the address of the segment for @len bytes of @wqe, from @offset on. */
-static void requester_describe(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset,
-			       u32 len)
+static enum softib_reason build_segment(struct softib_qp *qp, struct softib_send_wqe *wqe,
+					u32 offset, u32 len)
 {
 	struct softib_segment *segment = &qp->req.segment;
-	struct softib_hdr *hdr = &segment->hdr;
-	u8 opcode = qp->service | operations[wqe->opcode];
-	u16 flags = softib_opcode_flags(opcode);
+	u8 opcode = qp->spec.service | operations[wqe->opcode];
+	const u16 flags = softib_opcode_flags(opcode);
 	const bool last = offset + len == wqe->length;
+	struct softib_hdr *hdr = &segment->hdr;
 
-	if (flags & SOFTIB_HAS_PAYLOAD && len != wqe->length && qp->service != SOFTIB_UD)
+	if (flags & SOFTIB_HAS_PAYLOAD && len != wqe->length && qp->spec.service != SOFTIB_UD)
 		opcode = softib_opcode_slice(opcode, !offset, last);
 
 	hdr->opcode = opcode;
 	hdr->psn = qp->req.seq & SOFTIB_PSN_MASK;
 	hdr->payload_len = flags & SOFTIB_HAS_PAYLOAD ? len : 0;
-	hdr->ack_req = qp->service == SOFTIB_RC;
+	hdr->ack_req = qp->spec.service == SOFTIB_RC;
 	hdr->solicited = last && wqe->flags & SOFTIB_WR_SOLICITED &&
 			 flags & (SOFTIB_IS_SEND | SOFTIB_HAS_IMM);
 	hdr->ip_checksum_ok = wqe->checksummed;
@@ -215,51 +283,52 @@ static void requester_describe(struct softib_qp *qp, struct softib_send_wqe *wqe
 	if (!(flags & SOFTIB_IS_SEND))
 		describe_remote(wqe, offset, len, hdr);
 
+	softib_cursor_sges(&segment->data, wqe->sge, &qp->req.task.memory, qp->spec.pd,
+			   SOFTIB_ACCESS_LOCAL_READ);
 	if (wqe->flags & SOFTIB_WR_INLINE)
-		softib_cursor_buffer(&segment->data, wqe->sge);
-	else
-		softib_cursor_sges(&segment->data, wqe->sge, &qp->key_user, 0);
+		softib_cursor_flatten(&segment->data, wqe->sge);
 	softib_cursor_skip(&segment->data, offset);
+
+	if (needs_offload(wqe, offset))
+		return softib_offload(qp, wqe, offset);
+	softib_cursor_open(&segment->data, hdr->payload_len);
+	return segment->data.fault;
 }
 
-/* The direct path answers each request at once. On hardware, those of one turn would overlap. */
-static void requester_begin(struct softib_qp *qp, const struct softib_send_wqe *wqe)
+/*
+ * The direct path answers each READ or atomic at once, whereas on hardware those of one turn would
+ * be in flight together. This tells the responder how many, so that it can apply its limit.
+ */
+static u8 count_overlapping(struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
+	u8 ahead;
 
-	if (unlikely(qp->strict))
-		softib_strict_inspect(qp, wqe);
 	if (wqe->flags & SOFTIB_WR_FENCE)
 		req->answered_in_turn = 0;
 	if (!softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
-		return;
-	req->segment.unanswered = min_t(u8, req->answered_in_turn, qp->attrs.max_rd_atomic - 1);
-	req->answered_in_turn = req->segment.unanswered + 1;
+		return 0;
+	ahead = min_t(u8, req->answered_in_turn, qp->attrs.max_rd_atomic - 1);
+	req->answered_in_turn = ahead + 1;
+	return ahead;
 }
 
-static void requester_send(struct softib_qp *qp, struct softib_qp *peer)
-{
-	if (peer) {
-		softib_direct_send(qp, peer, &qp->req.segment);
-	} else {
-		qp->req.on_wire = true;
-		softib_packetize(qp, &qp->req.segment);
-	}
-}
-
-/* Sends @wqe's next segment: to @peer, or without one, as packets. */
-static u32 requester_emit(struct softib_qp *qp, struct softib_send_wqe *wqe, struct softib_qp *peer)
+/* Sends the next segment of @wqe: to the open peer, or without one as packets. */
+static u32 send_segment(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_requester *req = &qp->req;
-	struct softib_segment *segment = &req->segment;
-	const u32 offset = (req->seq - wqe->first_seq) * packet_length(qp, wqe);
-	const u32 len = segment_length(qp, wqe, offset, peer);
-	const u32 index = req->next;
+	const u32 index = req->next, seq = req->seq;
+	const u32 offset = (seq - wqe->first_seq) * packet_length(qp, wqe);
+	const u32 len = segment_length(qp, wqe, offset);
+	const bool begins = !offset && seq == req->unsent;
+	enum softib_reason reason;
 
-	requester_describe(qp, wqe, offset, len);
-	segment->unanswered = 0;
-	if (!offset && req->seq == req->unsent)
-		requester_begin(qp, wqe);
+	if (unlikely(qp->strict) && begins)
+		softib_strict_inspect(qp, index);
+	reason = build_segment(qp, wqe, offset, len);
+	if (unlikely(reason))
+		return cannot_send(qp, wqe, reason);
+	req->segment.unanswered = begins ? count_overlapping(qp, wqe) : 0;
 
 	/* A direct response comes back within the call, and must find the segment sent. */
 	req->seq += softib_psn_count(len, qp->attrs.mtu_shift);
@@ -268,121 +337,58 @@ static u32 requester_emit(struct softib_qp *qp, struct softib_send_wqe *wqe, str
 	if (offset + len == wqe->length)
 		req->next++;
 
-	if (!softib_offload_applies(wqe, offset) || softib_offload(qp, wqe, offset))
-		requester_send(qp, peer);
-
-	if (unlikely(segment->data.fault)) {
-		wqe->error = segment->data.fault;
-		softib_report(qp, wqe->error, softib_cursor_key(&segment->data));
+	if (!req->peer) {
+		req->on_wire = true;
+		softib_packetize(qp, &req->segment);
+	} else if (!softib_direct_send(qp)) {
+		req->on_wire = true;
+		req->seq = seq;
 		req->next = index;
-	} else if (qp->service != SOFTIB_RC) {
-		softib_acknowledge(qp, req->seq);
+		return MIN_STEP_COST;
 	}
+
+	if (unlikely(req->segment.data.fault)) {
+		req->next = index;
+		return cannot_send(qp, wqe, req->segment.data.fault);
+	}
+	if (qp->spec.service != SOFTIB_RC)
+		softib_acknowledge(qp, req->seq);
 	return max(len, MIN_STEP_COST);
 }
 
-/*
- * The direct path reads a payload only after the peer has acted on its header,
- * so a request with a bad key is left to packets. A WRITE from one entry takes no
- * receive, and is checked by its copy before a byte lands. What has its checksum
- * offloaded is read before anything is sent.
- */
-static bool may_go_directly(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+/* Returns what the step cost, or STALLED if it has to wait for a response, a link or a page. */
+static u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
-	const struct rxe_sge *sge = wqe->sge;
-	struct softib_key *key;
-	u32 left;
+	enum softib_reason reason;
 
-	if (wqe->flags & SOFTIB_WR_INLINE || softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED) ||
-	    wqe->opcode == SOFTIB_WR_LSO || wqe->checksummed ||
-	    (wqe->opcode == SOFTIB_WR_WRITE && sge->length == wqe->length))
-		return true;
-
-	for (left = wqe->length; left; left -= sge++->length) {
-		if (!sge->length)
-			continue;
-		if (softib_key_hold(&qp->key_user, sge->lkey, sge->addr, sge->length, 0, &key))
-			return false;
-		softib_key_release(key);
-	}
-	return true;
-}
-
-/* Returns how many datagrams, from the next of @wqe on, went to the open peer as a burst. */
-static u32 requester_burst(struct softib_qp *qp, struct softib_send_wqe *wqe)
-{
-	const u32 offset = (qp->req.seq - wqe->first_seq) * packet_length(qp, wqe);
-
-	requester_describe(qp, wqe, offset, 0);
-	return softib_burst_datagrams(qp, wqe, offset);
-}
-
-static noinline u32 requester_transmit(struct softib_qp *qp, struct softib_send_wqe *wqe)
-{
-	struct softib_requester *req = &qp->req;
-	struct softib_qp *peer = NULL;
-	u32 sent = 0;
-
-	/* What went out as packets is repeated as packets. */
-	if ((!req->on_wire || req->seq == req->unsent) && may_go_directly(qp, wqe))
-		peer = softib_direct_open(qp, &req->segment.hdr);
-	else
-		softib_direct_close(qp);
-
-	/* The way back to the direct path is to let the last packets be acknowledged. */
-	if (peer && req->on_wire)
-		return STALLED;
-	if (peer && unlikely(wqe->opcode == SOFTIB_WR_LSO) && softib_offload_applies(wqe, 0))
-		sent = requester_burst(qp, wqe);
-	return sent ? sent * MIN_STEP_COST : requester_emit(qp, wqe, peer);
-}
-
-/* Returns what the step cost, or STALLED if it has to wait for a response, or for its link. */
-static __always_inline u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
-{
-	struct softib_hdr *hdr = &qp->req.segment.hdr;
-	u32 writes;
-
-	if (softib_offload_applies(wqe, 0) && !wqe->error && softib_offload_prepare(qp)) {
-		wqe->error = SOFTIB_ERR_NO_MEMORY;
-		softib_report(qp, wqe->error, wqe->wr_id);
-	}
 	if (wqe->error || !wqe->packets)
 		return finish_locally(qp, wqe);
-	if (!softib_pacer_has_room(READ_ONCE(qp->pacer)))
+	if (!may_send(qp, wqe))
 		return STALLED;
 
-	if (qp->service == SOFTIB_UD) {
-		wqe->error = softib_datagram_address(qp, wqe, hdr);
-		if (wqe->error) {
-			softib_report(qp, wqe->error, wqe->length);
-			return finish_locally(qp, wqe);
-		}
-	} else {
-		softib_address_peer(qp, hdr);
-		writes = softib_burst_suits(qp, wqe) ? softib_burst_writes(qp, wqe) : 0;
-		if (writes)
-			return writes * MIN_STEP_COST;
-		if (!may_send(qp, wqe))
-			return STALLED;
-	}
-	return requester_transmit(qp, wqe);
+	reason = choose_path(qp, wqe);
+	if (unlikely(reason))
+		return cannot_send(qp, wqe, reason);
+	/* The direct path resumes only when the last packets have been acknowledged. */
+	if (qp->req.peer && qp->req.on_wire)
+		return STALLED;
+	return send_segment(qp, wqe);
 }
 
-static __always_inline void send_turn(struct softib_qp *qp)
+static void send_turn(struct softib_qp *qp)
 {
-	struct softib_send_wqe *wqe;
+	struct softib_requester *req = &qp->req;
 	u32 spent = 0, cost;
 
-	qp->req.start_at = 0;
-	qp->req.answered_in_turn = 0;
-	while (softib_qp_sends(qp) && !qp->req.rnr_wait && !READ_ONCE(qp->migration_due) &&
-	       (wqe = softib_next_wqe(qp))) {
+	req->answered_in_turn = 0;
+	while (softib_qp_sends(qp) && !req->rnr_wait && !READ_ONCE(qp->migration_due)) {
+		if (req->next == req->fetched && (qp->strict || !requester_fetch(qp)))
+			break;
 		if (spent >= TURN_BUDGET) {
-			softib_task_kick(&qp->req.task);
+			softib_task_kick(&req->task);
 			break;
 		}
-		cost = requester_step(qp, wqe);
+		cost = requester_step(qp, softib_send_wqe(qp, req->next));
 		if (cost == STALLED)
 			break;
 		spent += cost;
@@ -390,32 +396,17 @@ static __always_inline void send_turn(struct softib_qp *qp)
 	softib_direct_close(qp);
 }
 
-/* In strict mode, requests are fetched as they are posted, and start together after a delay. */
-static noinline void strict_fetch(struct softib_qp *qp)
+static bool consume_packet(struct softib_qp *qp, struct softib_segment *reply)
 {
-	struct softib_requester *req = &qp->req;
-	struct softib_send_wqe *wqe;
-
-	while ((wqe = softib_fetch_wqe(qp))) {
-		softib_strict_remember(qp, wqe);
-		req->start_at = req->start_at ?: softib_strict_start_time(qp);
-	}
-	if (req->start_at)
-		softib_task_run_by(&req->task, req->start_at);
-}
-
-static void consume_packet(void *context, struct softib_segment *reply)
-{
-	struct softib_qp *qp = context;
-
 	if (!softib_admit_peer(qp, &reply->hdr))
-		return;
+		return true;
 	if (unlikely(reply->hdr.fecn))
 		softib_answer_fecn(qp, &reply->hdr);
-	softib_completer_receive(qp, reply);
+	return softib_completer_receive(qp, reply);
 }
 
-static __always_inline void requester_run(struct softib_qp *qp)
+/* Runs one turn. A front end may do this in the thread that has posted, to save a wake-up. */
+void softib_requester_run(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 
@@ -423,7 +414,7 @@ static __always_inline void requester_run(struct softib_qp *qp)
 
 	if (unlikely(READ_ONCE(qp->migration_due))) {
 		mutex_lock(&qp->resp.task.lock);
-		softib_migrate(qp);
+		softib_qp_migrate(qp);
 		mutex_unlock(&qp->resp.task.lock);
 	}
 	if (!softib_inbox_empty(&req->task.inbox))
@@ -431,10 +422,11 @@ static __always_inline void requester_run(struct softib_qp *qp)
 	if (req->deadline && softib_qp_sends(qp))
 		softib_completer_check_timeout(qp);
 
-	if (likely(!qp->strict) || !ktime_before(ktime_get(), req->start_at))
+	/* A strict QP fetches requests as they are posted, and starts them after a delay. */
+	if (likely(!qp->strict) || softib_strict_may_start(qp))
 		send_turn(qp);
-	if (unlikely(qp->strict))
-		strict_fetch(qp);
+	while (unlikely(qp->strict) && requester_fetch(qp))
+		softib_strict_fetched(qp, req->fetched - 1);
 
 	if (softib_qp_sends(qp)) {
 		if (req->unacked != req->unsent)
@@ -443,30 +435,11 @@ static __always_inline void requester_run(struct softib_qp *qp)
 		softib_send_flush(qp);
 	}
 
-	if (req->draining && softib_sq_idle(&qp->sq)) {
+	if (req->draining && !softib_qp_active_sends(qp)) {
 		req->draining = false;
 		if (qp->attrs.announce_drained)
-			softib_qp_announce(qp, IB_EVENT_SQ_DRAINED);
+			softib_qp_announce(qp, SOFTIB_EVENT_SQ_DRAINED);
 	}
-}
-
-/* User space has filled slots. Its own thread does the first turn of the work. */
-__section(".text.doorbell") __aligned(PAGE_SIZE)
-int softib_requester_doorbell(struct softib_qp *qp)
-{
-	int err = 0;
-
-	mutex_lock(&qp->req.task.lock);
-	if (softib_qp_takes_sends(qp)) {
-		requester_run(qp);
-	} else {
-		/* The post fails, so these must not go out later. */
-		softib_sq_discard(&qp->sq);
-		qp->req.next = qp->sq.fetched;
-		err = -EINVAL;
-	}
-	mutex_unlock(&qp->req.task.lock);
-	return err;
 }
 
 void softib_requester_work(struct work_struct *work)
@@ -474,6 +447,6 @@ void softib_requester_work(struct work_struct *work)
 	struct softib_qp *qp = container_of(work, struct softib_qp, req.task.work);
 
 	mutex_lock(&qp->req.task.lock);
-	requester_run(qp);
-	mutex_unlock(&qp->req.task.lock);
+	softib_requester_run(qp);
+	softib_task_unlock(&qp->req.task);
 }

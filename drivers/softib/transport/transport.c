@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/slab.h>
-
 #include <softib/compat.h>
 
+#include "mem/paging.h"
+#include "mem/trace.h"
 #include "transport/transport.h"
-
-#define CREATE_TRACE_POINTS
-#include "transport/trace.h"
 
 struct workqueue_struct *softib_transport_wq, *softib_smi_wq;
 
@@ -15,37 +13,41 @@ int softib_workqueues_init(void)
 {
 	const unsigned int flags = WQ_MEM_RECLAIM | WQ_PERCPU;
 
-	/* It stands in for hardware: it must beat a thread that polls, and survive reclaim. */
+	/* The transport stands in for hardware, so it must run ahead of a thread that polls. */
 	softib_transport_wq = alloc_workqueue("softib", flags | WQ_HIGHPRI, 0);
 	if (!softib_transport_wq)
 		return -ENOMEM;
 
-	/* At normal priority, this lets a client send its other SMPs before it takes the first. */
+	/* QP0 runs at normal priority, so that a client can post several SMPs in one go. */
 	softib_smi_wq = alloc_workqueue("softib_smi", flags, 0);
-	if (softib_smi_wq)
+	if (!softib_smi_wq)
+		goto destroy_transport;
+	if (!softib_paging_init())
 		return 0;
+
+	destroy_workqueue(softib_smi_wq);
+destroy_transport:
 	destroy_workqueue(softib_transport_wq);
 	return -ENOMEM;
 }
 
 void softib_workqueues_exit(void)
 {
+	softib_paging_exit();
 	destroy_workqueue(softib_smi_wq);
 	destroy_workqueue(softib_transport_wq);
 }
 
-int softib_transport_init(struct softib_transport *transport, struct ib_device *ibdev,
+int softib_transport_init(struct softib_transport *transport, const struct device *dev,
 			  struct softib_node *node)
 {
 	const unsigned int ports = softib_node_port_count(node);
 	unsigned int port;
 
-	transport->ibdev = ibdev;
+	transport->dev = dev;
 	transport->node = node;
-	softib_keys_init(&transport->keys);
+	softib_keys_init(&transport->keys, dev);
 	xa_init_flags(&transport->qps, XA_FLAGS_ALLOC);
-	xa_init_flags(&transport->addresses, XA_FLAGS_ALLOC1);
-	spin_lock_init(&transport->injection_lock);
 	mutex_init(&transport->mcast_lock);
 	hash_init(transport->mcast);
 
@@ -71,7 +73,7 @@ void softib_transport_cleanup(struct softib_transport *transport)
 		free_percpu(transport->counters[port]);
 	kfree(transport->counters);
 
-	WARN_ON(!xa_empty(&transport->qps) || !xa_empty(&transport->addresses));
+	WARN_ON(!xa_empty(&transport->qps));
 	mutex_destroy(&transport->mcast_lock);
 	softib_keys_cleanup(&transport->keys);
 }
@@ -93,12 +95,12 @@ void softib_transport_read_counters(const struct softib_transport *transport, u8
 	}
 }
 
-/* So that a flood of one mistake does not use up the rate limit, and hide the next. */
+/* Each reason has a rate limit of its own, so that a flood of one mistake hides no other. */
 static bool is_news(struct softib_transport *transport, enum softib_reason reason)
 {
 	const u32 interval = jiffies / DEFAULT_RATELIMIT_INTERVAL;
 
-	return xchg(&transport->last_told[reason], interval) != interval;
+	return xchg(&transport->last_logged[reason], interval) != interval;
 }
 
 /*
@@ -109,28 +111,11 @@ void softib_transport_report(struct softib_transport *transport, u8 port_num, u3
 			     enum softib_reason reason, u32 detail)
 {
 	this_cpu_inc(transport->counters[port_num]->reasons[reason]);
-	trace_softib_error(transport->ibdev, port_num, qpn, reason, detail);
-	if (transport->strict_seed && softib_reason_is_mistake(reason) &&
-	    is_news(transport, reason))
-		ibdev_notice_ratelimited(transport->ibdev, "strict: port %u QP %#x: %s (%#x)\n",
-					 port_num, qpn, softib_reasons[reason].text, detail);
+	trace_softib_error(transport->dev, port_num, qpn, reason, detail);
+	if (transport->strict && softib_reason_is_mistake(reason) && is_news(transport, reason))
+		dev_notice_ratelimited(transport->dev, "strict: port %u QP %#x: %s (%#x)\n",
+				       port_num, qpn, softib_reasons[reason].text, detail);
 	else
-		ibdev_dbg_ratelimited(transport->ibdev, "port %u QP %#x: %s (%#x)\n", port_num, qpn,
-				      softib_reasons[reason].text, detail);
-}
-
-u32 __softib_injected(struct softib_transport *transport, struct softib_injection *injection,
-		      u32 which, u32 possible)
-{
-	unsigned long flags;
-	u32 what = 0;
-
-	spin_lock_irqsave(&transport->injection_lock, flags);
-	if ((!injection->only || injection->only == which + 1) &&
-	    possible & BIT(injection->what % BITS_PER_TYPE(possible)) && !injection->after--) {
-		what = injection->what;
-		WRITE_ONCE(injection->what, 0);
-	}
-	spin_unlock_irqrestore(&transport->injection_lock, flags);
-	return what;
+		dev_dbg_ratelimited(transport->dev, "port %u QP %#x: %s (%#x)\n", port_num, qpn,
+				    softib_reasons[reason].text, detail);
 }

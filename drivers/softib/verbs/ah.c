@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* This file has address handles, and the address vectors that QPs share with them. */
 
-#include "verbs/ah.h"
+#include <rdma/rdma_user_rxe.h>
+
 #include "verbs/hca.h"
 
 #define MAX_SL	15
-/* The code of 1.6 Tb/s. A path record may name rates that the core has no name for. */
+/* This is the code of 1.6 Tb/s. A path record may name rates that the core has no name for. */
 #define MAX_RATE 25
 
 int softib_av_check(struct ib_device *ibdev, const struct rdma_ah_attr *attr)
@@ -51,19 +53,33 @@ void softib_av_set(struct softib_av *av, struct rdma_ah_attr *kept, const struct
 	kept->grh.sgid_attr = NULL;
 }
 
+/* Copies a user's address, so that its handle may be destroyed at any time. */
+bool softib_av_find(const struct ib_pd *pd, u32 number, struct softib_av *av)
+{
+	struct xarray *addresses = &to_softib_hca(pd->device)->addresses;
+	const struct softib_ah *ah;
+	bool found;
+
+	xa_lock(addresses);
+	ah = xa_load(addresses, number);
+	found = ah && ah->ibah.pd == pd;
+	if (found)
+		*av = ah->av;
+	xa_unlock(addresses);
+	return found;
+}
+
 static int describe_ah(struct ib_ah *ibah, const struct rdma_ah_attr *attr)
 {
 	struct softib_ah *ah = to_softib_ah(ibah);
 	int err = softib_av_check(ibah->device, attr);
 
-	if (err)
-		return err;
-	softib_av_set(&ah->address.av, &ah->attr, attr);
-	ah->address.pd = ibah->pd;
-	return 0;
+	if (!err)
+		softib_av_set(&ah->av, &ah->attr, attr);
+	return err;
 }
 
-/* May be called in atomic context. Each MAD needs one, so no limit or injection applies. */
+/* This may run in atomic context. Each MAD needs a handle, so no limit or injection applies. */
 static int create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
 {
 	int err = describe_ah(ibah, init->ah_attr);
@@ -77,8 +93,8 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct softib_ah *ah = to_softib_ah(ibah);
 
-	if (ah->address.number)
-		softib_address_remove(softib_transport_of(ibah->device), &ah->address);
+	if (ah->number)
+		xa_erase(&to_softib_hca(ibah->device)->addresses, ah->number);
 	softib_object_drop(ibah->device, SOFTIB_AHS);
 	return 0;
 }
@@ -86,23 +102,24 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 static int create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 			  struct ib_udata *udata)
 {
+	struct softib_hca *hca = to_softib_hca(ibah->device);
 	struct softib_ah *ah = to_softib_ah(ibah);
 	struct rxe_create_ah_resp resp = {};
 	int err;
 
-	err = describe_ah(ibah, init->ah_attr) ?: softib_object_add(ibah->device, SOFTIB_AHS);
+	err = describe_ah(ibah, init->ah_attr);
+	if (!err)
+		err = softib_object_add(ibah->device, SOFTIB_AHS);
 	if (err)
 		return err;
 
-	/* Numbers start at 1: on 0 the provider would resolve an Ethernet address. */
-	err = softib_address_publish(softib_transport_of(ibah->device), &ah->address);
-	if (err) {
-		softib_object_drop(ibah->device, SOFTIB_AHS);
-		return err;
+	/* Numbers start at 1, since on 0 the provider would resolve an Ethernet address. */
+	err = xa_alloc_cyclic(&hca->addresses, &resp.ah_num, ah, xa_limit_31b, &hca->next_address,
+			      GFP_KERNEL);
+	if (err >= 0) {
+		ah->number = resp.ah_num;
+		err = softib_answer(udata, &resp, sizeof(resp));
 	}
-
-	resp.ah_num = ah->address.number;
-	err = softib_answer(udata, &resp, sizeof(resp));
 	if (err)
 		destroy_ah(ibah, 0);
 	return err;

@@ -5,31 +5,68 @@
 #include <linux/sched/signal.h>
 #include <softib/compat.h>
 
-#include "mem/strict_dma.h"
-#include "queue/user_ring.h"
-#include "transport/lifecycle.h"
-#include "transport/packet_path.h"
 #include "verbs/device.h"
-#include "verbs/hca.h"
 #include "verbs/pci.h"
-#include "verbs/rxe_guard.h"
+#include "verbs/qp.h"
 
-/* The version of <rdma/rdma_user_rxe.h> with the same layout for 32 and 64 bits */
+/* This version of <rdma/rdma_user_rxe.h> has the same layout for 32 and 64 bits. */
 #define RXE_ABI_VERSION	2
+
+/* A protection domain is nothing but its address. */
+struct softib_pd {
+	struct ib_pd ibpd;
+};
 
 struct softib_hca_profile softib_profile;
 
-static const struct ib_device_ops identity_ops = {
+static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+{
+	return softib_object_add(context->device, SOFTIB_CONTEXTS);
+}
+
+static void dealloc_ucontext(struct ib_ucontext *context)
+{
+	softib_object_drop(context->device, SOFTIB_CONTEXTS);
+}
+
+/*
+ * Having this operation lets the core remove the device under a live process.
+ * There is nothing to revoke: mapped rings are ordinary pages.
+ */
+static void disassociate_ucontext(struct ib_ucontext *context)
+{
+}
+
+static int alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	return softib_object_add(pd->device, SOFTIB_PDS);
+}
+
+static int dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
+{
+	softib_object_drop(pd->device, SOFTIB_PDS);
+	return 0;
+}
+
+static const struct ib_device_ops device_ops = {
 	.owner = THIS_MODULE,
 	/* This is what makes libibverbs pick its rxe provider. */
 	.driver_id = RDMA_DRIVER_RXE,
 	.uverbs_abi_ver = RXE_ABI_VERSION,
+	.alloc_ucontext = alloc_ucontext,
+	.dealloc_ucontext = dealloc_ucontext,
+	.disassociate_ucontext = disassociate_ucontext,
+	.mmap = softib_user_ring_mmap,
+	.mmap_free = softib_user_ring_release,
+	.alloc_pd = alloc_pd,
+	.dealloc_pd = dealloc_pd,
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, softib_context, ibucontext),
+	INIT_RDMA_OBJ_SIZE(ib_pd, softib_pd, ibpd),
 };
 
 static const struct ib_device_ops *const verbs[] = {
-	&identity_ops, &softib_query_ops, &softib_context_ops, &softib_ah_ops,
-	&softib_cq_ops, &softib_srq_ops, &softib_qp_ops, &softib_qp_attr_ops,
-	&softib_post_ops, &softib_mr_ops, &softib_mw_ops, &softib_stats_ops, &softib_sysfs_ops,
+	&device_ops, &softib_query_ops, &softib_ah_ops, &softib_cq_ops, &softib_mr_ops,
+	&softib_qp_ops, &softib_modify_ops, &softib_send_ops, &softib_recv_ops,
 };
 
 static void port_event(struct softib_client *client, u8 port_num, enum softib_port_event type)
@@ -58,7 +95,7 @@ static void port_event(struct softib_client *client, u8 port_num, enum softib_po
 }
 
 static const struct softib_port_ops port_ops = {
-	.receive = softib_inbound_receive,
+	.receive = softib_transport_receive,
 	.event = port_event,
 };
 
@@ -75,17 +112,17 @@ static void set_registered(struct softib_hca *hca, bool registered)
 static void catch_up(struct softib_hca *hca)
 {
 	struct softib_client *client = &hca->transport.client;
-	struct ib_port_attr attr;
 	unsigned int port;
 
 	rdma_for_each_port(&hca->ibdev, port) {
-		softib_port_query(softib_node_port(hca->transport.node, port), &attr);
-		if (!attr.sm_lid)
+		const struct softib_port *state = softib_node_port(hca->transport.node, port);
+
+		if (!READ_ONCE(state->end.sm_lid))
 			continue;
 		port_event(client, port, SOFTIB_PORT_GID_CHANGE);
 		port_event(client, port, SOFTIB_PORT_PKEY_CHANGE);
 		port_event(client, port, SOFTIB_PORT_SM_CHANGE);
-		if (attr.state == IB_PORT_ACTIVE)
+		if (softib_port_state(state) == SOFTIB_LINK_ACTIVE)
 			port_event(client, port, SOFTIB_PORT_ACTIVE);
 	}
 }
@@ -103,8 +140,25 @@ static int device_enable(struct ib_device *ibdev)
 /* A process that only polls would never learn that its device is gone. A flush tells it. */
 static void abort_user_qp(struct softib_qp *qp, void *unused)
 {
-	if (qp->sq.rules.user)
+	if (qp->spec.user)
 		softib_qp_abort(qp);
+}
+
+/* Waits for the core to finish with the MADs that it is handling. QP1 shares QP0's CQ. */
+static void await_mad_handlers(struct softib_hca *hca)
+{
+	struct softib_qp *qp;
+	unsigned int port;
+
+	rdma_for_each_port(&hca->ibdev, port) {
+		rcu_read_lock();
+		qp = softib_qp_get(&hca->transport, port, SOFTIB_QPN_SMI);
+		rcu_read_unlock();
+		if (!qp)
+			continue;
+		softib_cq_await_handlers(to_softib_cq(softib_owner_of(qp)->ibqp.recv_cq));
+		softib_qp_put(qp);
+	}
 }
 
 static void device_disable(struct ib_device *ibdev, void *unused)
@@ -112,11 +166,11 @@ static void device_disable(struct ib_device *ibdev, void *unused)
 	struct softib_hca *hca = to_softib_hca(ibdev);
 
 	set_registered(hca, false);
-	softib_transport_await_mad_handlers(&hca->transport);
+	await_mad_handlers(hca);
 	softib_transport_visit_qps(&hca->transport, abort_user_qp, NULL);
 }
 
-/* Younger than the core's MAD layer, so it is added after that and removed before. */
+/* This client is younger than the core's MAD layer, so it is added after it and removed before. */
 static struct ib_client watcher = {
 	.name = "softib",
 	.add = device_enable,
@@ -142,6 +196,19 @@ static void device_describe(struct softib_hca *hca, struct softib_node *node)
 		ib_set_device_ops(ibdev, verbs[i]);
 }
 
+static void unregister_hca(struct softib_hca *hca)
+{
+	device_disable(&hca->ibdev, NULL);
+	ib_unregister_device(&hca->ibdev);
+}
+
+static void unplug_hca(struct softib_hca *hca)
+{
+	softib_rxe_guard_put();
+	softib_node_set_client(hca->transport.node, NULL);
+	softib_strict_dma_disable(hca->transport.keys.bounce);
+}
+
 static int register_hca(struct softib_hca *hca, const char *name, bool strict_dma,
 			const struct softib_hca_profile *profile)
 {
@@ -153,10 +220,11 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 	memcpy(transport->limits, profile->limits, sizeof(transport->limits));
 	softib_node_limit_mtu(transport->node,
 			      ib_mtu_int_to_enum(transport->limits[SOFTIB_LIMIT_MTU]));
+	transport->strict = profile->strict;
 	transport->strict_seed = profile->strict_seed;
-	if (strict_dma || transport->strict_seed) {
+	if (strict_dma || profile->strict) {
 		struct softib_bounce *bounce = softib_strict_dma_enable(hca->ibdev.dev.parent,
-									transport->strict_seed);
+									profile->strict);
 
 		if (IS_ERR(bounce))
 			return PTR_ERR(bounce);
@@ -171,15 +239,11 @@ static int register_hca(struct softib_hca *hca, const char *name, bool strict_dm
 	err = ib_register_device(&hca->ibdev, name, dma_device);
 	/* A dying task cannot start the clients' threads, and the core goes on without them. */
 	if (!err && fatal_signal_pending(current)) {
-		device_disable(&hca->ibdev, NULL);
-		ib_unregister_device(&hca->ibdev);
+		unregister_hca(hca);
 		err = -EINTR;
 	}
-	if (err) {
-		softib_rxe_guard_put();
-		softib_node_set_client(transport->node, NULL);
-		softib_strict_dma_disable(transport->keys.bounce);
-	}
+	if (err)
+		unplug_hca(hca);
 	return err;
 }
 
@@ -195,11 +259,14 @@ struct softib_hca *softib_hca_attach(struct softib_node *node, const char *name,
 	if (!hca)
 		return ERR_PTR(-ENOMEM);
 	spin_lock_init(&hca->event_lock);
+	spin_lock_init(&hca->failed_request.lock);
+	spin_lock_init(&hca->failed_verb.lock);
+	xa_init_flags(&hca->addresses, XA_FLAGS_ALLOC1);
 	mutex_init(&hca->queues_lock);
 	INIT_LIST_HEAD(&hca->cqs);
 	INIT_LIST_HEAD(&hca->srqs);
 
-	err = softib_transport_init(&hca->transport, &hca->ibdev, node);
+	err = softib_transport_init(&hca->transport, &hca->ibdev.dev, node);
 	if (err)
 		goto free_device;
 
@@ -233,12 +300,9 @@ free_device:
 /* Waits for kernel consumers to let go, but never for a process. */
 void softib_hca_detach(struct softib_hca *hca)
 {
-	device_disable(&hca->ibdev, NULL);
-	ib_unregister_device(&hca->ibdev);
-
-	softib_rxe_guard_put();
-	softib_node_set_client(hca->transport.node, NULL);
-	softib_strict_dma_disable(hca->transport.keys.bounce);
+	unregister_hca(hca);
+	unplug_hca(hca);
+	WARN_ON(!xa_empty(&hca->addresses));
 	softib_pci_remove(hca->function);
 	platform_device_unregister(hca->parent);
 	softib_transport_cleanup(&hca->transport);
@@ -251,7 +315,7 @@ static void abort_qp(struct softib_qp *qp, void *unused)
 		softib_qp_abort(qp);
 }
 
-/* Call once its node's links are down. */
+/* The caller has taken the node's links down. */
 void softib_hca_report_fatal(struct softib_hca *hca)
 {
 	struct ib_event event = { .device = &hca->ibdev, .event = IB_EVENT_DEVICE_FATAL };
@@ -260,7 +324,7 @@ void softib_hca_report_fatal(struct softib_hca *hca)
 	softib_transport_visit_qps(&hca->transport, abort_qp, NULL);
 }
 
-/* Takes SOFTIB_DESCRIPTION_BYTES. */
+/* @description has SOFTIB_DESCRIPTION_BYTES. */
 void softib_hca_set_description(struct softib_hca *hca, const char *description)
 {
 	memcpy(hca->ibdev.node_desc, description, sizeof(hca->ibdev.node_desc));

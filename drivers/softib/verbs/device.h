@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Making a CA of the fabric an ib_device of this machine. */
+/* These make a CA of the fabric an ib_device of this machine. */
 #ifndef SOFTIB_VERBS_DEVICE_H
 #define SOFTIB_VERBS_DEVICE_H
 
@@ -22,14 +22,16 @@ struct softib_hca_options {
 /**
  * struct softib_hca_profile - how every HCA that is attached from now on behaves
  * @limits: by enum softib_limit
- * @strict_seed: not 0 to make it take every liberty, and have strict DMA
+ * @strict: whether it takes every liberty, and has strict DMA
+ * @strict_seed: what its delays are then drawn from
  */
 struct softib_hca_profile {
 	u64 limits[SOFTIB_LIMITS];
+	bool strict;
 	u32 strict_seed;
 };
 
-/* Under softib_config_lock */
+/* softib_config_lock guards this. */
 extern struct softib_hca_profile softib_profile;
 
 void softib_limits_reset(u64 *limits);

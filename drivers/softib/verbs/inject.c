@@ -1,55 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "transport/lifecycle.h"
-#include "transport/migration.h"
-#include "verbs/hca.h"
-#include "verbs/inject.h"
-#include "verbs/srq.h"
 
-struct request {
+#include "verbs/qp.h"
+
+struct event_request {
 	enum ib_event_type type;
 	u32 number;
 	u32 hits;
 };
 
-/* "qp", "cq", "srq", or NULL for an event of the device or its ports. */
-const char *softib_event_object(enum ib_event_type type)
+const char *const softib_target_names[] = {
+	[SOFTIB_TARGET_QP] = "qp",
+	[SOFTIB_TARGET_CQ] = "cq",
+	[SOFTIB_TARGET_SRQ] = "srq",
+};
+
+enum softib_event_target softib_event_target(enum ib_event_type type)
 {
-	if (type == IB_EVENT_CQ_ERR)
-		return "cq";
-	if (type == IB_EVENT_SRQ_ERR || type == IB_EVENT_SRQ_LIMIT_REACHED)
-		return "srq";
-	return type <= IB_EVENT_PATH_MIG_ERR || type == IB_EVENT_QP_LAST_WQE_REACHED ? "qp" : NULL;
+	switch (type) {
+	case IB_EVENT_CQ_ERR:
+		return SOFTIB_TARGET_CQ;
+	case IB_EVENT_SRQ_ERR:
+	case IB_EVENT_SRQ_LIMIT_REACHED:
+		return SOFTIB_TARGET_SRQ;
+	case IB_EVENT_QP_FATAL ... IB_EVENT_PATH_MIG_ERR:
+	case IB_EVENT_QP_LAST_WQE_REACHED:
+		return SOFTIB_TARGET_QP;
+	default:
+		return SOFTIB_TARGET_DEVICE;
+	}
 }
 
-static bool is_chosen(const struct softib_qp *qp, u32 number)
+static bool qp_is_chosen(const struct softib_qp *qp, u32 number)
 {
-	return number == SOFTIB_ANY_OBJECT ? softib_qp_can_recover(qp) :
-					     qp->qpn == number && number > SOFTIB_QPN_GSI;
+	if (number == SOFTIB_ANY_OBJECT)
+		return softib_qp_can_recover(qp);
+	return qp->qpn == number && number > SOFTIB_QPN_GSI;
+}
+
+/* Without a number, only users' queues are hit. */
+static bool queue_is_chosen(const struct rdma_restrack_entry *res, bool user, u32 number)
+{
+	return number == SOFTIB_ANY_OBJECT ? user : res->id == number;
 }
 
 /* Returns false if the QP is in no state to have that event. */
-static bool inject_into_qp(struct softib_qp *qp, enum ib_event_type type)
+static bool inject_into_qp(struct softib_qp *qp, enum softib_qp_event event)
 {
-	switch (type) {
-	case IB_EVENT_COMM_EST:
+	switch (event) {
+	case SOFTIB_EVENT_ESTABLISHED:
 		qp->resp.established = true;
-		fallthrough;
-	case IB_EVENT_PATH_MIG_ERR:
 		break;
-	case IB_EVENT_SQ_DRAINED:
-		if (qp->state != IB_QPS_RTS)
+	case SOFTIB_EVENT_MIGRATION_ERROR:
+		break;
+	case SOFTIB_EVENT_SQ_DRAINED:
+		if (qp->state != SOFTIB_QP_RTS)
 			return false;
 		qp->attrs.announce_drained = true;
-		softib_qp_enter(qp, IB_QPS_SQD);
+		softib_qp_enter(qp, SOFTIB_QP_SQD);
 		return true;
-	case IB_EVENT_PATH_MIG:
+	case SOFTIB_EVENT_MIGRATED:
 		if (!qp->attrs.alt_port_num)
 			return false;
-		WRITE_ONCE(qp->mig_state, IB_MIG_ARMED);
-		softib_migrate(qp);
+		WRITE_ONCE(qp->migration, SOFTIB_ARMED);
+		softib_qp_migrate(qp);
 		return true;
-	case IB_EVENT_QP_LAST_WQE_REACHED:
-		if (!qp->rq->shared)
+	case SOFTIB_EVENT_LAST_WQE:
+		if (!qp->spec.shared_receives)
 			return false;
 		qp->resp.last_wqe_announced = false;
 		softib_qp_abort(qp);
@@ -57,49 +73,48 @@ static bool inject_into_qp(struct softib_qp *qp, enum ib_event_type type)
 	default:
 		softib_qp_fail(qp);
 	}
-	softib_qp_announce(qp, type);
+	softib_qp_announce(qp, event);
 	return true;
 }
 
 static void visit_qp(struct softib_qp *qp, void *context)
 {
-	struct request *request = context;
+	struct event_request *request = context;
 
-	if (is_chosen(qp, request->number) && qp->state != IB_QPS_RESET)
-		request->hits += inject_into_qp(qp, request->type);
+	if (qp_is_chosen(qp, request->number) && qp->state != SOFTIB_QP_RESET)
+		request->hits += inject_into_qp(qp, (enum softib_qp_event)request->type);
 }
 
-static void fail_user_of_queue(struct softib_qp *qp, void *context)
+static void fail_user_of_queue(struct softib_qp *qp, void *queue)
 {
-	const void *queue = context;
+	const struct ib_qp *ibqp = &softib_owner_of(qp)->ibqp;
 
-	if ((qp->send_cq == queue || qp->recv_cq == queue || qp->rq == queue) &&
-	    qp->state != IB_QPS_RESET && softib_qp_fail(qp))
-		softib_qp_announce(qp, IB_EVENT_QP_FATAL);
+	if (qp->state != SOFTIB_QP_RESET &&
+	    (ibqp->send_cq == queue || ibqp->recv_cq == queue || ibqp->srq == queue) &&
+	    softib_qp_fail(qp))
+		softib_qp_announce(qp, SOFTIB_EVENT_FATAL);
 }
 
-static void inject_into_cqs(struct softib_hca *hca, struct request *request)
+static void inject_into_cqs(struct softib_hca *hca, struct event_request *request)
 {
 	struct softib_cq *cq;
 
 	list_for_each_entry(cq, &hca->cqs, link) {
-		if (request->number == SOFTIB_ANY_OBJECT ? !cq->user :
-							   cq->ibcq.res.id != request->number)
+		if (!queue_is_chosen(&cq->ibcq.res, cq->user, request->number))
 			continue;
 		request->hits++;
 		softib_cq_fail(cq);
-		softib_transport_visit_qps(&hca->transport, fail_user_of_queue, cq);
+		softib_transport_visit_qps(&hca->transport, fail_user_of_queue, &cq->ibcq);
 	}
 }
 
-static void inject_into_srqs(struct softib_hca *hca, struct request *request)
+static void inject_into_srqs(struct softib_hca *hca, struct event_request *request)
 {
 	const u32 disarmed = 0;
 	struct softib_srq *srq;
 
 	list_for_each_entry(srq, &hca->srqs, link) {
-		if (request->number == SOFTIB_ANY_OBJECT ? !srq->rq.user :
-							   srq->ibsrq.res.id != request->number)
+		if (!queue_is_chosen(&srq->ibsrq.res, srq->rq.user, request->number))
 			continue;
 		request->hits++;
 		softib_rq_modify(&srq->rq, NULL, &disarmed);
@@ -107,43 +122,36 @@ static void inject_into_srqs(struct softib_hca *hca, struct request *request)
 			WRITE_ONCE(srq->failed, true);
 		softib_events_raise(&srq->events, request->type);
 		if (request->type == IB_EVENT_SRQ_ERR)
-			softib_transport_visit_qps(&hca->transport, fail_user_of_queue, &srq->rq);
+			softib_transport_visit_qps(&hca->transport, fail_user_of_queue,
+						   &srq->ibsrq);
 	}
 }
 
-/* The core keeps a GID change to itself, unless it finds that the table has changed. */
-static void tell_clients(struct ib_event *event)
-{
-	struct ib_event_handler *client;
-
-	if (event->event != IB_EVENT_GID_CHANGE) {
-		ib_dispatch_event(event);
-		return;
-	}
-	down_read(&event->device->event_handler_rwsem);
-	list_for_each_entry(client, &event->device->event_handler_list, list)
-		client->handler(client, event);
-	up_read(&event->device->event_handler_rwsem);
-}
-
-/* For an event of the ports this only tells the clients: their links are not ours to change. */
-int softib_inject_event(struct softib_hca *hca, enum ib_event_type type, u32 number)
+/* This only tells the clients. The state of the ports is the subnet manager's to change. */
+static int inject_into_ports(struct softib_hca *hca, enum ib_event_type type)
 {
 	struct ib_event event = { .device = &hca->ibdev, .event = type };
-	struct request request = { .type = type, .number = number };
-	const char *object = softib_event_object(type);
 
-	if (!object) {
-		rdma_for_each_port(&hca->ibdev, number) {
-			event.element.port_num = number;
-			tell_clients(&event);
-		}
-		return 0;
-	}
+	if (type == IB_EVENT_GID_CHANGE)
+		return softib_errorf(-EOPNOTSUPP, "%s; use client_reregister",
+				     "the kernel tells no program of an InfiniBand port's gid_change");
+	rdma_for_each_port(&hca->ibdev, event.element.port_num)
+		ib_dispatch_event(&event);
+	return 0;
+}
+
+int softib_inject_event(struct softib_hca *hca, enum ib_event_type type, u32 number)
+{
+	const enum softib_event_target target = softib_event_target(type);
+	struct event_request request = { .type = type, .number = number };
+
+	if (target == SOFTIB_TARGET_DEVICE)
+		return inject_into_ports(hca, type);
+
 	mutex_lock(&hca->queues_lock);
-	if (!strcmp(object, "cq"))
+	if (target == SOFTIB_TARGET_CQ)
 		inject_into_cqs(hca, &request);
-	else if (!strcmp(object, "srq"))
+	else if (target == SOFTIB_TARGET_SRQ)
 		inject_into_srqs(hca, &request);
 	else
 		softib_transport_visit_qps(&hca->transport, visit_qp, &request);
@@ -151,39 +159,38 @@ int softib_inject_event(struct softib_hca *hca, enum ib_event_type type, u32 num
 	if (request.hits)
 		return 0;
 	return softib_errorf(-ENOENT, "no %s%s is in a state to have this event",
-			     object, number == SOFTIB_ANY_OBJECT ? "" : " of this number");
+			     softib_target_names[target],
+			     number == SOFTIB_ANY_OBJECT ? "" : " of this number");
 }
 
-static void inject(struct softib_transport *transport, struct softib_injection *injection,
-		   struct softib_injection value)
+static void injection_set(struct softib_injection *injection, u32 failure, u32 victim, u32 after)
 {
-	spin_lock_irq(&transport->injection_lock);
-	*injection = value;
-	spin_unlock_irq(&transport->injection_lock);
+	spin_lock_irq(&injection->lock);
+	WRITE_ONCE(injection->failure, failure);
+	injection->victim = victim;
+	injection->after = after;
+	spin_unlock_irq(&injection->lock);
 }
 
 /* Replaces any that has not struck yet. A @status of 0 leaves none. */
 int softib_inject_status(struct softib_hca *hca, enum ib_wc_status status, u32 qpn, u32 after)
 {
-	struct softib_transport *transport = &hca->transport;
 	const struct softib_qp *qp;
 	bool exists;
 
 	rcu_read_lock();
-	qp = xa_load(&transport->qps, qpn);
-	exists = qp && is_chosen(qp, qpn);
+	qp = xa_load(&hca->transport.qps, qpn);
+	exists = qp && qp_is_chosen(qp, qpn);
 	rcu_read_unlock();
 	if (!exists && qpn != SOFTIB_ANY_OBJECT)
 		return softib_errorf(-ENOENT, "no qp has the number %u; see \"rdma resource\"",
 				     qpn);
-	inject(transport, &transport->failed_request,
-	       (struct softib_injection){ status, qpn + 1, after });
+	injection_set(&hca->failed_request, status, qpn, after);
 	return 0;
 }
 
-/* Likewise. @verb is its place in SOFTIB_VERB_NAMES, and @error is positive. */
+/* This also replaces the last. @verb is a place in SOFTIB_VERB_NAMES, and @error is positive. */
 void softib_inject_failure(struct softib_hca *hca, unsigned int verb, int error, u32 after)
 {
-	inject(&hca->transport, &hca->transport.failed_verb,
-	       (struct softib_injection){ error, verb + 1, after });
+	injection_set(&hca->failed_verb, error, verb, after);
 }

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What an HCA has room for: reporting it, and holding consumers to it. */
+/* This file reports what an HCA has room for, and holds consumers to it. */
+
 #include <linux/module.h>
 
-#include "transport/qp.h"
 #include "verbs/hca.h"
 
 #define MAX_FAST_REG_PAGES	65536U
 #define MAX_CONTEXTS		SZ_64K
-/* Of a transport's on-demand capabilities. The last two are newer than some kernels' headers. */
+
+/* These are on-demand capabilities. The last two are newer than some kernels' headers. */
 #define ODP_DATAGRAM	(IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV)
 #define ODP_FLUSH_AND_ATOMIC_WRITE	(BIT(6) | BIT(7))
 
@@ -17,43 +18,57 @@ static unsigned int max_fast_reg_pages = 512;
 module_param(max_fast_reg_pages, uint, 0444);
 MODULE_PARM_DESC(max_fast_reg_pages, "Pages in a fast-registered MR (1 to 65536, default 512)");
 
+/* After a fatal error, all that a consumer can do is to tear down. */
+int softib_hca_check_alive(struct ib_device *ibdev)
+{
+	if (READ_ONCE(softib_transport_of(ibdev)->node->power) != SOFTIB_POWER_FAILED)
+		return 0;
+	return softib_refuse(ibdev, -EIO, "the device has had a fatal error");
+}
+
 /* Counts a new object, unless a limit, a fatal error or an injection forbids it. */
 int softib_object_add(struct ib_device *ibdev, enum softib_object kind)
 {
-	struct softib_transport *transport = softib_transport_of(ibdev);
 	const enum softib_limit limit = kind - SOFTIB_PDS + SOFTIB_LIMIT_PD;
-	const bool is_context = kind == SOFTIB_CONTEXTS;
-	const int most = is_context ? MAX_CONTEXTS : transport->limits[limit];
-	atomic_t *count = &to_softib_hca(ibdev)->objects[kind];
-	int err;
+	struct softib_hca *hca = to_softib_hca(ibdev);
+	const char *name = "the limit of contexts";
+	int most = MAX_CONTEXTS, err;
 
 	err = softib_hca_check_alive(ibdev);
 	if (err)
 		return err;
-	err = softib_injected(transport, &transport->failed_verb, kind, U32_MAX);
+	if (softib_injection_waits(&hca->failed_verb))
+		err = softib_injection_strike(&hca->failed_verb, kind, true, U32_MAX);
 	if (err)
 		return softib_refuse(ibdev, -err, "this failure was injected");
-	if (atomic_inc_return(count) <= most)
+
+	if (kind != SOFTIB_CONTEXTS) {
+		name = softib_limit_range(limit)->name;
+		most = softib_limit(ibdev, limit);
+	}
+	if (atomic_inc_return(&hca->objects[kind]) <= most)
 		return 0;
-	atomic_dec(count);
-	return softib_refuse(ibdev, -ENOMEM, "%s is %d, and so many exist",
-			     is_context ? "the limit of contexts" : softib_limit_range(limit)->name,
-			     most);
+	softib_object_drop(ibdev, kind);
+	return softib_refuse(ibdev, -ENOMEM, "%s is %d, and so many exist", name, most);
 }
 
-int softib_check_limit(struct ib_device *ibdev, const char *what, u64 value,
-		       enum softib_limit limit)
+int softib_check_sizes(struct ib_device *ibdev, const struct softib_size *sizes, size_t count)
 {
-	if (value <= softib_limit(ibdev, limit))
-		return 0;
-	return softib_refuse(ibdev, -EINVAL, "%s is %llu, but %s is %llu", what, value,
-			     softib_limit_range(limit)->name, softib_limit(ibdev, limit));
+	const struct softib_size *size;
+
+	for (size = sizes; size < sizes + count; size++)
+		if (size->value > softib_limit(ibdev, size->limit))
+			return softib_refuse(ibdev, -EINVAL, "%s is %llu, but %s is %llu",
+					     size->name, size->value,
+					     softib_limit_range(size->limit)->name,
+					     softib_limit(ibdev, size->limit));
+	return 0;
 }
 
-/* How much of the @room that rounding has left a queue gets. A strict HCA gives no extra. */
+/* A queue gets the @room that rounding has left it, but on a strict HCA only what it asked for. */
 u32 softib_grant(struct ib_device *ibdev, u32 asked, u32 room, enum softib_limit limit)
 {
-	if (softib_transport_of(ibdev)->strict_seed)
+	if (softib_transport_of(ibdev)->strict)
 		return asked;
 	return min_t(u64, room, softib_limit(ibdev, limit));
 }
@@ -68,7 +83,7 @@ static void describe_paging(struct ib_odp_caps *caps, u64 offered)
 					       ODP_FLUSH_AND_ATOMIC_WRITE;
 }
 
-/* Also takes from the capabilities in @attr those that this HCA is to lack. */
+/* This also takes from the capabilities in @attr those that this HCA is to lack. */
 void softib_describe_limits(struct ib_device *ibdev, struct ib_device_attr *attr)
 {
 	const u64 *limits = softib_transport_of(ibdev)->limits;

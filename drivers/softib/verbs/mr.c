@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory regions: of user pages, of all DMA addresses, and for fast registration. */
+/* This file has memory windows, and regions: of user pages, of all DMA addresses, and fast ones. */
 
 #include <linux/scatterlist.h>
 #include <linux/sched/mm.h>
 #include <rdma/ib_umem.h>
 #include <softib/compat.h>
 
-#include "mem/hold.h"
 #include "mem/map_sg.h"
-#include "mem/strict_dma.h"
-#include "queue/user_ring.h"
 #include "verbs/hca.h"
+#include "verbs/ring.h"
 
 #define USER_ACCESS	(IB_ACCESS_LOCAL_WRITE | SOFTIB_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
 			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_ON_DEMAND | \
 			 IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_OPTIONAL)
+
+static_assert(IB_ZERO_BASED == SOFTIB_ACCESS_ZERO_BASED);
+static_assert(IB_ACCESS_FLUSH_GLOBAL == SOFTIB_ACCESS_FLUSH_GLOBAL);
+static_assert(IB_ACCESS_RELAXED_ORDERING == SOFTIB_ACCESS_RELAXED_ORDERING);
 
 struct softib_mr {
 	struct ib_mr ibmr;
@@ -23,6 +25,11 @@ struct softib_mr {
 	struct mm_struct *mm;	/* of an on-demand region */
 	u64 *pages;
 	u32 max_pages;		/* of a fast region, which has two lists of that length */
+};
+
+struct softib_mw {
+	struct ib_mw ibmw;
+	struct softib_key *key;
 };
 
 static struct softib_mr *to_softib_mr(struct ib_mr *ibmr)
@@ -126,6 +133,8 @@ static int pin_pages(struct softib_mr *mr, u64 start, u64 length, int access)
 /* An implicit region is all of the address space. */
 static int check_user_region(struct ib_device *ibdev, u64 start, u64 length, u64 iova, int access)
 {
+	const struct softib_size size = { "a region's length", length, SOFTIB_LIMIT_MR_SIZE };
+
 	if (access & ~USER_ACCESS)
 		return softib_refuse(ibdev, -EOPNOTSUPP, "no region has the access flags %#x",
 				     (u32)(access & ~USER_ACCESS));
@@ -138,16 +147,15 @@ static int check_user_region(struct ib_device *ibdev, u64 start, u64 length, u64
 		return 0;
 	if (access & IB_ACCESS_ON_DEMAND && start + (length - 1) >= TASK_SIZE_MAX)
 		return softib_refuse(ibdev, -EINVAL, "the region leaves the address space");
-	return softib_check_limit(ibdev, "a region's length", length, SOFTIB_LIMIT_MR_SIZE);
+	return softib_check_sizes(ibdev, &size, 1);
 }
 
-static int page_on_demand(struct softib_mr *mr, u64 start)
+static void page_on_demand(struct softib_mr *mr, u64 start)
 {
 	mr->mm = current->mm;
 	mmgrab(mr->mm);
 	mr->key->mm = mr->mm;
 	mr->key->offset = start;
-	return 0;
 }
 
 static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
@@ -166,32 +174,40 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 io
 	mr->key->access = access;
 	mr->key->iova = access & IB_ZERO_BASED ? 0 : iova;
 	mr->key->length = length;
-	return finish_mr(mr, access & IB_ACCESS_ON_DEMAND ? page_on_demand(mr, start) :
-							    pin_pages(mr, start, length, access));
+	if (access & IB_ACCESS_ON_DEMAND)
+		page_on_demand(mr, start);
+	else
+		err = pin_pages(mr, start, length, access);
+	return finish_mr(mr, err);
 }
 
-static int advise_range(const struct softib_key_user *user, struct ib_sge sge, u32 access,
-			bool fault)
+/* A page may be slow to come, so the key is let go before the faults are taken. */
+static int advise_range(struct ib_pd *pd, const struct ib_sge *sge,
+			enum ib_uverbs_advise_mr_advice advice)
 {
-	struct softib_hold hold = {};
-	bool on_demand;
-	u32 len;
+	const bool write = advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE;
+	struct softib_key_user user = { .keys = &softib_transport_of(pd->device)->keys };
+	const struct softib_sge range = { sge->addr, sge->length, sge->lkey };
+	struct mm_struct *mm;
+	int err = 0;
+	u64 addr;
 
-	if (softib_key_hold(user, sge.lkey, sge.addr, sge.length, access, &hold.key))
+	if (softib_key_hold(&user, pd, &range, write ? SOFTIB_ACCESS_LOCAL_WRITE : 0))
 		return -EFAULT;
-	on_demand = hold.key->mm;
-	softib_hold_end(&hold);
-	if (!on_demand)
-		return softib_refuse(user->pd->device, -EINVAL, "key %#x is not on demand",
-				     sge.lkey);
-	for (; fault && sge.length; sge.addr += len, sge.length -= len) {
-		len = sge.length;
-		if (softib_hold_begin(&hold, user, sge.lkey, sge.addr, &len, access))
-			return softib_refuse(user->pd->device, -EFAULT, "%#llx is not mapped",
-					     sge.addr);
-		softib_hold_end(&hold);
-		cond_resched();
-	}
+	mm = user.held->mm;
+	addr = softib_key_position(user.held, range.addr);
+	if (mm)
+		mmgrab(mm);
+	softib_key_release(&user);
+	if (!mm)
+		return softib_refuse(pd->device, -EINVAL, "key %#x is not on demand", range.key);
+
+	if (advice != IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
+		err = softib_pages_prefetch(mm, addr, range.length, write);
+	mmdrop(mm);
+	if (err)
+		return softib_refuse(pd->device, err, "%u bytes at %#llx cannot all be paged in",
+				     range.length, range.addr);
 	return 0;
 }
 
@@ -199,14 +215,10 @@ static int advise_range(const struct softib_key_user *user, struct ib_sge sge, u
 static int advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
 		     struct ib_sge *sges, u32 count, struct uverbs_attr_bundle *attrs)
 {
-	const struct softib_key_user user = { &softib_transport_of(pd->device)->keys, pd };
 	int err = advice > IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT ? -EOPNOTSUPP : 0;
 
 	while (!err && count--)
-		err = advise_range(&user, *sges++,
-				   advice == IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE ?
-				   IB_ACCESS_LOCAL_WRITE : 0,
-				   advice != IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT);
+		err = advise_range(pd, sges++, advice);
 	return err;
 }
 
@@ -275,6 +287,38 @@ static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	return 0;
 }
 
+static int alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	struct softib_mw *mw = container_of(ibmw, struct softib_mw, ibmw);
+	const bool type_1 = ibmw->type == IB_MW_TYPE_1;
+	struct ib_device *ibdev = ibmw->device;
+	int err;
+
+	if (!softib_hca_can(ibdev, type_1 ? IB_DEVICE_MEM_WINDOW : IB_DEVICE_MEM_WINDOW_TYPE_2B))
+		return softib_refuse(ibdev, -EOPNOTSUPP, "no window has the type %u", ibmw->type);
+	err = softib_object_add(ibdev, SOFTIB_MWS);
+	if (err)
+		return err;
+
+	mw->key = softib_key_alloc(type_1 ? SOFTIB_KEY_WINDOW_1 : SOFTIB_KEY_WINDOW_2, ibmw->pd);
+	err = mw->key ? softib_key_publish(&softib_transport_of(ibdev)->keys, mw->key) : -ENOMEM;
+	if (err) {
+		kfree(mw->key);
+		softib_object_drop(ibdev, SOFTIB_MWS);
+		return err;
+	}
+	ibmw->rkey = mw->key->value;
+	return 0;
+}
+
+static int dealloc_mw(struct ib_mw *ibmw)
+{
+	struct softib_mw *mw = container_of(ibmw, struct softib_mw, ibmw);
+
+	softib_object_drop(ibmw->device, SOFTIB_MWS);
+	return softib_key_remove(&softib_transport_of(ibmw->device)->keys, mw->key);
+}
+
 const struct ib_device_ops softib_mr_ops = {
 	.get_dma_mr = get_dma_mr,
 	.reg_user_mr = reg_user_mr,
@@ -282,4 +326,7 @@ const struct ib_device_ops softib_mr_ops = {
 	.alloc_mr = alloc_mr,
 	.map_mr_sg = map_mr_sg,
 	.dereg_mr = dereg_mr,
+	.alloc_mw = alloc_mw,
+	.dealloc_mw = dealloc_mw,
+	INIT_RDMA_OBJ_SIZE(ib_mw, softib_mw, ibmw),
 };

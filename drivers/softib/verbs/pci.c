@@ -10,13 +10,13 @@
 #include "verbs/pci.h"
 
 #define CLASS_INFINIBAND	0x0207
-/* Clear of firmware's domains, and within the 16 bits that hwloc and others take. */
+/* These domains are clear of firmware's, and within the 16 bits that hwloc and others take. */
 #define FIRST_DOMAIN		0x5100
 #define LAST_DOMAIN		0xffff
-/* Nobody's: no quirk touches it, and udev loads no module for it. */
+/* This vendor is nobody's, so no quirk touches it and udev loads no module for it. */
 #define NEUTRAL_VENDOR		0xfffe
 
-/* The private part of a host bridge */
+/* This is the private part of a host bridge. */
 struct function {
 	struct softib_pci_sysdata sysdata;
 	struct resource buses;
@@ -61,7 +61,7 @@ static int function_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	return pdev->bus->ops == &function_ops ? 0 : -ENODEV;
 }
 
-/* It has no ids, and is bound by name. That keeps every other driver off. */
+/* This driver has no ids and is bound by name, which keeps every other driver off. */
 static struct pci_driver function_driver = {
 	.name = KBUILD_MODNAME,
 	.probe = function_probe,
@@ -127,7 +127,7 @@ static int bind_function(struct pci_dev *pdev, u32 id)
 	if (err)
 		return err;
 	pci_bus_add_devices(pdev->bus);
-	/* That would take the function from under its HCA. */
+	/* Writing to "remove" would take the function from under its HCA. */
 	sysfs_remove_file(&pdev->dev.kobj, &remove);
 	function->vendor = upper_16_bits(id);
 	function->device = lower_16_bits(id);
@@ -138,7 +138,7 @@ static int bind_function(struct pci_dev *pdev, u32 id)
 	return 0;
 }
 
-/* @id is the vendor above the device. Returns the function, or an ERR_PTR(). */
+/* @id has the vendor id in its upper half. Returns the function, or an ERR_PTR(). */
 struct device *softib_pci_add(struct device *parent, u32 id)
 {
 	struct pci_dev *pdev = NULL;

@@ -1,19 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Creating and destroying QPs, and their multicast attachments. */
+/* This file creates and destroys QPs, and joins their queues to the transport. */
 
-#include <softib/compat.h>
-
-#include "transport/lifecycle.h"
-#include "transport/mcast.h"
-#include "transport/migration.h"
-#include "transport/offload.h"
-#include "verbs/hca.h"
 #include "verbs/qp.h"
-#include "verbs/srq.h"
+
+static_assert((int)IB_WC_RNR_RETRY_EXC_ERR == SOFTIB_WC_RNR_RETRY_EXC_ERR);
+static_assert((int)IB_EVENT_QP_LAST_WQE_REACHED == SOFTIB_EVENT_LAST_WQE);
+
+static enum softib_reason qp_complete(struct softib_qp *qp, struct softib_cqe *cqe)
+{
+	struct softib_verbs_qp *vqp = softib_owner_of(qp);
+	struct ib_qp *ibqp = &vqp->ibqp;
+	struct softib_sq *sq = &vqp->sq;
+	u32 slots;
+
+	if (unlikely(cqe->reason == SOFTIB_ERR_INJECTED))
+		cqe->status = vqp->injected_status;
+	if (cqe->is_receive)
+		return softib_cq_post(to_softib_cq(ibqp->recv_cq), ibqp, cqe,
+				      ibqp->srq ? NULL : &vqp->rq.unpolled, 1);
+
+	/*
+	 * Only a completion frees slots: its own, and those of the unsignalled requests before it.
+	 * They are free first, since whoever sees the completion may post again at once.
+	 */
+	slots = sq->fetched - softib_qp_active_sends(qp) - sq->ring.consumer;
+	softib_ring_consume_to(&sq->ring, sq->ring.consumer + slots);
+	return softib_cq_post(to_softib_cq(ibqp->send_cq), ibqp, cqe, &sq->unpolled, slots);
+}
+
+static void qp_event(struct softib_qp *qp, enum softib_qp_event event)
+{
+	struct softib_verbs_qp *vqp = softib_owner_of(qp);
+
+	if (event == SOFTIB_EVENT_MIGRATED)
+		vqp->path = vqp->alt;
+	softib_events_raise(&vqp->events, (enum ib_event_type)event);
+}
+
+static const struct softib_qp_ops queue_ops = {
+	.fetch_send = softib_fetch_send,
+	.fetch_receive = softib_fetch_receive,
+	.complete = qp_complete,
+	.event = qp_event,
+};
+
+static void deliver_qp_event(struct softib_events *events, enum ib_event_type type)
+{
+	struct ib_qp *ibqp = &container_of(events, struct softib_verbs_qp, events)->ibqp;
+	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = type };
+
+	if (ibqp->event_handler)
+		ibqp->event_handler(&event, ibqp->qp_context);
+}
 
 static bool is_special(enum ib_qp_type type)
 {
 	return type == IB_QPT_SMI || type == IB_QPT_GSI;
+}
+
+static enum softib_service service_of(enum ib_qp_type type)
+{
+	if (type == IB_QPT_RC)
+		return SOFTIB_RC;
+	return type == IB_QPT_UC ? SOFTIB_UC : SOFTIB_UD;
 }
 
 static int check_init(struct ib_device *ibdev, const struct ib_qp_init_attr *init, bool user)
@@ -36,182 +85,131 @@ static int check_init(struct ib_device *ibdev, const struct ib_qp_init_attr *ini
 	return 0;
 }
 
-/* What the device does not advertise must not work either. */
-static void limit_sends(struct ib_device *ibdev, struct softib_send_rules *rules)
+static int create_queues(struct softib_verbs_qp *vqp, const struct ib_qp_init_attr *init,
+			 struct ib_udata *udata)
 {
-	rules->max_read_sge = min_t(u32, rules->max_sge, softib_limit(ibdev, SOFTIB_LIMIT_SGE_RD));
-	rules->max_length = softib_limit(ibdev, SOFTIB_LIMIT_MSG_SIZE);
-	if (!softib_hca_can(ibdev, IB_DEVICE_ATOMIC_WRITE))
-		rules->opcodes &= ~SOFTIB_WR_BIT(ATOMIC_WRITE);
-	if (!softib_hca_can(ibdev, IB_DEVICE_FLUSH_GLOBAL))
-		rules->opcodes &= ~SOFTIB_WR_BIT(FLUSH);
-	if (!softib_limit(ibdev, SOFTIB_LIMIT_ATOMIC))
-		rules->opcodes &= ~SOFTIB_WRS_ATOMIC;
-}
-
-static int enable_offloads(struct softib_qp *qp, const struct ib_qp_init_attr *init)
-{
-	const u64 capability = init->qp_type == IB_QPT_UD ? IB_DEVICE_UD_IP_CSUM :
-			       init->qp_type == IB_QPT_RC ? IB_DEVICE_RC_IP_CSUM : 0;
-
-	if (!softib_hca_can(qp->ibqp->device, capability))
-		return 0;
-	qp->sq.rules.checksums = true;
-	if (init->create_flags & IB_QP_CREATE_IPOIB_UD_LSO)
-		qp->sq.rules.opcodes |= SOFTIB_WR_BIT(LSO);
-	/* Few programs ask for a checksum, so their QPs wait for the first request that does. */
-	return qp->sq.rules.user ? 0 : softib_offload_prepare(qp);
-}
-
-static int create_send_queue(struct softib_qp *qp, const struct ib_qp_init_attr *init,
-			     struct ib_ucontext *context, struct mminfo *info)
-{
-	const u32 lso_room = init->create_flags & IB_QP_CREATE_IPOIB_UD_LSO ?
-			     SOFTIB_LSO_OFFSET + sizeof(struct softib_lso) : 0;
-	const enum softib_wq_type type = qp->service == SOFTIB_RC ? SOFTIB_WQ_SEND_RC :
-					 qp->service == SOFTIB_UC ? SOFTIB_WQ_SEND_UC :
-								    SOFTIB_WQ_SEND_UD;
-	const struct ib_qp_cap *cap = &init->cap;
-	struct ib_device *ibdev = qp->ibqp->device;
-	struct softib_wq_geometry geo;
+	struct ib_ucontext *context = softib_caller(udata);
+	struct rxe_create_qp_resp resp = {};
 	int err;
 
-	err = softib_check_limit(ibdev, "max_send_wr", cap->max_send_wr, SOFTIB_LIMIT_QP_WR) ?:
-	      softib_check_limit(ibdev, "max_send_sge", cap->max_send_sge, SOFTIB_LIMIT_SGE) ?:
-	      softib_check_limit(ibdev, "the inline size", cap->max_inline_data,
-				 SOFTIB_LIMIT_INLINE) ?:
-	      softib_wq_geometry(&geo, type, cap->max_send_wr, cap->max_send_sge,
-				 max(cap->max_inline_data, lso_room));
-	if (err)
-		return err;
-	geo.max_sge = softib_grant(ibdev, cap->max_send_sge ?: type == SOFTIB_WQ_SEND_RC,
-				   geo.max_sge, SOFTIB_LIMIT_SGE);
-	geo.max_inline = softib_grant(ibdev, cap->max_inline_data, geo.max_inline,
-				      SOFTIB_LIMIT_INLINE);
-	err = softib_sq_create(&qp->sq, &geo, qp->service, context, info);
-	if (err)
-		return err;
-	softib_ring_limit(&qp->sq.ring,
-			  softib_grant(ibdev, cap->max_send_wr, geo.depth, SOFTIB_LIMIT_QP_WR));
-	limit_sends(ibdev, &qp->sq.rules);
-	return enable_offloads(qp, init);
+	err = softib_sq_create(vqp, init, service_of(init->qp_type), context, &resp.sq_mi);
+	if (!err && !init->srq)
+		err = softib_rq_create(vqp, &init->cap, context, &resp.rq_mi);
+	return err ?: softib_answer(udata, &resp, sizeof(resp));
 }
 
-static int create_recv_queue(struct softib_qp *qp, const struct ib_qp_init_attr *init,
-			     struct ib_ucontext *context, struct mminfo *info)
+static int create_transport_qp(struct softib_verbs_qp *vqp, const struct ib_qp_init_attr *init,
+			       bool user)
 {
-	const struct ib_qp_cap *cap = &init->cap;
-	struct ib_device *ibdev = qp->ibqp->device;
-	struct softib_wq_geometry geo;
-	int err;
+	const struct softib_qp_spec spec = {
+		.ops = &queue_ops,
+		.owner = vqp,
+		.pd = vqp->ibqp.pd,
+		.receive_pd = init->srq ? init->srq->pd : vqp->ibqp.pd,
+		.service = service_of(init->qp_type),
+		.send_depth = softib_ring_depth(&vqp->sq.ring),
+		.send_wqe_size = softib_send_wqe_size(&vqp->sq.rules),
+		.receive_depth = softib_ring_depth(&vqp->rq.ring),
+		.receive_sges = softib_rq_of(vqp)->max_sge,
+		.special_port = is_special(init->qp_type) ? init->port_num : 0,
+		.special_qpn = init->qp_type == IB_QPT_SMI ? SOFTIB_QPN_SMI : SOFTIB_QPN_GSI,
+		.user = user,
+		.shared_receives = init->srq,
+		.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR,
+		.block_loopback = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK,
+		.checksums = vqp->sq.rules.checksums,
+	};
 
-	qp->rq = init->srq ? softib_srq_queue(init->srq) : &qp->own_rq;
-	if (init->srq)
-		return 0;
-	err = softib_check_limit(ibdev, "max_recv_wr", cap->max_recv_wr, SOFTIB_LIMIT_QP_WR) ?:
-	      softib_check_limit(ibdev, "max_recv_sge", cap->max_recv_sge, SOFTIB_LIMIT_SGE) ?:
-	      softib_wq_geometry(&geo, SOFTIB_WQ_RECV, cap->max_recv_wr, cap->max_recv_sge, 0);
-	if (err)
-		return err;
-	geo.max_sge = softib_grant(ibdev, cap->max_recv_sge, geo.max_sge, SOFTIB_LIMIT_SGE);
-	err = softib_rq_create(qp->rq, &geo, qp->ibqp->pd, context, info);
-	if (!err)
-		softib_ring_limit(&qp->rq->ring, softib_grant(ibdev, cap->max_recv_wr, geo.depth,
-							      SOFTIB_LIMIT_QP_WR));
-	return err;
+	softib_events_init(&vqp->events, !user, deliver_qp_event);
+	vqp->qp = softib_qp_create(softib_transport_of(vqp->ibqp.device), &spec);
+	return PTR_ERR_OR_ZERO(vqp->qp);
 }
 
-static struct softib_qp *alloc_qp(struct ib_qp *ibqp, const struct ib_qp_init_attr *init)
+static void free_queues(struct softib_verbs_qp *vqp)
 {
-	struct softib_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
-
-	if (!qp)
-		return NULL;
-
-	qp->transport = softib_transport_of(ibqp->device);
-	qp->ibqp = ibqp;
-	qp->service = init->qp_type == IB_QPT_RC ? SOFTIB_RC :
-		      init->qp_type == IB_QPT_UC ? SOFTIB_UC : SOFTIB_UD;
-	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->block_loopback = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-	qp->strict = qp->transport->strict_seed && !is_special(init->qp_type);
-	qp->send_cq = to_softib_cq(init->send_cq);
-	qp->recv_cq = to_softib_cq(init->recv_cq);
-	softib_qp_set_port(qp, is_special(init->qp_type) ? init->port_num : 1);
-	return qp;
+	softib_ring_destroy(&vqp->sq.ring);
+	softib_ring_destroy(&vqp->rq.ring);
+	kvfree(vqp->sq.unpolled.positions);
+	kvfree(vqp->rq.unpolled.positions);
+	softib_object_drop(vqp->ibqp.device, SOFTIB_QPS);
 }
 
-static void free_qp(struct softib_qp *qp)
+void softib_qp_granted(const struct softib_verbs_qp *vqp, struct ib_qp_cap *cap)
 {
-	kfree(qp->req.frame);
-	softib_sq_destroy(&qp->sq);
-	softib_rq_destroy(&qp->own_rq);
-	kfree_rcu(qp, rcu);
+	cap->max_send_wr = softib_ring_depth(&vqp->sq.ring);
+	cap->max_send_sge = vqp->sq.rules.max_sge;
+	cap->max_inline_data = vqp->sq.rules.max_inline;
+	cap->max_recv_wr = softib_ring_depth(&vqp->rq.ring);
+	cap->max_recv_sge = vqp->rq.max_sge;
 }
 
-void softib_qp_granted(const struct softib_qp *qp, struct ib_qp_cap *cap)
+/* Forgets all requests and completions of a QP that the transport has reset or destroyed. */
+void softib_qp_empty_queues(struct softib_verbs_qp *vqp)
 {
-	cap->max_send_wr = softib_ring_depth(&qp->sq.ring);
-	cap->max_send_sge = qp->sq.rules.max_sge;
-	cap->max_inline_data = qp->sq.rules.max_inline;
-	cap->max_recv_wr = softib_ring_depth(&qp->own_rq.ring);
-	cap->max_recv_sge = qp->own_rq.max_sge;
+	struct ib_qp *ibqp = &vqp->ibqp;
+
+	softib_cq_forget(to_softib_cq(ibqp->send_cq), ibqp);
+	if (ibqp->recv_cq != ibqp->send_cq)
+		softib_cq_forget(to_softib_cq(ibqp->recv_cq), ibqp);
+	softib_sq_discard(&vqp->sq);
+	if (!ibqp->srq)
+		softib_rq_discard(&vqp->rq);
+	memset(&vqp->path, 0, sizeof(vqp->path));
+	memset(&vqp->alt, 0, sizeof(vqp->alt));
 }
 
 static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
-	struct ib_ucontext *context = softib_caller(udata);
-	struct rxe_create_qp_resp resp = {};
-	struct softib_qp *qp;
+	struct softib_verbs_qp *vqp = to_softib_verbs_qp(ibqp);
 	int err;
 
-	err = check_init(ibqp->device, init, udata) ?: softib_object_add(ibqp->device, SOFTIB_QPS);
+	err = check_init(ibqp->device, init, udata);
+	if (!err)
+		err = softib_object_add(ibqp->device, SOFTIB_QPS);
 	if (err)
 		return err;
 
-	qp = alloc_qp(ibqp, init);
-	if (!qp) {
-		err = -ENOMEM;
-		goto drop;
+	err = create_queues(vqp, init, udata);
+	if (!err)
+		err = create_transport_qp(vqp, init, udata);
+	if (err) {
+		free_queues(vqp);
+		return err;
 	}
-
-	err = create_send_queue(qp, init, context, &resp.sq_mi) ?:
-	      create_recv_queue(qp, init, context, &resp.rq_mi) ?:
-	      softib_answer(udata, &resp, sizeof(resp)) ?:
-	      softib_qp_start(qp, init->qp_type);
-	if (err)
-		goto free;
-
-	to_softib_verbs_qp(ibqp)->qp = qp;
-	ibqp->qp_num = qp->qpn;
-	softib_qp_granted(qp, &init->cap);
+	ibqp->qp_num = vqp->qp->qpn;
+	softib_qp_granted(vqp, &init->cap);
 	return 0;
-
-free:
-	free_qp(qp);
-drop:
-	softib_object_drop(ibqp->device, SOFTIB_QPS);
-	return err;
 }
 
 static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
-	struct softib_qp *qp = to_softib_qp(ibqp);
+	struct softib_verbs_qp *vqp = to_softib_verbs_qp(ibqp);
 
-	softib_qp_stop(qp);
-	free_qp(qp);
-	softib_object_drop(ibqp->device, SOFTIB_QPS);
+	/*
+	 * The core's MAD layer destroys its QPs undrained, while a receive handler may be about to
+	 * post to them. Handlers that start from now on see that the port is closed.
+	 */
+	if (is_special(ibqp->qp_type))
+		softib_cq_await_handlers(to_softib_cq(ibqp->recv_cq));
+
+	softib_qp_destroy(vqp->qp);
+	softib_qp_empty_queues(vqp);
+	cancel_work_sync(&vqp->events.work);
+	/* ib_free_cq() stops a consumer's polling before it calls us, so nothing may be pending. */
+	flush_work(&to_softib_cq(ibqp->send_cq)->notify);
+	flush_work(&to_softib_cq(ibqp->recv_cq)->notify);
+	free_queues(vqp);
 	return 0;
 }
 
 static int attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	return softib_mcast_attach(to_softib_qp(ibqp), gid, lid);
+	return softib_mcast_attach(to_softib_verbs_qp(ibqp)->qp, gid->raw, lid);
 }
 
 static int detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	return softib_mcast_detach(to_softib_qp(ibqp), gid, lid);
+	return softib_mcast_detach(to_softib_verbs_qp(ibqp)->qp, gid->raw, lid);
 }
 
 const struct ib_device_ops softib_qp_ops = {

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Unloading rdma_rxe unregisters every device with its driver id, which ours
+ * share. So while any of ours exists, that module is pinned if it is loaded.
+ */
 
 #include <linux/kobject.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/notifier.h>
 
-#include "verbs/rxe_guard.h"
+#include "verbs/hca.h"
 
 #define RXE_MODULE	"rdma_rxe"
 

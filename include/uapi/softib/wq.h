@@ -20,6 +20,9 @@
 #define SOFTIB_MAX_SGE		32U
 #define SOFTIB_MAX_INLINE	1024U
 
+/* The kernel leaves this struct rxe_sge where the data goes, in each free slot of a send queue. */
+#define SOFTIB_UNWRITTEN_SGE	{ 0x9b3ce5a1f68dc2d7, 0xa7f1c9e3, 0xffffffff }
+
 enum softib_wq_type {
 	SOFTIB_WQ_SEND_RC,
 	SOFTIB_WQ_SEND_UC,
@@ -30,10 +33,11 @@ enum softib_wq_type {
 /**
  * struct softib_wq_geometry - the shape of a queue, and what it grants
  * @stride_shift: log2 of the bytes from one slot to the next
- * @depth: entries that the queue holds; also the index mask, as there is one more slot
+ * @depth: entries that the queue holds
  * @bytes: size of header and slots, which a mapping rounds up to whole pages
  * @max_sge: scatter entries that a work request may have
  * @max_inline: bytes that a send may carry inline
+ * @mask: one less than the number of slots
  */
 struct softib_wq_geometry {
 	__u32 stride_shift;
@@ -41,6 +45,7 @@ struct softib_wq_geometry {
 	__u32 bytes;
 	__u32 max_sge;
 	__u32 max_inline;
+	__u32 mask;
 };
 
 /* The smallest shift that reaches @n, which is at most 2^31. */
@@ -60,6 +65,7 @@ static inline void __softib_wq_shape(struct softib_wq_geometry *geo, __u32 entri
 
 	geo->stride_shift = __softib_wq_order(entry_bytes);
 	geo->depth = slots - 1;
+	geo->mask = slots - 1;
 	geo->bytes = (__u32)sizeof(struct rxe_queue_buf) + (slots << geo->stride_shift);
 	geo->max_sge = 0;
 	geo->max_inline = 0;
@@ -124,7 +130,10 @@ static inline int softib_cq_geometry(struct softib_wq_geometry *geo, __u32 cqe, 
 {
 	if (!cqe || cqe > SOFTIB_MAX_CQE)
 		return -EINVAL;
-	__softib_wq_shape(geo, cqe, cqe_bytes);
+	/* A second empty slot stops a provider that reads past the last completion. */
+	__softib_wq_shape(geo, cqe + 1, cqe_bytes);
+	if (geo->mask / 2 == cqe)
+		geo->depth = cqe;
 	return 0;
 }
 

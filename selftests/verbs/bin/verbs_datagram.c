@@ -93,18 +93,23 @@ TEST(only_whole_ip_packets_get_checksums)
 		0, 1, 0, 2, 0, 9, 0, 0,
 		1,
 	};
-	struct watch direct;
 	unsigned int flags;
 	struct pair p;
 
 	pair_open(&p, UD);
-	direct = watch(&p.a, "direct_segments");
-	flags = send_for_checksum(&p, packet, sizeof(packet));
-	/* What has crossed a cable as bytes is for the receiver to verify. */
-	ASSERT_EQ(watched(&direct) ? IBV_WC_IP_CSUM_OK : 0, flags);
+	ASSERT_EQ(IBV_WC_IP_CSUM_OK, send_for_checksum(&p, packet, sizeof(packet)));
 	ASSERT_SAME(p.b.buf + GRH_BYTES + 14, "\x66\xce", 2);
 	ASSERT_SAME(p.b.buf + GRH_BYTES + 30, "\xea\xd6", 2);
 
+	/* A duplicate crosses the cable as bytes, so it is for the receiver to verify. */
+	receive(&p.b, 0, 0, KIB);
+	set_fault("duplicate", 100 * PERCENT);
+	flags = send_for_checksum(&p, packet, sizeof(packet));
+	flags &= completion(p.b.recv_cq).wc_flags;
+	clear_faults();
+	ASSERT_EQ(0, flags);
+
+	pair_open(&p, UD);
 	for (uint32_t length = 0; length < sizeof(packet); length++) {
 		ASSERT_EQ(0, send_for_checksum(&p, packet, length));
 		ASSERT_SAME(p.b.buf + GRH_BYTES, packet, length);

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "../lib/harness.h"
+#include "proto/reason.h"
 
 /* IB_UVERBS_DEVICE_ATOMIC_WRITE, which older headers lack */
 #define DEVICE_ATOMIC_WRITE (1ULL << 40)
@@ -85,6 +86,62 @@ TEST(inline_data_without_the_flag)
 	ASSERT_STREQ(text, (char *)p.b.buf + GRH_BYTES);
 }
 
+static struct ibv_wc send_inline_list(struct end *end, size_t count, struct ibv_data_buf *list)
+{
+	struct ibv_qp_ex *qp = start(end);
+
+	ibv_wr_send(qp);
+	ibv_wr_set_inline_data_list(qp, count, list);
+	must(!ibv_wr_complete(qp));
+	return completion(end->send_cq);
+}
+
+/* Before rdma-core 64 the provider loses the length. No slot may then send an empty message. */
+TEST(an_inline_list_arrives_or_names_its_fault)
+{
+	struct ibv_data_buf list[] = { { "\0\0\0\0\0\0\0\0one", 11 }, { "two", 3 } };
+	struct watch lost;
+	struct pair p;
+
+	pair_open(&p, (struct options) { .extended_ops = OPS, .depth = 3 });
+	lost = watch(&p.a, "wr_inline_list");
+	for (int round = 1; round <= 9; round++) {
+		struct ibv_wc wc;
+
+		receive(&p.b, 0, 0, KIB);
+		ASSERT_EQ(IBV_WC_SUCCESS, send_inline_list(&p.a, 0, list).status);
+		ASSERT_EQ(0, completion(p.b.recv_cq).byte_len);
+		ASSERT_TRUE(message_arrives(&p.a));
+
+		receive(&p.b, 0, 0, KIB);
+		wc = send_inline_list(&p.a, 2, list);
+		if (wc.status == IBV_WC_SUCCESS) {
+			ASSERT_EQ(14, completion(p.b.recv_cq).byte_len);
+			ASSERT_SAME("onetwo", p.b.buf + 8, 6);
+			continue;
+		}
+		ASSERT_EQ(IBV_WC_LOC_LEN_ERR, wc.status);
+		ASSERT_EQ(SOFTIB_ERR_WR_INLINE_LIST, wc.vendor_err);
+		ASSERT_EQ(round, watched(&lost));
+		ASSERT_TRUE(cq_empty(p.b.recv_cq));
+		pair_reconnect(&p);
+	}
+}
+
+TEST(an_empty_send_may_follow_an_aborted_one)
+{
+	struct ibv_qp_ex *qp;
+	struct pair p;
+
+	pair_open(&p, (struct options) { .extended_ops = OPS });
+	receive(&p.b, 0, 0, KIB);
+	qp = start(&p.a);
+	ibv_wr_send(qp);
+	ibv_wr_set_sge(qp, p.a.mr->lkey, (uintptr_t)p.a.buf, 16);
+	ibv_wr_abort(qp);
+	ASSERT_EQ(IBV_WC_SUCCESS, send_inline_list(&p.a, 0, NULL).status);
+}
+
 static struct ibv_wc atomic_write(struct pair *p, size_t offset, uint64_t value)
 {
 	struct ibv_qp_ex *qp = start(&p->a);
@@ -121,23 +178,60 @@ TEST(atomic_write_is_as_advertised)
 	ASSERT_SAME(p.b.buf, want, 64);
 }
 
+/* End b receives datagrams on the CQ that this returns. */
+static struct ibv_cq_ex *open_with_extended_cq(struct pair *p, int cqe)
+{
+	struct ibv_cq_init_attr_ex cq_attr = { .cqe = cqe, .wc_flags = IBV_WC_STANDARD_FLAGS };
+	struct ibv_qp_init_attr attr = { .qp_type = IBV_QPT_UD, .cap = { 1, 4, 1, 1 } };
+	struct ibv_cq_ex *cq;
+
+	pair_create(p, (struct options) { .type = IBV_QPT_UD });
+	cq = ibv_create_cq_ex(p->b.context, &cq_attr);
+	must(cq);
+	attr.send_cq = p->b.send_cq;
+	attr.recv_cq = ibv_cq_ex_to_cq(cq);
+	p->b.qp = ibv_create_qp(p->b.pd, &attr);
+	must(p->b.qp);
+	ends_introduce(&p->a, &p->b);
+	pair_connect(p);
+	return cq;
+}
+
+/* Before rdma-core 55, polling a CQ to its end leaves the provider one entry beyond it. */
+TEST(polling_to_the_end_brings_back_nothing_old)
+{
+	struct ibv_poll_cq_attr poll = {};
+	struct pair p;
+	struct ibv_cq_ex *cq = open_with_extended_cq(&p, 3);
+	uint64_t sent = 0, seen = 0;
+
+	for (int round = 0; round < 12; round++) {
+		while (sent - seen <= round % 3) {
+			receive(&p.b, ++sent, 0, KIB);
+			ASSERT_EQ(IBV_WC_SUCCESS, perform(&p.a, IBV_WR_SEND, 5));
+		}
+		ASSERT_EQ(0, ibv_start_poll(cq, &poll));
+		do {
+			seen++;
+			ASSERT_EQ(IBV_WC_SUCCESS, cq->status);
+			ASSERT_EQ(seen, cq->wr_id);
+		} while (!ibv_next_poll(cq));
+		ibv_end_poll(cq);
+		ASSERT_EQ(sent, seen);
+	}
+
+	/* Here the kernel has had no chance to step in. */
+	if (ibv_start_poll(cq, &poll) == ENOENT)
+		return;
+	ASSERT_EQ(IBV_WC_GENERAL_ERR, cq->status);
+	ASSERT_EQ(SOFTIB_ERR_CQ_NEXT_POLL, ibv_wc_read_vendor_err(cq));
+}
+
 TEST(extended_cq)
 {
-	struct ibv_cq_init_attr_ex cq_attr = { .cqe = 8, .wc_flags = IBV_WC_STANDARD_FLAGS };
-	struct ibv_qp_init_attr attr = { .qp_type = IBV_QPT_UD, .cap = { 1, 4, 1, 1 } };
 	struct ibv_poll_cq_attr poll = {};
-	struct ibv_cq_ex *cq;
 	struct pair p;
-
-	pair_create(&p, (struct options) { .type = IBV_QPT_UD });
-	cq = ibv_create_cq_ex(p.b.context, &cq_attr);
-	ASSERT_NE(NULL, cq);
-	attr.send_cq = p.b.send_cq;
-	attr.recv_cq = ibv_cq_ex_to_cq(cq);
-	p.b.qp = ibv_create_qp(p.b.pd, &attr);
-	ASSERT_NE(NULL, p.b.qp);
-	ends_introduce(&p.a, &p.b);
-	pair_connect(&p);
+	struct ibv_cq_ex *cq = open_with_extended_cq(&p, 8);
 
 	receive(&p.b, 77, 0, KIB);
 	request(&p.a, IBV_WR_SEND_WITH_IMM, 5)->imm_data = 0x01020304;

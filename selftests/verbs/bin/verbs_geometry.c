@@ -14,7 +14,7 @@ static bool ring_is(const struct rings *rings, int i, const struct softib_wq_geo
 	const struct rxe_queue_buf *ring = rings->ring[i].addr;
 	size_t page = getpagesize();
 
-	return ring->log2_elem_size == geo->stride_shift && ring->index_mask == geo->depth &&
+	return ring->log2_elem_size == geo->stride_shift && ring->index_mask == geo->mask &&
 	       rings->ring[i].size == (geo->bytes + page - 1) / page * page;
 }
 

@@ -173,6 +173,20 @@ TEST(read_only_memory_stays_so)
 	ASSERT_NE(NULL, ibv_reg_mr(end.pd, memory, KIB, IBV_ACCESS_REMOTE_READ));
 }
 
+/* Takes out the marks that the slots of a send queue begin with. */
+static void unmark(struct rxe_queue_buf *ring)
+{
+	const struct rxe_sge mark = SOFTIB_UNWRITTEN_SGE;
+
+	for (size_t i = 0; i <= ring->index_mask; i++) {
+		struct rxe_send_wqe *slot = (void *)ring->data + (i << ring->log2_elem_size);
+
+		if (1U << ring->log2_elem_size > sizeof(*slot) &&
+		    !memcmp(slot->dma.sge, &mark, sizeof(mark)))
+			memset(slot->dma.sge, 0, sizeof(mark));
+	}
+}
+
 TEST(new_rings_hold_nothing_old)
 {
 	const size_t geometry = offsetof(struct rxe_queue_buf, pad_1);
@@ -186,6 +200,7 @@ TEST(new_rings_hold_nothing_old)
 		rings = rings_since(NULL);
 		ASSERT_EQ(4, rings.count);
 		for (int i = 0; i < rings.count; i++) {
+			unmark(rings.ring[i].addr);
 			ASSERT_TRUE(all_bytes(rings.ring[i].addr + geometry,
 					      rings.ring[i].size - geometry, 0));
 			memset(rings.ring[i].addr, 0xee, rings.ring[i].size);

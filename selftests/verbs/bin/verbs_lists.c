@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lists of small WRITEs, which go in bursts. Each still counts, and fails, by itself. */
+/* Lists of small WRITEs, which run in one turn. Each still counts, and fails, by itself. */
 #include "../lib/harness.h"
 
 #define WRITES		50
@@ -87,7 +87,7 @@ TEST_F(list, each_is_a_packet_and_an_ack_for_the_counters)
 	ASSERT_EQ(WRITES * ACK_BYTES / 4, watched(&counters[5]));
 }
 
-/* A burst holds one key on each side. */
+/* A turn keeps hold of one key on each side. */
 TEST_F(list, keys_change_within_it)
 {
 	struct end *a = &self->p.a, *b = &self->p.b;
@@ -108,7 +108,7 @@ TEST_F(list, keys_change_within_it)
 	ASSERT_EQ(0, ibv_dereg_mr(target));
 }
 
-/* The QP's first such request allocates a buffer, which a burst must not wait for. */
+/* The QP's first such request allocates a buffer, while the peer is locked. */
 TEST_F(list, ends_with_a_send_that_wants_a_checksum)
 {
 	struct ibv_send_wr *last = &self->wr[WRITES - 1];

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* On-demand paging: the HCA uses whatever page the process has at an address just then. */
 #include <pthread.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "../lib/harness.h"
@@ -105,19 +108,39 @@ TEST_F(paging, a_child_keeps_its_own_copy)
 	ASSERT_EQ(0, status);
 }
 
-/* Only rdma-core's newer providers pass it on. */
+/* This is ibv_advise_mr(), which only the newest providers pass on. It returns an errno. */
+static int prefetch(struct end *end, struct ibv_sge *sge)
+{
+	struct {
+		struct ib_uverbs_ioctl_hdr header;
+		struct ib_uverbs_attr attrs[4];
+	} call = {
+		{ sizeof(call), UVERBS_OBJECT_MR, UVERBS_METHOD_ADVISE_MR, 4,
+		  .driver_id = RDMA_DRIVER_RXE },
+		{
+			{ UVERBS_ATTR_ADVISE_MR_PD_HANDLE, .data = end->pd->handle },
+			{ UVERBS_ATTR_ADVISE_MR_ADVICE, 8,
+			  .data = IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE },
+			{ UVERBS_ATTR_ADVISE_MR_FLAGS, 8, .data = IBV_ADVISE_MR_FLAG_FLUSH },
+			{ UVERBS_ATTR_ADVISE_MR_SGE_LIST, sizeof(*sge), .data = (uintptr_t)sge },
+		},
+	};
+
+	return ioctl(end->context->cmd_fd, RDMA_VERBS_IOCTL, &call) ? errno : 0;
+}
+
 TEST_F(paging, prefetch)
 {
 	struct end *b = &self->p.b;
 	struct ibv_sge all = sge_at(b, 0, SIZE);
-	int err = ibv_advise_mr(b->pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
-				IBV_ADVISE_MR_FLAG_FLUSH, &all, 1);
 
-	ASSERT_TRUE(!err || (err == EOPNOTSUPP && !getenv("CONDA_PREFIX")));
-	ASSERT_EQ(err ? 0 : SIZE / getpagesize(), resident_pages(b));
+	ASSERT_EQ(0, prefetch(b, &all));
+	ASSERT_EQ(SIZE / getpagesize(), resident_pages(b));
+	must(!munmap(b->buf + SIZE / 2, SIZE / 2));
+	ASSERT_EQ(EFAULT, prefetch(b, &all));
+	all = sge_at(b, 0, KIB);
 	all.lkey++;
-	ASSERT_NE(0, ibv_advise_mr(b->pd, IBV_ADVISE_MR_ADVICE_PREFETCH, IBV_ADVISE_MR_FLAG_FLUSH,
-				   &all, 1));
+	ASSERT_EQ(EFAULT, prefetch(b, &all));
 }
 
 /* None of this may change what the memory holds. The script provides swap. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues and shared receive queues: notification, limits, resizing and overflow. */
+#include <sys/mman.h>
+
 #include "../lib/harness.h"
 
 static struct ibv_cq *notified(struct end *end)
@@ -328,6 +330,27 @@ TEST(a_failed_qp_leaves_the_srq_to_the_others)
 	ASSERT_EQ(2, wc.wr_id);
 	ASSERT_EQ(other.b.qp->qp_num, wc.qp_num);
 	ASSERT_FALSE(event_pending(&p.b));
+}
+
+/* No memlock limit holds root back, and an OOM kill would end this process. */
+TEST(queues_end_before_the_memory_does)
+{
+	struct ibv_qp_init_attr qp = { .qp_type = IBV_QPT_RC, .cap = { 32767, 32767, 32, 32 } };
+	struct end end;
+	int cqs = 0;
+
+	end_open(&end, "softib0", (struct options) {});
+	while (ibv_create_cq(end.context, 500000, NULL, NULL, 0))
+		cqs++;
+	ASSERT_EQ(ENOMEM, errno);
+	ASSERT_GT(cqs, 3);
+	qp.send_cq = end.send_cq;
+	qp.recv_cq = end.recv_cq;
+	while (ibv_create_qp(end.pd, &qp))
+		;
+	ASSERT_EQ(ENOMEM, errno);
+	ASSERT_NE(MAP_FAILED, mmap(NULL, 64 * MIB, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
 }
 
 TEST_HARNESS_MAIN

@@ -41,10 +41,10 @@ static void end_create(struct test *t, struct end *end, const struct link_option
 		.qp_type = options->unreliable ? IB_QPT_UC : IB_QPT_RC,
 	};
 
-	if (options->datagram) {
+	if (options->datagram)
 		attr.qp_type = IB_QPT_UD;
+	if (options->offloads)
 		attr.create_flags = IB_QP_CREATE_IPOIB_UD_LSO;
-	}
 	end->pd = check_ptr(t, ib_alloc_pd(end->hca, 0));
 	end->cq = check_ptr(t, ib_create_cq(end->hca, handler, NULL, options->handler_context,
 					    &cq_attr));
@@ -250,7 +250,7 @@ enum ib_wc_status run_request(struct test *t, struct end *end, struct ib_send_wr
 
 enum ib_wc_status run_send(struct test *t, struct end *end, struct ib_sge sge)
 {
-	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 };
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = !!sge.length };
 
 	return run_request(t, end, &wr);
 }

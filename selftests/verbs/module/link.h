@@ -24,6 +24,7 @@ struct end {
 struct link_options {
 	bool unreliable;
 	bool datagram;
+	bool offloads;
 	bool srq;
 	/* For end a's CQ. */
 	ib_comp_handler handler;

@@ -25,7 +25,8 @@ struct large_send {
 
 static struct large_send prepare(struct test *t)
 {
-	struct link *link = link_create(t, &(struct link_options) { .datagram = true });
+	const struct link_options options = { .datagram = true, .offloads = true };
+	struct link *link = link_create(t, &options);
 
 	return (struct large_send) {
 		.link = link,
@@ -117,7 +118,50 @@ static void short_receive(struct test *t)
 	expect(t, &s, DATAGRAMS - 1);
 }
 
+/* The pseudo-header has the route's last address, unless the packet has already got there. */
+static void source_route(struct test *t)
+{
+	const __be32 next_hop = htonl(0xc0000201), last = htonl(0xc0000202);
+	struct large_send s = prepare(t);
+	struct routed_frame {
+		__be16 type, reserved;
+		struct iphdr ip;
+		u8 nop, option, length, pointer;
+		__be32 route;
+		struct tcphdr tcp;
+	} frame = {
+		.type = htons(ETH_P_IP),
+		.ip = { .version = 4, .ihl = 7, .protocol = IPPROTO_TCP, .daddr = next_hop,
+			.tot_len = htons(sizeof(frame) - offsetof(struct routed_frame, ip)) },
+		.nop = IPOPT_NOOP, .option = IPOPT_LSRR, .length = 7, .route = last,
+		.tcp.doff = 5,
+	};
+	struct ib_sge sge = buffer_sge(s.source, sizeof(frame));
+	struct ib_ud_wr wr = {
+		.wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_IP_CSUM,
+			.sg_list = &sge, .num_sge = 1 },
+		.ah = s.link->a.ah,
+		.remote_qpn = s.link->b.qp->qp_num,
+		.remote_qkey = LINK_QKEY,
+	};
+	const struct routed_frame *got;
+
+	for (frame.pointer = 4; frame.pointer <= 8; frame.pointer += 4) {
+		memcpy(s.source->cpu, &frame, sizeof(frame));
+		ib_dma_sync_single_for_device(s.link->a.hca, s.source->dma, sizeof(frame),
+					      DMA_TO_DEVICE);
+		add_receive(t, &s, SLOT);
+		check_eq(t, run_request(t, &s.link->a, &wr.wr), IB_WC_SUCCESS);
+		check_eq(t, next_completion(t, &s.link->b).status, IB_WC_SUCCESS);
+		got = (const void *)buffer_for_cpu(s.target) + s.taken++ * SLOT +
+		      sizeof(struct ib_grh);
+		check(t, !tcp_v4_check(sizeof(got->tcp), 0, frame.pointer == 4 ? last : next_hop,
+				       csum_partial(&got->tcp, sizeof(got->tcp), 0)));
+	}
+}
+
 const struct test_case lso_cases[] = {
+	CASE(source_route),
 	CASE(cut_into_datagrams),
 	CASE(wrong_qkey),
 	CASE(short_receive),

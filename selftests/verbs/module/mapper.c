@@ -1,4 +1,3 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An MR does not show its page list, so the comparison links its own copy of the mapper. */
-#include "proto/sgmap.c"
 #include "mem/map_sg.c"

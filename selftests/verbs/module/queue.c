@@ -296,6 +296,65 @@ static void too_many_sges(struct test *t)
 	check_eq(t, ib_post_recv(link->a.qp, &receive, NULL), -EINVAL);
 }
 
+/* On each of these, some real driver crashes, refuses, or sends the wrong thing. */
+static void what_real_drivers_cannot_take(struct test *t)
+{
+	struct link *link = link_create(t, &(struct link_options) { .datagram = true });
+	struct buffer *source = buffer_create(t, &link->a, 64, DMA_TO_DEVICE);
+	struct link *other = link_create(t, &(struct link_options) { .datagram = true });
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	struct ib_sge sge = buffer_sge(source, 64), empty = buffer_sge(source, 0);
+	const struct ib_ud_wr sound = {
+		.wr = { .opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1 },
+		.ah = link->a.ah,
+	};
+	struct ib_ud_wr wrong[] = { sound, sound, sound, sound, sound, sound };
+	int in_error, i;
+
+	wrong[0].wr.opcode = IB_WR_RDMA_WRITE;
+	wrong[1].ah = NULL;
+	wrong[2].ah = other->a.ah;
+	wrong[3].wr.send_flags = IB_SEND_IP_CSUM;
+	wrong[4].wr.opcode = IB_WR_LSO;
+	wrong[5].wr.sg_list = &empty;
+	for (in_error = 0; in_error < 2; in_error++) {
+		for (i = 0; i < ARRAY_SIZE(wrong); i++) {
+			test_context(t, "request %d%s", i, in_error ? ", in ERR" : "");
+			check_eq(t, ib_post_send(link->a.qp, &wrong[i].wr, NULL), -EINVAL);
+		}
+		check_eq(t, ib_post_send(link->a.qp, &sound.wr, NULL), 0);
+		check_eq(t, ib_modify_qp(link->a.qp, &attr, IB_QP_STATE), 0);
+	}
+}
+
+/* In the error state every request completes at once. */
+static void a_slot_is_free_once_it_is_polled(struct test *t)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	struct ib_send_wr send = { .opcode = IB_WR_SEND };
+	struct link *link = link_create(t, NULL);
+	struct ib_recv_wr receive = {};
+	struct ib_qp_init_attr granted;
+	u32 i;
+
+	check_eq(t, ib_modify_qp(link->a.qp, &attr, IB_QP_STATE), 0);
+	check_eq(t, ib_modify_qp(link->b.qp, &attr, IB_QP_STATE), 0);
+	check_eq(t, ib_query_qp(link->a.qp, &attr, IB_QP_CAP, &granted), 0);
+	for (i = 0; i < granted.cap.max_send_wr; i++)
+		check_eq(t, ib_post_send(link->a.qp, &send, NULL), 0);
+	for (i = 0; i < granted.cap.max_recv_wr; i++)
+		check_eq(t, ib_post_recv(link->b.qp, &receive, NULL), 0);
+	check_eq(t, ib_modify_qp(link->a.qp, &attr, IB_QP_STATE), 0);
+	check_eq(t, ib_modify_qp(link->b.qp, &attr, IB_QP_STATE), 0);
+
+	check_eq(t, ib_post_send(link->a.qp, &send, NULL), -ENOMEM);
+	check_eq(t, ib_post_recv(link->b.qp, &receive, NULL), -ENOMEM);
+	next_completion(t, &link->a);
+	next_completion(t, &link->b);
+	check_eq(t, ib_post_send(link->a.qp, &send, NULL), 0);
+	check_eq(t, ib_post_recv(link->b.qp, &receive, NULL), 0);
+}
+
 struct event_watch {
 	struct completion seen;
 	struct task_struct *caller;
@@ -340,6 +399,8 @@ const struct test_case queue_cases[] = {
 	CASE(missed_events),
 	CASE(full_queue_and_flush),
 	CASE(too_many_sges),
+	CASE(what_real_drivers_cannot_take),
+	CASE(a_slot_is_free_once_it_is_polled),
 	CASE(event_handler_may_call_verbs),
 	{}
 };

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* This file is the sending end of the packet path. */
+
+#include <linux/sched.h>
+
+#include "transport/internal.h"
+
+/* Reclaim must not start I/O, which may need this QP. A packet without memory is a lost one. */
+#define PACKET_GFP	(GFP_NOIO | __GFP_NOWARN)
+
+static void flow_has_room(void *task)
+{
+	softib_task_kick(task);
+}
+
+static struct softib_flow *flow_of(struct softib_qp *qp, enum softib_flow_kind kind)
+{
+	return softib_pacer_flow(&qp->pacer, kind, flow_has_room, &qp->req.task);
+}
+
+static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_segment *segment,
+					   u32 offset, u32 len)
+{
+	const bool last = offset + len == segment->hdr.payload_len;
+	struct softib_packet *packet = softib_packet_alloc(len, PACKET_GFP);
+	struct softib_cursor to;
+
+	if (!packet) {
+		softib_report(qp, SOFTIB_ERR_NO_MEMORY, len);
+		return NULL;
+	}
+
+	packet->hdr = segment->hdr;
+	packet->hdr.opcode = softib_opcode_slice(segment->hdr.opcode, !offset, last);
+	packet->hdr.psn = softib_psn_add(segment->hdr.psn, offset >> qp->attrs.mtu_shift);
+	packet->hdr.payload_len = len;
+	packet->hdr.solicited &= last;
+	packet->hdr.ack_req &= last;
+	if (segment == &qp->req.segment)
+		packet->flow = flow_of(qp, SOFTIB_FLOW_REQUESTS);
+	else
+		packet->flow = flow_of(qp, SOFTIB_FLOW_RESPONSES);
+
+	softib_cursor_buffer(&to, packet->payload);
+	if (!len || softib_copy(&to, &segment->data, len))
+		return packet;
+	softib_packet_free(packet);
+	return NULL;
+}
+
+/* Sends @segment an MTU at a time. Stops, with segment->data.fault set, if its memory has gone. */
+void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
+{
+	const u32 total = segment->hdr.payload_len;
+	u32 offset = 0;
+
+	if (!segment->hdr.dlid)
+		softib_report(qp, SOFTIB_ERR_DLID_ZERO, 0);
+
+	do {
+		u32 len = min(total - offset, softib_qp_mtu(qp));
+		struct softib_packet *packet = packetize_cut(qp, segment, offset, len);
+
+		if (!packet)
+			return;
+		softib_count(qp->transport, qp->port_num, SOFTIB_SENT_PACKETS);
+		softib_port_send(qp->port, packet);
+		offset += len;
+		cond_resched();
+	} while (offset < total);
+}
+
+/* Tells the sender of a packet that a switch has marked to slow down. */
+void softib_answer_fecn(struct softib_qp *qp, const struct softib_hdr *marked)
+{
+	struct softib_packet *packet = softib_packet_alloc(SOFTIB_CNP_BYTES, PACKET_GFP);
+
+	if (!packet)
+		return;
+	packet->hdr = (struct softib_hdr){
+		.dlid = marked->slid,
+		.slid = softib_port_lid(qp->port),
+		.sl = marked->sl,
+		.opcode = SOFTIB_CNP,
+		.becn = true,
+		.pkey = softib_port_pkey(qp->port, qp->attrs.path.pkey_index),
+		.dest_qpn = qp->spec.service == SOFTIB_UD ? marked->src_qpn : qp->attrs.dest_qpn,
+		.payload_len = SOFTIB_CNP_BYTES,
+	};
+	memset(packet->payload, 0, SOFTIB_CNP_BYTES);
+	packet->flow = flow_of(qp, SOFTIB_FLOW_RESPONSES);
+	softib_port_send(qp->port, packet);
+}

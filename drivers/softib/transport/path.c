@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* This file writes a QP's addresses into headers, checks those that arrive, and migrates paths. */
+
+#include "transport/internal.h"
+
+/* The port's LID and P_Key are read afresh, as a subnet manager may change them at any time. */
+void softib_address_header(const struct softib_qp *qp, const struct softib_av *av, u16 pkey_index,
+			   struct softib_hdr *hdr)
+{
+	hdr->dlid = av->dlid;
+	hdr->slid = softib_port_lid(qp->port) | softib_path_bits(qp->port, av->path_bits);
+	hdr->sl = av->sl;
+	hdr->vl = 0;
+	hdr->static_mbps = av->static_mbps;
+	hdr->pkey = softib_port_pkey(qp->port, pkey_index);
+	hdr->has_grh = av->has_grh;
+	if (av->has_grh)
+		hdr->grh = av->grh;
+}
+
+/* Addresses @hdr to the other end of a connection. */
+void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr)
+{
+	softib_address_header(qp, &qp->attrs.path.av, qp->attrs.path.pkey_index, hdr);
+	hdr->dest_qpn = qp->attrs.dest_qpn;
+	hdr->migrated = READ_ONCE(qp->migration) == SOFTIB_MIGRATED;
+}
+
+bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	if (!hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0)
+		return true;
+
+	softib_report(qp, SOFTIB_ERR_WRONG_GID, hdr->slid);
+	return false;
+}
+
+static bool pkeys_match(u16 a, u16 b)
+{
+	return a & SOFTIB_PKEY_PARTITION && !((a ^ b) & SOFTIB_PKEY_PARTITION) &&
+	       (a | b) & SOFTIB_PKEY_FULL_MEMBER;
+}
+
+/* Returns the index of the P_Key that admits @hdr, or a negative errno. */
+int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	int index = qp->attrs.path.pkey_index;
+
+	/* QP1 belongs to every partition of its port. */
+	if (qp->qpn == SOFTIB_QPN_GSI)
+		index = softib_port_find_pkey(qp->port, hdr->pkey);
+	else if (!pkeys_match(softib_port_pkey(qp->port, index), hdr->pkey))
+		index = -ENOENT;
+
+	if (index < 0) {
+		softib_port_bad_pkey(qp->port, hdr);
+		softib_report(qp, SOFTIB_ERR_PKEY_MISMATCH, hdr->pkey);
+	}
+	return index;
+}
+
+/* Says whether a connected QP may look at @hdr at all. If not, it is dropped without an answer. */
+bool softib_admit_peer(struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	if (!softib_qp_receives(qp)) {
+		softib_report(qp, SOFTIB_ERR_QP_NOT_READY, softib_qp_state(qp));
+		return false;
+	}
+	if (hdr->slid != qp->attrs.path.av.dlid) {
+		softib_report(qp, SOFTIB_ERR_WRONG_SOURCE, hdr->slid);
+		return false;
+	}
+	return softib_admit_gid(qp, hdr) && softib_admit_pkey(qp, hdr) >= 0;
+}
+
+static bool came_by(const struct softib_path *path, u8 path_port, u8 port_num,
+		    const struct softib_hdr *hdr)
+{
+	return path_port == port_num && READ_ONCE(path->av.dlid) == hdr->slid;
+}
+
+/*
+ * Says by which path a packet has come, before it is queued and in any context. Its MigReq bit
+ * says that its sender is in the Migrated state.
+ */
+enum softib_arrival softib_check_arrival(struct softib_qp *qp, u8 port_num,
+					 const struct softib_hdr *hdr)
+{
+	const struct softib_qp_attrs *attrs = &qp->attrs;
+	const u8 own_port = READ_ONCE(qp->port_num);
+
+	if (unlikely(softib_qp_is_armed(qp)) && hdr->migrated) {
+		if (came_by(&attrs->alt, READ_ONCE(attrs->alt_port_num), port_num, hdr)) {
+			WRITE_ONCE(qp->migration_due, true);
+			return SOFTIB_ARRIVED_MIGRATING;
+		}
+		/* A peer on the primary path has merely not been armed yet. */
+		if (!came_by(&attrs->path, own_port, port_num, hdr)) {
+			softib_qp_announce(qp, SOFTIB_EVENT_MIGRATION_ERROR);
+			return SOFTIB_ARRIVED_ASTRAY;
+		}
+	}
+	if (own_port != port_num)
+		return SOFTIB_ARRIVED_ASTRAY;
+	if (unlikely(READ_ONCE(qp->migration) == SOFTIB_REARM) && !hdr->migrated)
+		cmpxchg(&qp->migration, SOFTIB_REARM, SOFTIB_ARMED);
+	return SOFTIB_ARRIVED;
+}
+
+void softib_qp_set_port(struct softib_qp *qp, u8 port_num)
+{
+	WRITE_ONCE(qp->port, softib_node_port(qp->transport->node, port_num));
+	WRITE_ONCE(qp->port_num, port_num);
+	softib_route_release(&qp->req.task.route);
+	softib_route_release(&qp->resp.task.route);
+}
+
+/* Makes an armed QP's alternate path its primary one. What was lost is resent after a timeout. */
+void softib_qp_migrate(struct softib_qp *qp)
+{
+	struct softib_qp_attrs *attrs = &qp->attrs;
+
+	lockdep_assert_held(&qp->req.task.lock);
+	lockdep_assert_held(&qp->resp.task.lock);
+
+	WRITE_ONCE(qp->migration_due, false);
+	if (!softib_qp_is_armed(qp))
+		return;
+	attrs->path = attrs->alt;
+	softib_qp_set_port(qp, attrs->alt_port_num);
+	WRITE_ONCE(qp->migration, SOFTIB_MIGRATED);
+	WRITE_ONCE(attrs->alt_port_num, 0);
+	qp->req.retries = 0;
+	softib_qp_announce(qp, SOFTIB_EVENT_MIGRATED);
+	softib_task_kick(&qp->resp.task);
+}
