@@ -21,12 +21,6 @@ over_ipoib() {
 	ipoib_down
 }
 
-without_offloads() {
-	ip netns exec host0 ethtool -K ib0 rx off tx off tso off >&2
-	ip netns exec host1 ethtool -K ib1 rx off tx off tso off >&2
-	"$@"
-}
-
 over_veth() {
 	ip link add veth0 mtu 65520 type veth peer name veth1 mtu 65520
 	move_to_host veth0 0
@@ -46,7 +40,7 @@ as_datagrams() {
 # compare_ipoib NAME MODE COMMAND
 compare_ipoib() {
 	sample "$1" softib over_ipoib softib_ipoib "$2" "$3"
-	sample "$1" stock over_ipoib ib_ipoib "$2" without_offloads "$3"
+	sample "$1" stock over_ipoib ib_ipoib "$2" "$3"
 }
 
 measure_connected() {
@@ -61,7 +55,6 @@ measure_datagram() {
 	need_fabric
 	for _ in "${rounds[@]}"; do
 		compare_ipoib datagram datagram tcp_bandwidth
-		sample datagram offloading over_ipoib ib_ipoib datagram tcp_bandwidth
 		sample datagram veth over_veth as_datagrams tcp_bandwidth
 	done
 }

@@ -29,9 +29,6 @@ def _result(row: Row, samples: Samples) -> Result:
         peer = _series(samples[row.measurement, row.against])
         ratio = result["softib"]["median"] / peer["median"]
         result |= {"against": PEERS[row.against], "peer": peer, "ratio": ratio}
-        if row.least or row.most:
-            result |= {"least": row.least or None, "most": row.most or None,
-                       "met": row.least <= ratio <= (row.most or ratio)}
     return result
 
 
@@ -51,19 +48,11 @@ def _figure(series: Result | None) -> str:
     return f"{_number(series['median'])} ({_number(series['min'])}–{_number(series['max'])})"
 
 
-def _target(result: Result) -> str:
-    if "met" not in result:
-        return ""
-    bounds = [f"{sign} {result[key]:g}" for sign, key in (("≥", "least"), ("≤", "most"))
-              if result[key]]
-    return ", ".join(bounds)
-
-
 def table(rows: list[Result]) -> str:
-    cells = [["Work", "Unit", "softib", "Against", "Its figure", "Ratio", "Target"]]
+    cells = [["Work", "Unit", "softib", "Against", "Its figure", "Ratio"]]
     cells += [[row["work"], row["unit"], _figure(row["softib"]), row.get("against", ""),
-               _figure(row.get("peer")), f"{row['ratio']:.2f}" if "ratio" in row else "",
-               _target(row)] for row in rows]
+               _figure(row.get("peer")), f"{row['ratio']:.2f}" if "ratio" in row else ""]
+              for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in cells)

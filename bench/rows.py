@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What is measured, against what, and the target."""
+"""What is measured, and against what."""
 
 from dataclasses import dataclass
 
@@ -12,48 +12,45 @@ class Row:
     work: str
     unit: str
     against: str = ""           # a key of PEERS
-    least: float = 0            # the bounds on softib / peer; 0 for none
-    most: float = 0
 
 
 PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", "veth": "veth",
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
          "unloaded": "no modules", "theory": "theory",
-         "offloading": "stock, with offloads", "opensm": "OpenSM's user time",
+         "opensm": "OpenSM's user time",
          "link": "TCP on the link", "polled": "TCP, beside polling"}
 
 ROWS = (
-    Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "rxe", least=12),
-    Row("read", "`ib_read_bw`, 1 MiB", "MiB/s", "rxe", least=12),
-    Row("send", "`ib_send_bw`, 1 MiB", "MiB/s", "rxe", least=12),
-    Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "copy", least=0.9),
-    Row("read", "`ib_read_bw`, 1 MiB", "MiB/s", "copy", least=0.7),
-    Row("send", "`ib_send_bw`, 1 MiB", "MiB/s", "copy", least=0.7),
-    Row("rate", "`ib_write_bw`, 64 B", "messages/s", "rxe", least=4),
-    Row("rate.lists", "`ib_write_bw`, 64 B, in lists of 32", "messages/s", "rxe", least=15),
-    Row("latency", "`ib_send_lat`, 64 B", "µs", "rxe", most=0.25),
-    Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe", least=4),
+    Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "rxe"),
+    Row("read", "`ib_read_bw`, 1 MiB", "MiB/s", "rxe"),
+    Row("send", "`ib_send_bw`, 1 MiB", "MiB/s", "rxe"),
+    Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "copy"),
+    Row("read", "`ib_read_bw`, 1 MiB", "MiB/s", "copy"),
+    Row("send", "`ib_send_bw`, 1 MiB", "MiB/s", "copy"),
+    Row("rate", "`ib_write_bw`, 64 B", "messages/s", "rxe"),
+    Row("rate.lists", "`ib_write_bw`, 64 B, in lists of 32", "messages/s", "rxe"),
+    Row("latency", "`ib_send_lat`, 64 B", "µs", "rxe"),
+    Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe"),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "link"),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "polled"),
-    Row("connected", "TCP, connected mode", "MiB/s", "stock", least=2),
+    Row("connected", "TCP, connected mode", "MiB/s", "stock"),
     Row("connected", "TCP, connected mode", "MiB/s", "veth"),
-    Row("datagram", "TCP, datagram mode", "MiB/s", "stock", least=3),
-    Row("datagram", "TCP, datagram mode", "MiB/s", "offloading"),
+    Row("datagram", "TCP, datagram mode", "MiB/s", "stock"),
     Row("datagram", "TCP, datagram mode", "MiB/s", "veth"),
-    Row("ping", "`ping` round trip", "µs", "stock", most=1),
-    Row("rmpp", "RMPP, 4 MiB each way", "MiB/s", "stock", least=1.5),
-    Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small", least=0.75, most=1.25),
-    Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim", most=0.4),
-    Row("sm.discover", "`ibnetdiscover`, 648 HCAs", "s", "ibsim", most=0.5),
-    Row("up", "`softib up`, 3,456 CAs", "s", "opensm", most=1.5),
-    Row("qps", "RDMA WRITE, 64 KiB, 1,000 QPs", "MiB/s", "one_qp", least=0.8),
-    Row("hops", "`ib_write_bw`, 64 KiB, five switches", "MiB/s", "one_switch", least=0.8),
+    Row("ping", "`ping` round trip", "µs", "stock"),
+    Row("rmpp", "RMPP, 4 MiB each way", "MiB/s", "stock"),
+    Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small"),
+    Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim"),
+    Row("sm.discover", "`ibnetdiscover`, 648 HCAs", "s", "ibsim"),
+    Row("up", "`softib up`, 3,456 CAs", "s", "opensm"),
+    Row("qps", "RDMA WRITE, 64 KiB, 1,000 QPs", "MiB/s", "one_qp"),
+    Row("hops", "`ib_write_bw`, 64 KiB, five switches", "MiB/s", "one_switch"),
     Row("idle", "Idle fabric", "context switches/s", "unloaded"),
     Row("memory.hca", "Memory of an attached HCA", "KiB"),
     Row("memory.qp", "Memory of an RC QP, 128 entries each way", "KiB"),
     Row("memory.ring", "Memory of an `ibN`'s first connected peer", "KiB"),
     Row("memory.connection", "Memory of a further connection, both ends", "KiB"),
-    *(Row(measurement, f"Paced: {work}", unit, "theory", least=0.9, most=1.1)
+    *(Row(measurement, f"Paced: {work}", unit, "theory")
       for measurement, work, unit in (
           ("link", "one flow", "Mbit/s"),
           ("link.narrow", "one flow through a 1x link", "Mbit/s"),

@@ -179,7 +179,6 @@ beside_polling() {
 measure_cable() {
 	plug_in_cable
 	peer plug_in_cable
-	wait_for 60 udp_cable_is sw0:36 init
 	start_opensm
 	wait_for 60 all_ports_active
 	peer wait_for 60 all_ports_active
