@@ -178,7 +178,7 @@ int softib_bounce_map(struct softib_bounce *bounce, struct scatterlist *sg, size
 #ifdef CONFIG_STACKTRACE
 	map->ncallers = stack_trace_save(map->callers, CALLER_DEPTH, 1);
 #endif
-	/* Every direction copies, since bytes that the HCA does not write must survive the unmap. */
+	/* Every direction copies, as bytes that the HCA does not write must survive the unmap. */
 	mapping_copy(map, 0, size, false);
 
 	xa_lock_irqsave(&bounce->mappings, flags);
