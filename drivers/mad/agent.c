@@ -1,13 +1,116 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Agents: the calls that clients make, and the callbacks that ib_core makes. */
+#include <linux/module.h>
 #include <linux/rhashtable.h>
 #include <linux/slab.h>
 
 #include "agent.h"
-#include "dispatch.h"
-#include "reassembly.h"
-#include "transaction.h"
 
-/* The pool does not pass these on as they are, so what the core would check falls to us. */
+/* Offers a message of one MAD to the client. @request, unless NULL, is what it answers. */
+static void receive_single(struct softib_mad_agent *agent, const struct mad_packet *packet,
+			   struct mad_transaction *request)
+{
+	struct mad_message *message = mad_message_from_wire(packet->mad, &packet->addr);
+	int err = 0;
+
+	if (!message) {
+		err = -ENOBUFS;
+	} else if (agent->ops->receive(agent->context, &message->msg)) {
+		softib_mad_msg_free(&message->msg);
+		err = -ENOBUFS;
+	}
+	if (request)
+		mad_transaction_finish(request, err);
+}
+
+/* Takes an RMPP packet that belongs to no transfer. Only a direction switch has a use. */
+static void receive_unclaimed(struct softib_mad_agent *agent, const struct mad_packet *packet)
+{
+	enum rmpp_status status = rmpp_check_header(&packet->rmpp);
+
+	if (status != RMPP_OK)
+		mad_send_stop_abort(agent, packet, status);
+	else if (packet->rmpp.type == RMPP_ACK && !packet->rmpp.segment &&
+		 !ib_response_mad(&packet->mad->mad_hdr))
+		mad_reassembly_grant(agent, packet);
+}
+
+static void receive_rmpp(struct softib_mad_agent *agent, const struct mad_packet *packet)
+{
+	struct mad_transaction *t = mad_transaction_find(agent, packet);
+	bool response = ib_response_mad(&packet->mad->mad_hdr);
+
+	if (t && mad_transaction_is_refused_by(t, packet)) {
+		receive_single(agent, packet, t);
+		return;
+	}
+	if (mad_reassembly_input(agent, packet, response ? t : NULL))
+		return;
+
+	if (t)
+		mad_transaction_input(t, packet);
+	else
+		receive_unclaimed(agent, packet);
+}
+
+/*
+ * Returns the transaction whose wait @received ended, or NULL. With an SMP that
+ * never left this port the core passes the sender's buffer, which may not be ours.
+ */
+static struct mad_transaction *find_match(const struct ib_mad_agent *core,
+					  const struct ib_mad_send_buf *buffer,
+					  const struct ib_mad_recv_wc *received)
+{
+	if (!buffer || buffer->mad_agent != core ||
+	    !ib_response_mad(&received->recv_buf.mad->mad_hdr))
+		return NULL;
+	return buffer->context[0];
+}
+
+static void dispatch_receive(struct softib_mad_agent *agent, const struct ib_mad_agent *core,
+			     const struct ib_mad_send_buf *buffer,
+			     const struct ib_mad_recv_wc *received)
+{
+	struct mad_transaction *request = find_match(core, buffer, received);
+	struct mad_packet packet;
+
+	if (request)
+		mad_transaction_matched(request, buffer);
+	if (mad_packet_parse(&packet, core, received))
+		return;
+
+	if (agent->runs_rmpp && mad_is_rmpp(packet.mad))
+		receive_rmpp(agent, &packet);
+	else if (!request || request->message)
+		receive_single(agent, &packet, request);
+}
+
+static void core_received(struct ib_mad_agent *core, struct ib_mad_send_buf *buffer,
+			  struct ib_mad_recv_wc *received)
+{
+	struct softib_mad_agent *agent = core->context;
+
+	mutex_lock(&agent->lock);
+	if (!agent->closing)
+		dispatch_receive(agent, core, buffer, received);
+	mutex_unlock(&agent->lock);
+	ib_free_recv_mad(received);
+}
+
+static void core_sent(struct ib_mad_agent *core, struct ib_mad_send_wc *wc)
+{
+	struct mad_transaction *t = wc->send_buf->context[0];
+	struct softib_mad_agent *agent = core->context;
+
+	mutex_lock(&agent->lock);
+	if (t)
+		mad_transaction_sent(t, wc);
+	else
+		mad_control_sent(agent, wc->send_buf);
+	mutex_unlock(&agent->lock);
+}
+
+/* ib_core never sees these attributes as they were given, so we make its checks. */
 static int check_attr(const struct softib_mad_agent_attr *attr)
 {
 	if (attr->flags & ~IB_MAD_USER_RMPP)
@@ -19,23 +122,6 @@ static int check_attr(const struct softib_mad_agent_attr *attr)
 	if (attr->rmpp_version != IB_MGMT_RMPP_VERSION)
 		return -EINVAL;
 	return !attr->methods || ib_is_mad_class_rmpp(attr->methods->mgmt_class) ? 0 : -EINVAL;
-}
-
-static int open_pool(struct softib_mad_agent *agent, struct ib_device *device, u32 port_num,
-		     const struct softib_mad_agent_attr *attr)
-{
-	int err;
-
-	agent->pool.rmpp = attr->rmpp_version;
-	agent->pool.sent = mad_dispatch_sent;
-	agent->pool.received = mad_dispatch_received;
-	agent->pool.context = agent;
-
-	/* Packets can arrive before the core returns. */
-	mutex_lock(&agent->lock);
-	err = mad_core_pool_init(&agent->pool, device, port_num, attr->qp_type, attr->methods);
-	mutex_unlock(&agent->lock);
-	return err;
 }
 
 static int open_agent(struct softib_mad_agent *agent, struct ib_device *device, u32 port_num,
@@ -52,7 +138,10 @@ static int open_agent(struct softib_mad_agent *agent, struct ib_device *device, 
 	err = mad_reassemblies_init(agent);
 	if (err)
 		goto destroy_transactions;
-	err = open_pool(agent, device, port_num, attr);
+	/* Packets can arrive before the core's registration returns. */
+	mutex_lock(&agent->lock);
+	err = mad_cores_init(agent, device, port_num, attr, core_sent, core_received);
+	mutex_unlock(&agent->lock);
 	if (err)
 		goto destroy_reassemblies;
 	return 0;
@@ -89,7 +178,7 @@ struct softib_mad_agent *softib_mad_register(struct ib_device *device, u32 port_
 	agent->rmpp_classes_only = attr->rmpp_version;
 	agent->runs_rmpp = attr->rmpp_version && !(attr->flags & IB_MAD_USER_RMPP);
 	mutex_init(&agent->lock);
-	mad_timers_init(&agent->timers, &agent->lock);
+	mad_timers_init(agent);
 
 	err = open_agent(agent, device, port_num, attr);
 	if (err) {
@@ -113,8 +202,8 @@ void softib_mad_unregister(struct softib_mad_agent *agent)
 	mad_reassemblies_cancel(agent);
 	mutex_unlock(&agent->lock);
 
-	mad_timers_destroy(&agent->timers);
-	mad_core_pool_destroy(&agent->pool);
+	cancel_delayed_work_sync(&agent->timer_work);
+	mad_cores_destroy(agent);
 	rhashtable_destroy(&agent->reassemblies);
 	rhashtable_destroy(&agent->transactions);
 	mad_port_put(agent->port);
@@ -165,3 +254,6 @@ void softib_mad_cancel(struct softib_mad_agent *agent, struct softib_mad_msg *ms
 	mutex_unlock(&agent->lock);
 }
 EXPORT_SYMBOL_GPL(softib_mad_cancel);
+
+MODULE_DESCRIPTION("InfiniBand management datagram transactions and RMPP");
+MODULE_LICENSE("GPL");

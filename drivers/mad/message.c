@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The storage of a message: its first MAD in place, and the rest in a segment array. */
 #include <linux/sched/signal.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "limits.h"
-#include "message.h"
-#include "rmpp/header.h"
+#include "agent.h"
 
 static_assert(sizeof(struct ib_rmpp_mad) == RMPP_MAD_BYTES);
 
@@ -19,7 +17,7 @@ static u32 rest_bytes_of(size_t length)
 	return length > RMPP_MAD_BYTES ? length - RMPP_MAD_BYTES : 0;
 }
 
-/* Where in the segment array a segment after the first lies. */
+/* Returns where in the segment array a segment after the first lies. */
 static u32 rest_offset(u32 header_bytes, u32 segment)
 {
 	return rmpp_segment_offset(header_bytes, segment) - RMPP_MAD_BYTES;
@@ -149,7 +147,7 @@ int mad_message_store_segment(struct mad_message *message, u32 segment, const vo
 	return 0;
 }
 
-/* Ends a reassembly: the sender's padding is no part of the message. */
+/* Gives a reassembled message its length, which leaves out the sender's padding. */
 void mad_message_set_length(struct mad_message *message, u32 length)
 {
 	message->msg.length = length;

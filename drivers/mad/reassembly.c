@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Incoming RMPP messages, from the first segment until duplicates are no longer expected. */
 #include <linux/jhash.h>
 #include <linux/rhashtable.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "limits.h"
-#include "reassembly.h"
-#include "rmpp/rx.h"
-#include "transaction.h"
+#include "agent.h"
 
 /* What a reassembly and its message's first segment take from the slab. */
 #define BASE_BYTES	SZ_1K
@@ -69,14 +66,14 @@ static void reassembly_destroy(struct mad_reassembly *r)
 
 	if (r->message)
 		softib_mad_msg_free(&take_message(r)->msg);
-	mad_timer_cancel(&agent->timers, &r->timer);
+	mad_timer_cancel(agent, &r->timer);
 	rhashtable_remove_fast(&agent->reassemblies, &r->node, table_params);
 	list_del(&r->entry);
 	mad_port_uncharge(agent->port, MAD_INBOUND, BASE_BYTES);
 	kfree(r);
 }
 
-/* Acts on whatever an event did to the RMPP machine. @request is what @r answers, or NULL. */
+/* Sends what the RMPP machine has due after an event. @request is what @r answers, or NULL. */
 static void reassembly_drive(struct mad_reassembly *r, struct mad_transaction *request)
 {
 	enum rmpp_rx_state state = r->rx.state;
@@ -89,7 +86,7 @@ static void reassembly_drive(struct mad_reassembly *r, struct mad_transaction *r
 	if (state == RMPP_RX_CLOSED)
 		reassembly_destroy(r);
 	else
-		mad_timer_reduce(&r->agent->timers, &r->timer, r->rx.deadline);
+		mad_timer_reduce(r->agent, &r->timer, r->rx.deadline);
 	if (request && state != RMPP_RX_RECEIVING)
 		mad_transaction_finish(request, error);
 }
@@ -148,7 +145,7 @@ static void reassembly_feed(struct mad_reassembly *r, const struct mad_packet *p
 	reassembly_drive(r, request);
 }
 
-/* Covers what a retransmission repeats exactly: not the response time, nor the padding. */
+/* Hashes what a retransmission repeats exactly, which leaves out response time and padding. */
 static u32 fingerprint_of(const struct mad_packet *first)
 {
 	u32 payload = RMPP_PAYLOAD_BYTES;
@@ -222,7 +219,6 @@ static void reassembly_begin(struct softib_mad_agent *agent, const struct mad_pa
 			     struct mad_transaction *request)
 {
 	struct mad_reassembly *r = reassembly_create(agent, first, request);
-	struct rmpp_header stop;
 
 	if (r) {
 		if (request)
@@ -231,13 +227,12 @@ static void reassembly_begin(struct softib_mad_agent *agent, const struct mad_pa
 		return;
 	}
 
-	stop = rmpp_make_stop_abort(RMPP_NO_RESOURCES);
-	mad_send_control(agent, &first->addr, first->mad, true, &stop);
+	mad_send_stop_abort(agent, first, RMPP_NO_RESOURCES);
 	if (request)
 		mad_transaction_finish(request, -ENOBUFS);
 }
 
-/* Whether @packet starts a message, rather than belonging to @r (or NULL), which has its ID. */
+/* Tells whether @packet starts a message. @r is the reassembly that has its ID, or NULL. */
 static bool starts_message(const struct mad_reassembly *r, const struct mad_packet *packet,
 			   const struct mad_transaction *request)
 {
@@ -250,7 +245,7 @@ static bool starts_message(const struct mad_reassembly *r, const struct mad_pack
 			return false;
 		if (!request->replying)
 			return true;
-		/* Of several peers that answer, the first is heard. */
+		/* If several peers answer one request, only the first reply is taken. */
 		if (!r || r->request_serial != request->serial)
 			return false;
 	}
@@ -299,7 +294,7 @@ u32 mad_reassembly_granted(struct softib_mad_agent *agent, const struct softib_m
 	return r ? r->reply_window : 0;
 }
 
-/* For an agent that has no transactions left. */
+/* Ends every reassembly. The agent's transactions must have ended first. */
 void mad_reassemblies_cancel(struct softib_mad_agent *agent)
 {
 	struct mad_reassembly *r, *next;

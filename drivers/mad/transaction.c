@@ -1,9 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Outgoing messages: single MADs, which ib_core times and repeats, and RMPP transfers. */
 #include <linux/rhashtable.h>
 #include <linux/slab.h>
 
-#include "sender.h"
-#include "transaction.h"
+#include "agent.h"
+
+/*
+ * ib_core drops a reply that is not RMPP unless a send with a timeout is waiting
+ * for it, and each ACK uses up one such send. So a request posts some of its
+ * packets with a timeout, as anchors: enough for the ACKs of its last window.
+ * An anchor waits until it is used or cancelled, since the machine keeps the time.
+ */
+#define MAX_ANCHORS	4
+#define ANCHOR_MS	INT_MAX
+#define MAX_POSTED	(RMPP_MAX_WINDOW + MAX_ANCHORS)
+/* What one of the core's send buffers takes from the slab. */
+#define BUFFER_BYTES	SZ_1K
+
+/* What a transaction needs to send by RMPP. */
+struct mad_sender {
+	struct rmpp_tx tx;
+	size_t charged;				/* to the port; 0 once stopped */
+	unsigned int posted;
+	struct ib_mad_send_buf *spares;		/* chained through ->next */
+	unsigned int anchored;
+	struct ib_mad_send_buf *anchors[MAX_ANCHORS];
+};
 
 static const struct rhashtable_params table_params = {
 	.key_offset = offsetof(struct mad_transaction, key),
@@ -34,7 +56,7 @@ static struct mad_key key_of(const struct ib_mad_hdr *hdr, const struct softib_m
 	};
 }
 
-/* Returns the unfinished transaction that runs the opposite way to @packet, or NULL. */
+/* Returns the unfinished transaction that @packet answers or acknowledges, or NULL. */
 struct mad_transaction *mad_transaction_find(struct softib_mad_agent *agent,
 					     const struct mad_packet *packet)
 {
@@ -47,11 +69,98 @@ struct mad_transaction *mad_transaction_find(struct softib_mad_agent *agent,
 	return t && t->message->msg.mad.mad_hdr.tid == hdr->tid ? t : NULL;
 }
 
+static bool needs_anchor(const struct mad_sender *sender, unsigned int wanted)
+{
+	return sender->tx.config.request && sender->tx.config.reply_ms && sender->anchored < wanted;
+}
+
+static void forget_anchor(struct mad_sender *sender, const struct ib_mad_send_buf *buffer)
+{
+	unsigned int i;
+
+	for (i = 0; i < sender->anchored; i++)
+		if (sender->anchors[i] == buffer) {
+			sender->anchors[i] = sender->anchors[--sender->anchored];
+			return;
+		}
+}
+
+static void put_spare(struct mad_sender *sender, struct ib_mad_send_buf *buffer)
+{
+	buffer->next = sender->spares;
+	sender->spares = buffer;
+}
+
+static struct ib_mad_send_buf *get_buffer(struct mad_transaction *t)
+{
+	struct ib_mad_send_buf *buffer = t->sender->spares;
+
+	if (!buffer)
+		return mad_create_buffer(t->core, &t->message->msg.addr, t->ah, t);
+	t->sender->spares = buffer->next;
+	buffer->next = NULL;
+	return buffer;
+}
+
+static int post_segment(struct mad_transaction *t, const struct rmpp_header *header)
+{
+	struct ib_mad_send_buf *buffer = get_buffer(t);
+	struct mad_sender *sender = t->sender;
+	bool anchor = needs_anchor(sender, MAX_ANCHORS);
+	int err;
+
+	if (IS_ERR(buffer))
+		return PTR_ERR(buffer);
+
+	mad_message_load_segment(t->message, header->segment, buffer->mad);
+	mad_put_rmpp_header(buffer->mad, header);
+	buffer->timeout_ms = anchor ? ANCHOR_MS : 0;
+	err = ib_post_send_mad(buffer, NULL);
+	if (err) {
+		put_spare(sender, buffer);
+		return err;
+	}
+
+	sender->posted++;
+	if (anchor)
+		sender->anchors[sender->anchored++] = buffer;
+	return 0;
+}
+
+static void post_due_segments(struct mad_transaction *t)
+{
+	struct rmpp_header header;
+
+	/* A packet that cannot be posted counts as lost, and is sent again in time. */
+	while (t->sender->posted < MAX_POSTED && rmpp_tx_next(&t->sender->tx, &header))
+		if (post_segment(t, &header))
+			break;
+}
+
+/* Sends the ABORT of a machine that closed with one, and frees what is not posted. */
+static void stop_sender(struct mad_transaction *t)
+{
+	const struct softib_mad_msg *msg = &t->message->msg;
+	struct mad_sender *sender = t->sender;
+	struct rmpp_header header;
+
+	if (!sender->charged)
+		return;
+	if (sender->tx.state == RMPP_TX_CLOSED && rmpp_tx_next(&sender->tx, &header))
+		mad_send_control(t->agent, &msg->addr, &msg->mad, false, &header);
+	while (sender->anchored)
+		ib_cancel_mad(sender->anchors[--sender->anchored]);
+	while (sender->spares)
+		ib_free_send_mad(get_buffer(t));
+	mad_port_uncharge(t->agent->port, MAD_OUTBOUND, sender->charged);
+	sender->charged = 0;
+}
+
 static void stop_sending(struct mad_transaction *t)
 {
-	mad_timer_cancel(&t->agent->timers, &t->timer);
+	mad_timer_cancel(t->agent, &t->timer);
 	if (t->sender)
-		mad_sender_stop(t->sender);
+		stop_sender(t);
 	else if (t->buffer && t->buffer->timeout_ms && !t->interrupted)
 		ib_cancel_mad(t->buffer);
 }
@@ -65,7 +174,7 @@ static void free_if_idle(struct mad_transaction *t)
 	if (t->ah)
 		rdma_destroy_ah(t->ah, RDMA_DESTROY_AH_SLEEPABLE);
 	if (t->member)
-		mad_core_agent_put(&t->agent->pool, t->member);
+		mad_core_put(t->agent, t->member);
 	kfree(t->sender);
 	kfree(t);
 }
@@ -99,17 +208,21 @@ void mad_transaction_cancel(struct mad_transaction *t)
 	mad_transaction_finish(t, -ECANCELED);
 }
 
-/* Acts on whatever an event did to the RMPP machine. */
+/* Sends what the RMPP machine has due after an event, or finishes @t if it has closed. */
 static void drive_sender(struct mad_transaction *t)
 {
-	const struct rmpp_tx *tx = &t->sender->tx;
+	struct rmpp_tx *tx = &t->sender->tx;
 
 	if (tx->state == RMPP_TX_CLOSED) {
 		mad_transaction_finish(t, tx->error);
 		return;
 	}
-	mad_sender_pump(t->sender);
-	mad_timer_reduce(&t->agent->timers, &t->timer, tx->deadline);
+	post_due_segments(t);
+	if (needs_anchor(t->sender, 1)) {
+		rmpp_tx_probe(tx);
+		post_due_segments(t);
+	}
+	mad_timer_reduce(t->agent, &t->timer, tx->deadline);
 }
 
 static void transaction_expire(struct mad_timer *timer)
@@ -124,7 +237,6 @@ static void transaction_expire(struct mad_timer *timer)
 	drive_sender(t);
 }
 
-/* The core times and repeats a single MAD by itself. */
 static int post_single(struct mad_transaction *t, struct ib_mad_send_buf *buffer, u32 retries)
 {
 	int err;
@@ -140,34 +252,56 @@ static int post_single(struct mad_transaction *t, struct ib_mad_send_buf *buffer
 	return err;
 }
 
-static int start_single(struct mad_transaction *t, struct ib_mad_agent *core)
+static int start_single(struct mad_transaction *t)
 {
-	struct ib_mad_send_buf *buffer = mad_create_buffer(core, &t->message->msg.addr, t->ah, t);
+	const struct softib_mad_msg *msg = &t->message->msg;
+	struct ib_mad_send_buf *buffer = mad_create_buffer(t->core, &msg->addr, t->ah, t);
 
-	return IS_ERR(buffer) ? PTR_ERR(buffer) : post_single(t, buffer, t->message->msg.retries);
+	return IS_ERR(buffer) ? PTR_ERR(buffer) : post_single(t, buffer, msg->retries);
 }
 
-static int start_rmpp(struct mad_transaction *t, struct ib_mad_agent *core, u32 window)
+/* Only the first segment's failure is reported to the caller. */
+static int start_rmpp(struct mad_transaction *t, u32 window)
 {
+	const struct softib_mad_msg *msg = &t->message->msg;
+	const struct rmpp_tx_config config = {
+		.header_bytes = ib_get_mad_data_offset(msg->mad.mad_hdr.mgmt_class),
+		.length = msg->length,
+		.window = window,
+		.segment_ms = min_not_zero(READ_ONCE(mad_limits.segment_timeout_ms),
+					   msg->timeout_ms),
+		.total_ms = READ_ONCE(mad_limits.total_timeout_ms),
+		.reply_ms = msg->timeout_ms,
+		.retries = msg->retries,
+		.request = !ib_response_mad(&msg->mad.mad_hdr),
+	};
+	struct rmpp_header header;
+	size_t bytes;
 	int err;
 
-	t->sender = mad_sender_create(t->agent, core, t->ah, t);
+	t->sender = kzalloc(sizeof(*t->sender), GFP_KERNEL);
 	if (!t->sender)
 		return -ENOMEM;
+	rmpp_tx_start(&t->sender->tx, &config, mad_now_ms());
+	bytes = msg->length + min_t(u32, t->sender->tx.count, MAX_POSTED) * BUFFER_BYTES;
+	if (!mad_port_charge(t->agent->port, MAD_OUTBOUND, bytes))
+		return -ENOBUFS;
+	t->sender->charged = bytes;
 
-	err = mad_sender_start(t->sender, t->message, window);
+	rmpp_tx_next(&t->sender->tx, &header);
+	err = post_segment(t, &header);
 	if (!err)
 		drive_sender(t);
 	return err;
 }
 
-/* The segments of a client that runs RMPP itself share one ID: not unique, and on one agent. */
+/* A client that runs RMPP itself sends many MADs with one ID. All go through the main agent. */
 static bool is_raw_rmpp(const struct mad_transaction *t)
 {
 	return !t->agent->runs_rmpp && mad_is_rmpp(&t->message->msg.mad);
 }
 
-static int claim_id(struct mad_transaction *t, const struct ib_mad_agent *core)
+static int claim_id(struct mad_transaction *t)
 {
 	struct softib_mad_msg *msg = &t->message->msg;
 	struct ib_mad_hdr *hdr = &msg->mad.mad_hdr;
@@ -175,7 +309,7 @@ static int claim_id(struct mad_transaction *t, const struct ib_mad_agent *core)
 	int err;
 
 	if (!response)
-		hdr->tid = cpu_to_be64((u64)core->hi_tid << 32 | (u32)be64_to_cpu(hdr->tid));
+		hdr->tid = cpu_to_be64((u64)t->core->hi_tid << 32 | (u32)be64_to_cpu(hdr->tid));
 	if (is_raw_rmpp(t))
 		return 0;
 
@@ -185,40 +319,32 @@ static int claim_id(struct mad_transaction *t, const struct ib_mad_agent *core)
 	return err == -EEXIST ? -EINVAL : err;
 }
 
-static struct ib_mad_agent *choose_core_agent(struct mad_transaction *t)
-{
-	struct mad_core_agent *member;
-
-	if (!t->message->msg.timeout_ms || is_raw_rmpp(t))
-		return t->agent->pool.main.core;
-
-	member = mad_core_agent_get(&t->agent->pool);
-	if (IS_ERR(member))
-		return ERR_CAST(member);
-	t->member = member;
-	return member->core;
-}
-
 static int transaction_launch(struct mad_transaction *t, u32 window)
 {
-	struct ib_mad_agent *core = choose_core_agent(t);
+	const struct softib_mad_msg *msg = &t->message->msg;
+	struct mad_core_agent *member = &t->agent->main;
 	struct ib_ah *ah;
 	int err;
 
-	if (IS_ERR(core))
-		return PTR_ERR(core);
+	if (msg->timeout_ms && !is_raw_rmpp(t)) {
+		member = mad_core_get(t->agent);
+		if (IS_ERR(member))
+			return PTR_ERR(member);
+		t->member = member;
+	}
+	t->core = member->core;
 
-	ah = mad_create_ah(core, &t->message->msg.addr);
+	ah = mad_create_ah(t->core, &msg->addr);
 	if (IS_ERR(ah))
 		return PTR_ERR(ah);
 	t->ah = ah;
 
-	err = claim_id(t, core);
+	err = claim_id(t);
 	if (err)
 		return err;
-	if (t->agent->runs_rmpp && mad_is_rmpp(&t->message->msg.mad))
-		return start_rmpp(t, core, window);
-	return start_single(t, core);
+	if (t->agent->runs_rmpp && mad_is_rmpp(&msg->mad))
+		return start_rmpp(t, window);
+	return start_single(t);
 }
 
 /* @window is what the peer has granted an RMPP response in advance, or 0. */
@@ -244,11 +370,11 @@ int mad_transaction_start(struct softib_mad_agent *agent, struct mad_message *me
 	return err;
 }
 
-/* The core took a received packet for the reply to @buffer, and will now complete that. */
+/* Notes that the core has matched a received packet to @buffer, which ends that wait. */
 void mad_transaction_matched(struct mad_transaction *t, const struct ib_mad_send_buf *buffer)
 {
 	if (t->sender)
-		mad_sender_anchor_used(t->sender, buffer);
+		forget_anchor(t->sender, buffer);
 	else
 		t->interrupted = true;
 }
@@ -271,7 +397,6 @@ bool mad_transaction_is_refused_by(const struct mad_transaction *t,
 void mad_transaction_input(struct mad_transaction *t, const struct mad_packet *packet)
 {
 	enum rmpp_status status = rmpp_check_header(&packet->rmpp);
-	struct rmpp_header stop_abort;
 
 	lockdep_assert_held(&t->agent->lock);
 	if (t->replying)
@@ -281,8 +406,7 @@ void mad_transaction_input(struct mad_transaction *t, const struct mad_packet *p
 		rmpp_tx_input(&t->sender->tx, &packet->rmpp, mad_now_ms());
 		drive_sender(t);
 	} else if (status != RMPP_OK) {
-		stop_abort = rmpp_make_stop_abort(status);
-		mad_send_control(t->agent, &packet->addr, packet->mad, true, &stop_abort);
+		mad_send_stop_abort(t->agent, packet, status);
 		mad_transaction_finish(t, -EPROTO);
 	} else if (packet->rmpp.type == RMPP_ABORT) {
 		mad_transaction_finish(t, -ECONNABORTED);
@@ -297,7 +421,7 @@ void mad_transaction_replying(struct mad_transaction *t)
 }
 
 /*
- * A stray RMPP packet ended the core's wait. Asking again starts a new one. With
+ * A stray RMPP packet has ended the core's wait, so we ask again to start another. With
  * no retry left we wait by ourselves, though only an RMPP reply can then reach us.
  */
 static void resume_single(struct mad_transaction *t, struct ib_mad_send_buf *buffer)
@@ -311,7 +435,7 @@ static void resume_single(struct mad_transaction *t, struct ib_mad_send_buf *buf
 		ib_free_send_mad(buffer);
 	else if (!post_single(t, buffer, msg->retries - t->retries_used))
 		return;
-	mad_timer_reduce(&t->agent->timers, &t->timer, mad_now_ms() + msg->timeout_ms);
+	mad_timer_reduce(t->agent, &t->timer, mad_now_ms() + msg->timeout_ms);
 }
 
 static int errno_of(enum ib_wc_status status)
@@ -340,7 +464,13 @@ static void single_sent(struct mad_transaction *t, const struct ib_mad_send_wc *
 
 static void segment_sent(struct mad_transaction *t, const struct ib_mad_send_wc *wc)
 {
-	mad_sender_sent(t->sender, wc->send_buf);
+	t->sender->posted--;
+	forget_anchor(t->sender, wc->send_buf);
+	if (t->sender->charged)
+		put_spare(t->sender, wc->send_buf);
+	else
+		ib_free_send_mad(wc->send_buf);
+
 	if (!t->message || t->replying)
 		free_if_idle(t);
 	else if (errno_of(wc->status) == -ECOMM)

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What an open umadN has waiting to be read, and the bounds on that. */
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "queue.h"
+#include "umad.h"
 
 /* What a received message takes from the slab besides its length. */
 #define ENTRY_BYTES	384
-/* Sends in progress plus failures unread. A failure is never dropped, so writes are refused. */
+/* The most sends in progress or failed and unread. Beyond that, writes are refused. */
 #define MAX_SENDS	65536
 
 static unsigned int queue_kib = SZ_64M / SZ_1K;
@@ -44,46 +45,32 @@ static size_t bytes_of(const struct softib_mad_msg *msg)
 	return ENTRY_BYTES + msg->length;
 }
 
-/* The limit is on what came before, so a reader that keeps up can get a message of any size. */
-static bool queue_admit(struct umad_queue *queue, const struct softib_mad_msg *msg)
+/*
+ * Returns an entry that owns the received @msg, or with NULL an entry for a send;
+ * or an ERR_PTR(). Only what is queued already counts against the limit, so a
+ * reader that keeps up can get a message of any size.
+ */
+struct umad_entry *umad_queue_new_entry(struct umad_queue *queue, struct softib_mad_msg *msg)
 {
-	bool room;
-
-	spin_lock(&queue->lock);
-	if (msg) {
-		room = queue->received_bytes / SZ_1K <= READ_ONCE(queue_kib);
-		queue->received_bytes += room ? bytes_of(msg) : 0;
-	} else {
-		room = queue->sends < MAX_SENDS;
-		queue->sends += room;
-	}
-	spin_unlock(&queue->lock);
-	return room;
-}
-
-static struct umad_entry *new_entry(struct umad_queue *queue, struct softib_mad_msg *msg, gfp_t gfp)
-{
-	struct umad_entry *entry = kzalloc(sizeof(*entry), gfp);
+	struct umad_entry *entry = kzalloc(sizeof(*entry), msg ? GFP_KERNEL : GFP_KERNEL_ACCOUNT);
+	bool full = false;
 
 	if (!entry)
 		return ERR_PTR(-ENOMEM);
-	if (!queue_admit(queue, msg)) {
-		kfree(entry);
-		return ERR_PTR(-ENOBUFS);
-	}
 	entry->msg = msg;
-	return entry;
-}
 
-/* Returns an entry that owns @msg and counts against the bounds, or an ERR_PTR(). */
-struct umad_entry *umad_queue_new_received(struct umad_queue *queue, struct softib_mad_msg *msg)
-{
-	return new_entry(queue, msg, GFP_KERNEL);
-}
-
-struct umad_entry *umad_queue_new_send(struct umad_queue *queue)
-{
-	return new_entry(queue, NULL, GFP_KERNEL_ACCOUNT);
+	spin_lock(&queue->lock);
+	if (msg && queue->received_bytes / SZ_1K <= READ_ONCE(queue_kib))
+		queue->received_bytes += bytes_of(msg);
+	else if (!msg && queue->sends < MAX_SENDS)
+		queue->sends++;
+	else
+		full = true;
+	spin_unlock(&queue->lock);
+	if (!full)
+		return entry;
+	kfree(entry);
+	return ERR_PTR(-ENOBUFS);
 }
 
 void umad_queue_free_entry(struct umad_queue *queue, struct umad_entry *entry)
@@ -146,8 +133,10 @@ struct umad_entry *umad_queue_pop(struct umad_queue *queue, bool block)
 	struct umad_entry *entry;
 	int err;
 
-	if (!block)
-		return try_pop(queue) ?: ERR_PTR(-EAGAIN);
+	if (!block) {
+		entry = try_pop(queue);
+		return entry ? entry : ERR_PTR(-EAGAIN);
+	}
 
 	err = wait_event_interruptible(queue->wait, (entry = try_pop(queue)));
 	return err ? ERR_PTR(err) : entry;

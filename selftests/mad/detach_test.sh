@@ -17,13 +17,14 @@ received_more_than() {
 }
 
 cycles() {
-	local flood round
+	local flood round rounds=5
 
+	! thorough || rounds=20
 	# Beside the highest priority, the core's receive handler is often held up halfway.
 	renice -n -20 -p $BASHPID >/dev/null
 	smp_flood &
 	flood=$!
-	for ((round = 0; round < 20; round++)); do
+	for ((round = 0; round < rounds; round++)); do
 		wait_for 60 received_more_than $(($(hca_counter softib1 port_rcv_packets) + 200))
 		echo >$attachment
 		echo softib1 >$attachment
@@ -34,7 +35,8 @@ cycles() {
 
 # The core says so when it has a response to send and has freed the means.
 no_response_came_late() {
-	assert_eq "$(dmesg | grep -c 'Unable to find port agent' || true)" 0
+	dmesg >"$TMPDIR/log"
+	assert_fails grep 'Unable to find port agent' "$TMPDIR/log"
 }
 
 # The device appears in sysfs before the core adds its clients, whose threads a dying task cannot

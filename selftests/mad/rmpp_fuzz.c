@@ -2,15 +2,13 @@
 /*
  * A sender and a receiver that hear each other, forged packets and the clock, in any order.
  *
- * sources: drivers/mad/rmpp/header.c drivers/mad/rmpp/rx.c drivers/mad/rmpp/segments.c
- * sources: drivers/mad/rmpp/tx.c
+ * sources: drivers/mad/rmpp/protocol.c drivers/mad/rmpp/segments.c
  */
 #include <assert.h>
 #include <string.h>
 
 #include "blocks.h"
-#include "mad/rmpp/rx.h"
-#include "mad/rmpp/tx.h"
+#include "mad/rmpp/protocol.h"
 
 #define MAX_SEGMENTS	2048
 #define MAX_STEPS	512

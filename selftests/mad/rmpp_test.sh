@@ -48,11 +48,17 @@ check "requests that wait for a reply hold up no other" run_harness rmpp_crowd
 check "a kernel client" kernel_client
 require "the echo server starts" start_echo softib1
 check "every class, around each boundary" echo_to_softib1 edges
-on_debug_kernel || check "16 MiB each way" echo_to_softib1 size $((16 << 20))
+# Above 2 MiB, the segment array needs a second index.
+on_debug_kernel || check "3 MiB each way" echo_to_softib1 size $((3 << 20))
+if thorough && ! on_debug_kernel; then
+	check "16 MiB each way" echo_to_softib1 size $((16 << 20))
+fi
 check "eight transfers at once" several_at_once
 mad_parameter segment_timeout_ms 40
-check "loss is survived" survives "--drop 3"
-check "duplication and reordering are survived" survives "--duplicate 10 --reorder 10"
+if thorough; then
+	check "loss is survived" survives "--drop 3"
+	check "duplication and reordering are survived" survives "--duplicate 10 --reorder 10"
+fi
 check "all faults at once are survived" survives "--drop 2 --corrupt 1 --duplicate 5 --reorder 5"
 check "a hopeless cable gives errors, not damage" fails_cleanly
 check "the echo server stops" stop_echo softib1

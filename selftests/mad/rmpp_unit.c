@@ -2,15 +2,14 @@
 /*
  * The two RMPP machines, joined by a simulated cable that loses, repeats and reorders.
  *
- * sources: drivers/mad/rmpp/header.c drivers/mad/rmpp/rx.c drivers/mad/rmpp/tx.c
+ * sources: drivers/mad/rmpp/protocol.c
  */
 #include <errno.h>
 
 #include "kselftest_harness.h"
 #include "lib/random.h"
 
-#include "mad/rmpp/rx.h"
-#include "mad/rmpp/tx.h"
+#include "mad/rmpp/protocol.h"
 
 #define MAX_SEGMENTS	700
 #define MAX_IN_FLIGHT	8192

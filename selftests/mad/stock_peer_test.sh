@@ -20,7 +20,6 @@ join_fabrics() {
 	plug_in softib_umad "$LOCAL_ADDR" "$PEER_ADDR"
 	peer eval "cable_port=$cable_port; plug_in ib_umad $PEER_ADDR $LOCAL_ADDR"
 	peer assert_fails module_loaded softib_mad
-	wait_for 60 udp_cable_is sw0:8 init
 	start_opensm
 	wait_for 60 port_active softib0
 	peer wait_for 60 port_active softib0
@@ -64,7 +63,9 @@ check "stock saquery reads a table that we send" stock_reads_our_table
 require "the echo servers start" start_servers
 check "we ask, around each boundary" we_ask edges
 check "stock asks, around each boundary" stock_asks edges
-on_debug_kernel || check "16 MiB each way" we_ask size $((16 << 20))
+if thorough && ! on_debug_kernel; then
+	check "16 MiB each way" we_ask size $((16 << 20))
+fi
 check "duplication and reordering" bad_cable
 check "everything unloads" part_fabrics
 finish

@@ -83,7 +83,7 @@ smp_queries() {
 }
 
 ping_replies() {
-	ibping -c 3 -f -t 200 "$(port_lid softib1)" | grep -q '3 received'
+	ibping -c 3 -f -t 200 "$(port_lid softib1)" | grep ' 3 received' >/dev/null
 }
 
 pings() {

@@ -7,6 +7,7 @@
 . "$(dirname "$0")/lib.sh"
 
 class=/sys/class/infiniband_mad
+tracing=/sys/kernel/tracing
 
 describe_nodes() {
 	local node
@@ -23,17 +24,33 @@ describe_nodes() {
 	as_nobody cat /dev/infiniband/umad0 2>&1 || true
 }
 
+# The fields of the trace events, and the first event of each kind, less its transaction ID.
+describe_events() {
+	local event
+
+	sed -n 's/.*field:[^;]* \([a-z_]*\)[[;].*size:\([0-9]*\).*/\1 \2/p' \
+		$tracing/events/ib_umad/ib_umad_write/format | sort
+	for event in ib_umad_{write,read_recv,read_send}; do
+		grep -m 1 -o "$event: .*" $tracing/trace | sed 's/tid 0x[0-9a-f]*//'
+	done
+}
+
 transcribe() {
 	use_umad "$1"
+	mountpoint -q $tracing || mount -t tracefs tracefs $tracing
+	echo >$tracing/trace
+	echo 1 >$tracing/events/ib_umad/enable
 	{
 		describe_nodes
 		umad_abi
+		describe_events
 	} >"$OUT/$1.txt"
+	echo 0 >$tracing/events/ib_umad/enable
 }
 
 same_transcripts() {
 	diff -u "$OUT/ib_umad.txt" "$OUT/softib_umad.txt"
-	assert_match "$(tail -n 1 "$OUT/softib_umad.txt")" '^IsSM when closed: 0$'
+	assert_match "$(<"$OUT/softib_umad.txt")" 'IsSM when closed: 0.*ib_umad_read_send'
 	note "$(wc -l <"$OUT/softib_umad.txt") results compared"
 }
 
@@ -42,7 +59,7 @@ netlink_names_issm() {
 }
 
 refuses_to_load_beside_stock() {
-	assert_fails load_module softib_umad
+	assert_match "$(load_module softib_umad 2>&1 || true)" "Device or resource busy"
 	assert_match "$(dmesg)" "unload ib_umad first"
 }
 

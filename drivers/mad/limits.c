@@ -1,19 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/list.h>
-#include <linux/mutex.h>
-#include <linux/sizes.h>
+/* The module's limits, and the memory and receive window that the agents of a port share. */
+#include <linux/module.h>
 #include <linux/slab.h>
 
-#include "limits.h"
-#include "port.h"
-#include "rmpp/header.h"
+#include "agent.h"
 
+#define MAX_KIB	(SEGMENTS_MAX_BYTES / SZ_1K)
+#define MAX_MS	(24 * 60 * 60 * 1000)
 /*
  * A datagram that finds none of ib_core's 512 receive buffers free is lost, so
  * the windows of all a port's transfers come out of one smaller pool.
  */
 #define WINDOW_POOL	384
 #define MIN_WINDOW	8
+
+struct mad_limits mad_limits = {
+	.max_message_kib = SZ_128M / SZ_1K,
+	.port_memory_kib = SZ_256M / SZ_1K,
+	.segment_timeout_ms = 2000,
+	.total_timeout_ms = 60000,
+	.linger_ms = 10000,
+};
+
+static int set_kib(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, MAX_KIB);
+}
+
+static int set_ms(const char *value, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(value, param, 1, MAX_MS);
+}
+
+static const struct kernel_param_ops kib_ops = { .set = set_kib, .get = param_get_uint };
+static const struct kernel_param_ops ms_ops = { .set = set_ms, .get = param_get_uint };
+
+module_param_cb(max_message_kib, &kib_ops, &mad_limits.max_message_kib, 0644);
+MODULE_PARM_DESC(max_message_kib, "Largest message, not counting its headers (default 131072)");
+module_param_cb(port_memory_kib, &kib_ops, &mad_limits.port_memory_kib, 0644);
+MODULE_PARM_DESC(port_memory_kib, "RMPP memory of a port, in each direction (default 262144)");
+module_param_cb(segment_timeout_ms, &ms_ops, &mad_limits.segment_timeout_ms, 0644);
+MODULE_PARM_DESC(segment_timeout_ms, "Longest wait for an RMPP ACK (default 2000)");
+module_param_cb(total_timeout_ms, &ms_ops, &mad_limits.total_timeout_ms, 0644);
+MODULE_PARM_DESC(total_timeout_ms, "Longest RMPP transfer (default 60000)");
+module_param_cb(linger_ms, &ms_ops, &mad_limits.linger_ms, 0644);
+MODULE_PARM_DESC(linger_ms, "How long duplicates of an RMPP message are known (default 10000)");
 
 struct mad_port {
 	struct list_head entry;
@@ -27,7 +58,7 @@ struct mad_port {
 static LIST_HEAD(ports);
 static DEFINE_MUTEX(ports_lock);
 
-static struct mad_port *find_port(const struct ib_device *device, u32 number)
+static struct mad_port *find_or_add_port(struct ib_device *device, u32 number)
 {
 	struct mad_port *port;
 
@@ -35,14 +66,8 @@ static struct mad_port *find_port(const struct ib_device *device, u32 number)
 	list_for_each_entry(port, &ports, entry)
 		if (port->device == device && port->number == number)
 			return port;
-	return NULL;
-}
 
-static struct mad_port *add_port(struct ib_device *device, u32 number)
-{
-	struct mad_port *port = kzalloc(sizeof(*port), GFP_KERNEL);
-
-	lockdep_assert_held(&ports_lock);
+	port = kzalloc(sizeof(*port), GFP_KERNEL);
 	if (!port)
 		return NULL;
 	port->device = device;
@@ -56,7 +81,7 @@ struct mad_port *mad_port_get(struct ib_device *device, u32 number)
 	struct mad_port *port;
 
 	mutex_lock(&ports_lock);
-	port = find_port(device, number) ?: add_port(device, number);
+	port = find_or_add_port(device, number);
 	if (port)
 		port->agents++;
 	mutex_unlock(&ports_lock);
@@ -93,7 +118,7 @@ void mad_port_uncharge(struct mad_port *port, enum mad_direction direction, size
 	atomic_long_sub(bytes, &port->memory[direction]);
 }
 
-/* Half of what is left, so that there is some for the next transfer too. */
+/* Grants a transfer half of what is left of the pool, so that the next one gets some too. */
 u32 mad_port_take_window(struct mad_port *port)
 {
 	int share = (WINDOW_POOL - atomic_read(&port->granted)) / 2;
