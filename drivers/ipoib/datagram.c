@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The datagram QP. Its number is part of the address, so it lives as long as the interface. */
-#include "datagram.h"
-#include "params.h"
 #include "rx_ring.h"
-#include "tx_ring.h"
 
 #define GRH_LEN		((u32)sizeof(struct ib_grh))
 /* The usual 2 KiB datagram fits in the head. Only a 4 KiB one reaches the page. */
@@ -45,17 +42,22 @@ static void datagram_receive(struct ipoib_dev *priv, struct sk_buff *skb, const 
 
 int ipoib_datagram_create(struct ipoib_dev *priv)
 {
+	const struct ib_device_attr *adapter = &priv->port->ca->attrs;
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_UD,
+		.cap.max_send_wr = ipoib_params.send_queue_size,
+		.cap.max_send_sge = priv->port->send_sge,
 		.cap.max_recv_wr = ipoib_params.recv_queue_size,
 		.cap.max_recv_sge = 1 + buffer_pages(priv->port),
 	};
 
-	if (priv->port->ca->attrs.kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK)
+	if (adapter->kernel_cap_flags & IBK_BLOCK_MULTICAST_LOOPBACK)
 		attr.create_flags = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
-	if (priv->port->ca->attrs.kernel_cap_flags & IBK_UD_TSO)
+	if (adapter->kernel_cap_flags & IBK_UD_TSO)
 		attr.create_flags |= IB_QP_CREATE_IPOIB_UD_LSO;
-	ipoib_tx_ring_set_caps(priv, &attr.cap);
+	/* This lets raw-packet programs steer some of the interface's flows to their own QPs. */
+	if (adapter->device_cap_flags & IB_DEVICE_MANAGED_FLOW_STEERING)
+		attr.create_flags |= IB_QP_CREATE_NETIF_QP;
 	ipoib_qp_init(&priv->ud.qp, priv);
 	return ipoib_qp_create(&priv->ud.qp, &attr);
 }
@@ -91,10 +93,11 @@ int ipoib_datagram_start(struct ipoib_dev *priv)
 		return -ENOMEM;
 
 	WRITE_ONCE(ud->qp.failed, false);
-	err = enter_state(priv, IB_QPS_INIT, IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY) ?:
-	      enter_state(priv, IB_QPS_RTR, 0) ?:
-	      enter_state(priv, IB_QPS_RTS, IB_QP_SQ_PSN);
-	ud->qp.started = !err;
+	err = enter_state(priv, IB_QPS_INIT, IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_QKEY);
+	if (!err)
+		err = enter_state(priv, IB_QPS_RTR, 0);
+	if (!err)
+		err = enter_state(priv, IB_QPS_RTS, IB_QP_SQ_PSN);
 	if (!err)
 		err = ipoib_rx_ring_post_to_qp(ud->ring, &ud->qp);
 	if (err)
@@ -108,7 +111,7 @@ static void datagram_publish(struct ipoib_dev *priv, u32 qkey, u32 mtu)
 	priv->ud.qkey = qkey;
 	WRITE_ONCE(priv->ud.mtu, mtu);
 	ipoib_tx_unlock(priv);
-	/* The carrier and the interface's MTU follow. */
+	/* The port work adjusts the carrier and the interface's MTU. */
 	ipoib_port_kick(priv->port);
 }
 

@@ -5,9 +5,7 @@
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
 
-#include "multicast.h"
-#include "neighbour.h"
-#include "netdev.h"
+#include "dest.h"
 
 static struct dentry *root;
 
@@ -49,14 +47,17 @@ static int show_dests(struct seq_file *file, bool groups)
 	struct ipoib_dest *dest;
 
 	rhashtable_walk_enter(&priv->dests, &iter);
-	/* Its lock is not safe against softirqs, so it cannot go inside ours. */
+	/* The walk's own lock is not safe against softirqs, so it cannot nest in ours. */
 	rhashtable_walk_start(&iter);
 	ipoib_tx_lock(priv);
 	while ((dest = rhashtable_walk_next(&iter)) && !seq_has_overflowed(file)) {
 		if (IS_ERR(dest) || ipoib_addr_is_multicast(&dest->addr) != groups)
 			continue;
 		show_gid(file, &dest->addr);
-		(groups ? show_group : show_path)(file, dest);
+		if (groups)
+			show_group(file, dest);
+		else
+			show_path(file, dest);
 		seq_putc(file, '\n');
 	}
 	ipoib_tx_unlock(priv);
@@ -109,7 +110,7 @@ static int follow_netdev(struct notifier_block *block, unsigned long event, void
 
 static struct notifier_block notifier = { .notifier_call = follow_netdev };
 
-/* A failure costs only the files. */
+/* The driver works without these files, so a failure is ignored. */
 void ipoib_debugfs_init(void)
 {
 	root = debugfs_create_dir("ipoib", NULL);

@@ -3,7 +3,6 @@
 #include <linux/rhashtable.h>
 
 #include "dest.h"
-#include "params.h"
 
 #define MAX_DESTS		8192
 #define MAX_HELD_PER_DEST	64
@@ -41,14 +40,14 @@ bool ipoib_dests_crowded(const struct ipoib_dev *priv)
 	return count_dests(priv) > MAX_DESTS / 2;
 }
 
-/* @addr must be 4-aligned. */
+/* The hash function needs @addr to be aligned to four bytes. */
 struct ipoib_dest *ipoib_dest_find(struct ipoib_dev *priv, const struct ipoib_addr *addr)
 {
 	ipoib_assert_tx_locked(priv);
 	return rhashtable_lookup_fast(&priv->dests, addr, table_params);
 }
 
-/* Enters @dest, which is zeroed, in the table and on @list, where the work will find it. */
+/* Enters @dest, which is zeroed, in the table and on @list, for the link work to find. */
 int ipoib_dest_add(struct ipoib_dev *priv, struct ipoib_dest *dest, const struct ipoib_addr *addr,
 		   struct list_head *list)
 {
@@ -70,7 +69,7 @@ int ipoib_dest_add(struct ipoib_dev *priv, struct ipoib_dest *dest, const struct
 	return 0;
 }
 
-/* Moves new destinations to a @list that the work can walk without the lock. */
+/* Moves new destinations to a @list that the link work can walk without the lock. */
 void ipoib_dests_adopt(struct ipoib_dev *priv, struct list_head *new, struct list_head *list)
 {
 	ipoib_tx_lock(priv);
@@ -78,7 +77,7 @@ void ipoib_dests_adopt(struct ipoib_dev *priv, struct list_head *new, struct lis
 	ipoib_tx_unlock(priv);
 }
 
-/* Keeps @skb until the work has made @dest reachable or given up. */
+/* Keeps @skb until the link work has made @dest reachable or given up. */
 void ipoib_dest_hold(struct ipoib_dev *priv, struct ipoib_dest *dest, struct sk_buff *skb)
 {
 	ipoib_assert_tx_locked(priv);
@@ -93,7 +92,7 @@ void ipoib_dest_hold(struct ipoib_dev *priv, struct ipoib_dest *dest, struct sk_
 		ipoib_kick(priv);
 }
 
-/* Has the held packets routed again, in order, when the work ends by resuming the queue. */
+/* Moves the held packets to the backlog, which the link work sends before it ends. */
 void ipoib_dest_release(struct ipoib_dev *priv, struct ipoib_dest *dest)
 {
 	ipoib_assert_tx_locked(priv);
@@ -116,7 +115,7 @@ struct sk_buff *ipoib_backlog_next(struct ipoib_dev *priv)
 	return skb;
 }
 
-/* Takes the reference to @ah. With NULL, packets are held again from now on. */
+/* Gives @dest the caller's reference to @ah. If that is NULL, packets are held again. */
 void ipoib_dest_set_ah(struct ipoib_dev *priv, struct ipoib_dest *dest, struct ipoib_ah *ah)
 {
 	struct ipoib_ah *old = dest->ah;
@@ -140,7 +139,7 @@ void ipoib_dest_discard(struct ipoib_dev *priv, struct ipoib_dest *dest)
 	ipoib_tx_unlock(priv);
 }
 
-/* Afterwards only the caller knows @dest. What it held gets another chance. */
+/* Hides @dest from the transmit routine. The packets that it held are routed again. */
 void ipoib_dest_remove(struct ipoib_dev *priv, struct ipoib_dest *dest)
 {
 	ipoib_tx_lock(priv);
@@ -154,7 +153,7 @@ void ipoib_dest_remove(struct ipoib_dev *priv, struct ipoib_dest *dest)
 			ipoib_addr_is_multicast(&dest->addr) ? IPOIB_GROUPS : IPOIB_NEIGHBOURS, -1);
 }
 
-/* Otherwise arranges for the work to run when it could be. */
+/* Tells whether @dest is idle. If not, the link work runs again when it could be. */
 bool ipoib_dest_is_idle(struct ipoib_dev *priv, const struct ipoib_dest *dest)
 {
 	return skb_queue_empty_lockless(&dest->held) &&

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "dev.h"
-#include "netdev.h"
-#include "params.h"
+/* What ethtool shows of an interface, and its interrupt moderation. */
+#include "ipoib.h"
 
 /* The first eight are ib_ipoib's, in its order. */
 static const char counter_names[IPOIB_NR_COUNTERS][ETH_GSTRING_LEN] = {
@@ -62,7 +61,7 @@ static void get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stat
 
 static u32 port_speed(const struct ib_port_attr *attr)
 {
-	/* By the bit number of the speed, from SDR. */
+	/* The index is the number of the speed's bit, from SDR on. */
 	static const u32 lane_mbps[] = {
 		2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000, 200000,
 	};
@@ -98,7 +97,40 @@ static void get_ringparam(struct net_device *dev, struct ethtool_ringparam *ring
 	ring->tx_pending = ipoib_params.send_queue_size;
 }
 
+static int get_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesce,
+			struct kernel_ethtool_coalesce *more, struct netlink_ext_ack *extack)
+{
+	const struct ipoib_dev *priv = netdev_priv(dev);
+
+	coalesce->rx_max_coalesced_frames = priv->coalesce_frames;
+	coalesce->rx_coalesce_usecs = priv->coalesce_usecs;
+	return 0;
+}
+
+/* Like ib_ipoib, this succeeds on an adapter without moderation, where it has no effect. */
+static int set_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesce,
+			struct kernel_ethtool_coalesce *more, struct netlink_ext_ack *extack)
+{
+	u32 frames = coalesce->rx_max_coalesced_frames, usecs = coalesce->rx_coalesce_usecs;
+	struct ipoib_dev *priv = netdev_priv(dev);
+	int err;
+
+	if (frames > U16_MAX || usecs > U16_MAX) {
+		NL_SET_ERR_MSG_MOD(extack, "rx-frames and rx-usecs cannot exceed 65535");
+		return -EINVAL;
+	}
+	err = rdma_set_cq_moderation(priv->cq, frames, usecs);
+	if (err && err != -EOPNOTSUPP)
+		return err;
+	priv->coalesce_frames = frames;
+	priv->coalesce_usecs = usecs;
+	return 0;
+}
+
 const struct ethtool_ops ipoib_ethtool_ops = {
+	.supported_coalesce_params = ETHTOOL_COALESCE_RX_USECS | ETHTOOL_COALESCE_RX_MAX_FRAMES,
+	.get_coalesce = get_coalesce,
+	.set_coalesce = set_coalesce,
 	.get_drvinfo = get_drvinfo,
 	.get_link = ethtool_op_get_link,
 	.get_link_ksettings = get_link_ksettings,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The work: brings what exists on the fabric into line with what is wanted.
+ * An interface's life on the fabric: the link work, which brings what exists into
+ * line with what is wanted, and NAPI, which handles the completions of all its QPs.
  *
  * Recovery has three grades. While the interface keeps its identity, an event only
  * has paths checked and joins repeated, under running traffic. A loss of the link,
@@ -9,14 +10,7 @@
  */
 #include <linux/rtnetlink.h>
 
-#include "conn_rx.h"
-#include "datagram.h"
-#include "link.h"
-#include "multicast.h"
-#include "neighbour.h"
-#include "poll.h"
-#include "tx_ring.h"
-#include "xmit.h"
+#include "dest.h"
 
 #define RETRY_DELAY	(HZ / 2)
 #define NEVER		(MAX_JIFFY_OFFSET / 2)
@@ -94,7 +88,7 @@ static void follow_port(struct ipoib_dev *priv)
 		return;
 	}
 	go_offline(priv);
-	/* A peer cannot be told over a dead link, and would go on sending into a closed QP. */
+	/* While the link is down we keep accepted connections: their peers cannot be told. */
 	if (!same && state != PORT_DOWN)
 		ipoib_conn_rx_flush(priv);
 	if (state == PORT_UNREADABLE || (state == PORT_READY && go_online(priv, &identity)))
@@ -124,12 +118,52 @@ static void link_reconcile(struct work_struct *work)
 		ipoib_xmit_resume(priv);
 	}
 	ipoib_conn_rx_reconcile(priv);
-	ipoib_pmtu_reconcile(priv);
+	ipoib_oversize_reconcile(priv);
 
-	/* A kick that came meanwhile has queued the work already, and stands. */
+	/* If a kick has queued the work meanwhile, this does not delay it. */
 	if (priv->next_run != never)
 		queue_delayed_work(system_dfl_wq, &priv->work,
 				   max_t(long, priv->next_run - jiffies, 0));
+}
+
+static int poll_cq(struct napi_struct *napi, int budget)
+{
+	struct ipoib_dev *priv = container_of(napi, struct ipoib_dev, napi);
+	/* Pairs with the store in sync_with_napi(). */
+	int sync_left = smp_load_acquire(&priv->sync_left);
+	int done = 0;
+
+	while (done < budget) {
+		int i, wanted = min_t(int, budget - done, ARRAY_SIZE(priv->wcs));
+		int n = max(ib_poll_cq(priv->cq, wanted, priv->wcs), 0);
+
+		for (i = 0; i < n; i++)
+			priv->wcs[i].wr_cqe->done(priv->cq, &priv->wcs[i]);
+		done += n;
+		if (n < wanted) {
+			priv->burst++;
+			break;
+		}
+	}
+	if (unlikely(sync_left)) {
+		sync_left = done < budget ? 0 : max(sync_left - done, 0);
+		WRITE_ONCE(priv->sync_left, sync_left);
+		if (!sync_left)
+			complete(&priv->synced);
+	}
+	if (done)
+		ipoib_xmit_resume(priv);
+	if (done < budget && napi_complete_done(napi, done) &&
+	    ib_req_notify_cq(priv->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
+		napi_schedule(napi);
+	return done;
+}
+
+static void completion_event(struct ib_cq *cq, void *context)
+{
+	struct ipoib_dev *priv = context;
+
+	napi_schedule(&priv->napi);
 }
 
 int ipoib_link_start(struct ipoib_dev *priv)
@@ -141,7 +175,9 @@ int ipoib_link_start(struct ipoib_dev *priv)
 	err = ipoib_conn_rx_listen(priv);
 	if (err)
 		return err;
-	ipoib_poll_start(priv);
+	napi_enable(&priv->napi);
+	/* The first poll arms the CQ. */
+	ipoib_schedule_napi(priv);
 	WRITE_ONCE(priv->running, true);
 	ipoib_report(priv, IPOIB_FACT_PORT);
 	return 0;
@@ -155,8 +191,22 @@ void ipoib_link_stop(struct ipoib_dev *priv)
 	cancel_delayed_work_sync(&priv->work);
 	ipoib_conn_rx_unlisten(priv);
 	go_offline(priv);
-	ipoib_poll_stop(priv);
+	napi_disable(&priv->napi);
 	skb_queue_purge(&priv->oversize);
+}
+
+/* With one CQ for sends and receives, a request and its answer can share an interrupt. */
+static struct ib_cq *create_cq(struct ipoib_dev *priv)
+{
+	static atomic_t nr_cqs;
+	struct ib_device *ca = priv->port->ca;
+	struct ib_cq_init_attr attr = {
+		.cqe = ipoib_params.send_queue_size + ipoib_params.recv_queue_size +
+		       priv->port->conn_slots,
+		.comp_vector = (u32)atomic_fetch_inc(&nr_cqs) % max(ca->num_comp_vectors, 1),
+	};
+
+	return ib_create_cq(ca, completion_event, NULL, priv, &attr);
 }
 
 /* Makes what lasts as long as the interface. */
@@ -165,6 +215,7 @@ int ipoib_link_create(struct ipoib_dev *priv)
 	int err;
 
 	INIT_DELAYED_WORK(&priv->work, link_reconcile);
+	init_completion(&priv->synced);
 	skb_queue_head_init(&priv->oversize);
 	err = ipoib_dests_create(priv);
 	if (err)
@@ -172,16 +223,18 @@ int ipoib_link_create(struct ipoib_dev *priv)
 	err = ipoib_tx_ring_create(priv);
 	if (err)
 		goto destroy_dests;
-	err = ipoib_poll_create(priv);
+	priv->cq = create_cq(priv);
+	err = PTR_ERR_OR_ZERO(priv->cq);
 	if (err)
 		goto destroy_tx_ring;
 	err = ipoib_datagram_create(priv);
 	if (err)
-		goto destroy_poll;
+		goto destroy_cq;
+	netif_napi_add(priv->dev, &priv->napi, poll_cq);
 	return 0;
 
-destroy_poll:
-	ipoib_poll_destroy(priv);
+destroy_cq:
+	ib_destroy_cq(priv->cq);
 destroy_tx_ring:
 	ipoib_tx_ring_destroy(priv);
 destroy_dests:
@@ -191,10 +244,11 @@ destroy_dests:
 
 void ipoib_link_destroy(struct ipoib_dev *priv)
 {
-	ipoib_qp_destroy(&priv->ud.qp);
-	ipoib_poll_destroy(priv);
+	ib_destroy_qp(priv->ud.qp.ib);
+	ib_destroy_cq(priv->cq);
+	netif_napi_del(&priv->napi);
 	ipoib_tx_ring_destroy(priv);
-	/* Callbacks went on kicking the work while their sources were being removed. */
+	/* Callbacks may have kicked the link work while their sources were being removed. */
 	cancel_delayed_work_sync(&priv->work);
 	ipoib_dests_destroy(priv);
 }

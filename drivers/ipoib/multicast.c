@@ -4,8 +4,7 @@
  * stack listens to; and those that we only send to. When the subnet manager
  * asks for a new join, the old one's MLID stays in use until it answers.
  */
-#include "datagram.h"
-#include "multicast.h"
+#include "dest.h"
 
 #define NO_ANSWER 1
 
@@ -31,7 +30,7 @@ bool ipoib_group_is_send_only(struct ipoib_dest *dest)
 	return !to_group(dest)->subscribed;
 }
 
-/* With the transmit lock held. Returns a send-only group, or NULL on failure. */
+/* Returns a new send-only group, or NULL on failure. */
 struct ipoib_dest *ipoib_group_create(struct ipoib_dev *priv, const struct ipoib_addr *addr)
 {
 	struct ipoib_group *group = kzalloc(sizeof(*group), GFP_ATOMIC | __GFP_NOWARN);
@@ -103,7 +102,7 @@ static void multicast_leave(struct ipoib_group *group)
 	group->join = NULL;
 }
 
-/* Attaches the datagram QP under @mlid alone, or with 0 under none. */
+/* Attaches the datagram QP under @mlid in place of any earlier MLID. 0 detaches it. */
 static int multicast_attach(struct ipoib_dev *priv, struct ipoib_group *group, u16 mlid)
 {
 	union ib_gid mgid = ipoib_addr_gid(&group->dest.addr);
@@ -151,8 +150,8 @@ static int use_membership(struct ipoib_dev *priv, struct ipoib_group *group)
 }
 
 /*
- * The SA keeps saying no, so the MLID may by now belong to another group. One
- * answer is not enough, since ib_sa reports a busy SA in the same way.
+ * Stops using a group that the SA keeps refusing, since its MLID may by now be
+ * another group's. One refusal is not enough: ib_sa reports a busy SA in the same way.
  */
 static void join_refused(struct ipoib_dev *priv, struct ipoib_group *group)
 {
@@ -173,7 +172,7 @@ static void join_failed(struct ipoib_dev *priv, struct ipoib_group *group, int e
 	if (err == -EINVAL && group->backoff.failures > IPOIB_BACKOFF_DOUBLINGS)
 		join_refused(priv, group);
 	ipoib_dest_discard(priv, &group->dest);
-	/* Say why there is no carrier, once, when it no longer looks like a passing state. */
+	/* After several seconds of failures, tell the user once why there is no carrier. */
 	if (group->is_broadcast && group->backoff.failures == IPOIB_BACKOFF_DOUBLINGS)
 		netdev_warn(priv->dev, "cannot join broadcast group %pI6c (%pe): %s\n",
 			    group->dest.addr.gid, ERR_PTR(err),
@@ -187,7 +186,8 @@ static void collect_answer(struct ipoib_dev *priv, struct ipoib_group *group)
 
 	if (err == NO_ANSWER)
 		return;
-	err = err ?: use_membership(priv, group);
+	if (!err)
+		err = use_membership(priv, group);
 	if (err)
 		join_failed(priv, group, err);
 	else
@@ -226,7 +226,9 @@ static struct ipoib_group *mark_listed(struct ipoib_dev *priv, const struct ipoi
 
 	ipoib_addr_set_group(&key, priv->identity.pkey);
 	ipoib_tx_lock(priv);
-	dest = ipoib_dest_find(priv, &key) ?: ipoib_group_create(priv, &key);
+	dest = ipoib_dest_find(priv, &key);
+	if (!dest)
+		dest = ipoib_group_create(priv, &key);
 	ipoib_tx_unlock(priv);
 	if (!dest)
 		return NULL;
@@ -234,7 +236,7 @@ static struct ipoib_group *mark_listed(struct ipoib_dev *priv, const struct ipoi
 	return to_group(dest);
 }
 
-/* Returns false if a group is missing for want of memory. */
+/* Marks the groups in the interface's address list. Returns false if memory ran out. */
 static bool read_address_list(struct ipoib_dev *priv)
 {
 	struct ipoib_addr broadcast = {};
@@ -312,7 +314,7 @@ void ipoib_groups_reconcile(struct ipoib_dev *priv)
 		ipoib_kick(priv);
 }
 
-/* After a change in the subnet: tries at once whatever has been failing. */
+/* After a change in the subnet, joins that have been failing are tried again at once. */
 void ipoib_groups_hurry(struct ipoib_dev *priv)
 {
 	struct ipoib_group *group;

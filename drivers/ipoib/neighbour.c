@@ -4,14 +4,110 @@
  * demand. An old path stays in use until the SA gives another, so traffic
  * outlives the subnet manager.
  */
-#include "neighbour.h"
-#include "path.h"
-#include "xmit.h"
+#include "dest.h"
 
+#define QUERY_TIMEOUT_MS	2000
 /* Unanswered queries after which the packets that wait for a path are dropped. */
-#define MAX_PATH_FAILURES 5
+#define MAX_PATH_FAILURES	5
 
-/* With the transmit lock held. Returns NULL on failure. */
+/*
+ * A query that is no longer wanted is left to finish and free itself, so that
+ * taking an interface down never waits for the SA.
+ */
+struct ipoib_path_query {
+	struct ipoib_dev *priv;		/* NULL once forgotten */
+	int status;			/* -EINPROGRESS until answered */
+	struct sa_path_rec rec;
+};
+
+/* Protects every query's fields. It outlives the interface, as a query may. */
+static DEFINE_SPINLOCK(query_lock);
+
+static void query_done(int status, struct sa_path_rec *rec, SOFTIB_SA_PATH_COUNT count,
+		       void *context)
+{
+	struct ipoib_path_query *query = context;
+	unsigned long flags;
+
+	spin_lock_irqsave(&query_lock, flags);
+	if (query->priv) {
+		query->status = status;
+		if (!status)
+			query->rec = *rec;
+		ipoib_kick(query->priv);
+	} else {
+		kfree(query);
+	}
+	spin_unlock_irqrestore(&query_lock, flags);
+}
+
+/* Asks for a path to @addr's port, or returns NULL. The answer kicks the link work. */
+static struct ipoib_path_query *query_start(struct ipoib_dev *priv, const struct ipoib_addr *addr)
+{
+	const ib_sa_comp_mask mask = IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID |
+				     IB_SA_PATH_REC_PKEY | IB_SA_PATH_REC_TRAFFIC_CLASS |
+				     IB_SA_PATH_REC_NUMB_PATH;
+	struct sa_path_rec rec = {
+		.rec_type = SA_PATH_REC_TYPE_IB,
+		.dgid = ipoib_addr_gid(addr),
+		.sgid = priv->identity.gid,
+		.pkey = cpu_to_be16(priv->identity.pkey),
+		.traffic_class = priv->broadcast.traffic_class,
+		.numb_path = 1,
+	};
+	struct ipoib_path_query *query = kzalloc(sizeof(*query), GFP_KERNEL);
+	struct ipoib_port *port = priv->port;
+	struct ib_sa_query *unused;
+
+	if (!query)
+		return NULL;
+	query->priv = priv;
+	query->status = -EINPROGRESS;
+	if (ib_sa_path_rec_get(port->sa, port->ca, port->num, &rec, mask, QUERY_TIMEOUT_MS,
+			       GFP_KERNEL, query_done, query, &unused) < 0) {
+		kfree(query);
+		return NULL;
+	}
+	ipoib_count(priv, IPOIB_PATH_QUERIES);
+	return query;
+}
+
+/*
+ * Returns 0 and the path, -EINPROGRESS, or an error. -EINVAL stands for any status
+ * in the response: no such path, a busy SA, or a port where no SA runs any more.
+ */
+static int query_answer(struct ipoib_path_query *query, struct sa_path_rec *rec)
+{
+	int status;
+
+	spin_lock_irq(&query_lock);
+	status = query->status;
+	*rec = query->rec;
+	spin_unlock_irq(&query_lock);
+	return status;
+}
+
+/* Gives up @query, answered or not. */
+static void query_forget(struct ipoib_path_query *query)
+{
+	spin_lock_irq(&query_lock);
+	if (query->status == -EINPROGRESS)
+		query->priv = NULL;
+	else
+		kfree(query);
+	spin_unlock_irq(&query_lock);
+}
+
+/* Tells whether an address handle or a connection made for @a also serves for @b. */
+static bool same_path(struct sa_path_rec *a, struct sa_path_rec *b)
+{
+	return sa_path_get_dlid(a) == sa_path_get_dlid(b) &&
+	       sa_path_get_slid(a) == sa_path_get_slid(b) &&
+	       a->sl == b->sl && a->mtu == b->mtu && a->rate == b->rate &&
+	       a->hop_limit == b->hop_limit;
+}
+
+/* Returns a new neighbour without a path, or NULL on failure. */
 struct ipoib_dest *ipoib_neigh_create(struct ipoib_dev *priv, const struct ipoib_addr *addr)
 {
 	struct ipoib_neigh *neigh = kzalloc(sizeof(*neigh), GFP_ATOMIC | __GFP_NOWARN);
@@ -22,7 +118,7 @@ struct ipoib_dest *ipoib_neigh_create(struct ipoib_dev *priv, const struct ipoib
 		kfree(neigh);
 		return NULL;
 	}
-	/* Even if its first packet cannot be held, the work has to age it. */
+	/* Even if its first packet cannot be held, the link work has to age it. */
 	ipoib_kick(priv);
 	return &neigh->dest;
 }
@@ -66,9 +162,6 @@ static void advance_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 		neigh->conn_backoff.failures = 0;
 		if (!neigh->ready_conn)
 			publish_conn(priv, neigh, neigh->conn, IPOIB_FALLBACK_NONE);
-		if (neigh->lowered_pmtu)
-			ipoib_pmtu_restore(priv);
-		neigh->lowered_pmtu = false;
 		break;
 	case IPOIB_CONN_REFUSED:
 		connect_failed(priv, neigh, true);
@@ -107,7 +200,7 @@ static int use_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sa
 	struct rdma_ah_attr attr;
 	struct ipoib_ah *ah;
 
-	if (neigh->dest.ah && ipoib_path_equal(&neigh->path, path))
+	if (neigh->dest.ah && same_path(&neigh->path, path))
 		return 0;
 	if (ib_init_ah_attr_from_path(port->ca, port->num, path, &attr, NULL))
 		return -EINVAL;
@@ -135,14 +228,15 @@ static void path_failed(struct ipoib_dev *priv, struct ipoib_neigh *neigh, int e
 static void collect_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 {
 	struct sa_path_rec path;
-	int err = ipoib_path_answer(neigh->query, &path);
+	int err = query_answer(neigh->query, &path);
 
 	if (err == -EINPROGRESS)
 		return;
-	ipoib_path_forget(neigh->query);
+	query_forget(neigh->query);
 	neigh->query = NULL;
 
-	err = err ?: use_path(priv, neigh, &path);
+	if (!err)
+		err = use_path(priv, neigh, &path);
 	if (err) {
 		path_failed(priv, neigh, err);
 		return;
@@ -157,8 +251,9 @@ static bool needs_query(const struct ipoib_neigh *neigh)
 {
 	if (neigh->query)
 		return false;
-	return neigh->dest.ah ? READ_ONCE(neigh->wants_path) :
-				!skb_queue_empty_lockless(&neigh->dest.held);
+	if (neigh->dest.ah)
+		return READ_ONCE(neigh->wants_path);
+	return !skb_queue_empty_lockless(&neigh->dest.held);
 }
 
 static void reconcile_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
@@ -166,7 +261,7 @@ static void reconcile_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 	if (neigh->query)
 		collect_path(priv, neigh);
 	while (needs_query(neigh) && ipoib_backoff_over(priv, &neigh->path_backoff)) {
-		neigh->query = ipoib_path_ask(priv, &neigh->dest.addr);
+		neigh->query = query_start(priv, &neigh->dest.addr);
 		if (!neigh->query)
 			path_failed(priv, neigh, -EAGAIN);
 	}
@@ -176,7 +271,7 @@ static void neighbour_forget(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 {
 	ipoib_dest_remove(priv, &neigh->dest);
 	if (neigh->query)
-		ipoib_path_forget(neigh->query);
+		query_forget(neigh->query);
 	if (neigh->conn)
 		ipoib_conn_tx_close(neigh->conn);
 	kfree(neigh);
@@ -193,8 +288,6 @@ static void neighbour_rest(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 		collect_path(priv, neigh);
 	if (neigh->conn || READ_ONCE(neigh->wants_conn))
 		neighbour_disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
-	/* So that its next packet kicks the work, which then ages it again. */
-	WRITE_ONCE(neigh->path_suspect, true);
 	WRITE_ONCE(neigh->wants_path, false);
 }
 
@@ -214,7 +307,7 @@ void ipoib_neighs_reconcile(struct ipoib_dev *priv)
 	}
 }
 
-/* After a change in the subnet: has each path checked when it is next used. */
+/* After a change in the subnet, each path is looked up again when it is next used. */
 void ipoib_neighs_distrust(struct ipoib_dev *priv)
 {
 	struct ipoib_neigh *neigh;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rtnetlink kind "ipoib". Each request is checked whole before anything changes. */
-#include "netdev.h"
-#include "settings.h"
+#include "ipoib.h"
 
 static const struct nla_policy policy[IFLA_IPOIB_MAX + 1] = {
 	[IFLA_IPOIB_PKEY] = { .type = NLA_U16 },
@@ -17,21 +16,6 @@ static u16 get_or(struct nlattr *data[], int type, u16 otherwise)
 static u16 current_mode(const struct ipoib_dev *priv)
 {
 	return priv->connected ? IPOIB_MODE_CONNECTED : IPOIB_MODE_DATAGRAM;
-}
-
-static int check_mode_and_mtu(const struct ipoib_dev *priv, u16 mode, const struct nlattr *mtu,
-			      struct netlink_ext_ack *extack)
-{
-	int err = ipoib_check_mode(priv->port, mode, extack);
-
-	if (err || !mtu)
-		return err;
-	if (nla_get_u32(mtu) < ETH_MIN_MTU ||
-	    nla_get_u32(mtu) > ipoib_mtu_limit(priv, mode == IPOIB_MODE_CONNECTED)) {
-		NL_SET_ERR_MSG_MOD(extack, "MTU is out of range for this mode");
-		return -EINVAL;
-	}
-	return 0;
 }
 
 static struct ipoib_dev *find_parent(struct net *net, const struct nlattr *link,
@@ -67,8 +51,7 @@ static int add_child(struct net *link_net, struct net_device *dev, struct nlattr
 
 	if (IS_ERR(parent))
 		return PTR_ERR(parent);
-	priv->port = parent->port;
-	err = check_mode_and_mtu(priv, mode, tb[IFLA_MTU], extack);
+	err = ipoib_check_mode(parent->port, mode, extack);
 	if (err)
 		return err;
 
@@ -82,7 +65,12 @@ static int add_child(struct net *link_net, struct net_device *dev, struct nlattr
 
 SOFTIB_DEFINE_NEWLINK(newlink, add_child)
 
-/* The core applies any MTU afterwards, when it would be too late to keep the mode. */
+static bool mtu_is_valid(const struct ipoib_port *port, u16 mode, u32 mtu)
+{
+	return mtu >= ETH_MIN_MTU &&
+	       mtu <= (mode == IPOIB_MODE_CONNECTED ? port->connected_mtu : port->datagram_mtu);
+}
+
 static int netlink_changelink(struct net_device *dev, struct nlattr *tb[], struct nlattr *data[],
 			      struct netlink_ext_ack *extack)
 {
@@ -94,14 +82,18 @@ static int netlink_changelink(struct net_device *dev, struct nlattr *tb[], struc
 		NL_SET_ERR_MSG_MOD(extack, "The P_Key cannot be changed; add a child instead");
 		return -EOPNOTSUPP;
 	}
-	err = check_mode_and_mtu(priv, mode, tb[IFLA_MTU], extack) ?:
-	      ipoib_set_mode(priv, mode, extack);
+	/* The core applies any MTU after this, too late to refuse the whole request. */
+	if (tb[IFLA_MTU] && !mtu_is_valid(priv->port, mode, nla_get_u32(tb[IFLA_MTU]))) {
+		NL_SET_ERR_MSG_MOD(extack, "MTU is out of range for this mode");
+		return -EINVAL;
+	}
+	err = ipoib_set_mode(priv, mode, extack);
 	if (!err)
 		ipoib_set_umcast(priv, get_or(data, IFLA_IPOIB_UMCAST, priv->umcast));
 	return err;
 }
 
-/* A parent goes only with its port. */
+/* A parent cannot be deleted. It is removed with its port. */
 static void netlink_dellink(struct net_device *dev, struct list_head *head)
 {
 	const struct ipoib_dev *priv = netdev_priv(dev);
@@ -119,9 +111,11 @@ static int fill_info(struct sk_buff *skb, const struct net_device *dev)
 {
 	const struct ipoib_dev *priv = netdev_priv(dev);
 
-	return nla_put_u16(skb, IFLA_IPOIB_PKEY, priv->pkey) ?:
-	       nla_put_u16(skb, IFLA_IPOIB_MODE, current_mode(priv)) ?:
-	       nla_put_u16(skb, IFLA_IPOIB_UMCAST, priv->umcast);
+	if (nla_put_u16(skb, IFLA_IPOIB_PKEY, priv->pkey) ||
+	    nla_put_u16(skb, IFLA_IPOIB_MODE, current_mode(priv)) ||
+	    nla_put_u16(skb, IFLA_IPOIB_UMCAST, priv->umcast))
+		return -EMSGSIZE;
+	return 0;
 }
 
 static struct net *get_link_net(const struct net_device *dev)
@@ -131,13 +125,15 @@ static struct net *get_link_net(const struct net_device *dev)
 	return dev_net(priv->parent ? priv->parent->dev : dev);
 }
 
-/* There is one transmit lock, whatever number of queues a request names. */
+/* An interface has one transmit queue, however many a request asks for. */
 static struct net_device *netlink_alloc(struct nlattr *tb[], const char *name,
 					unsigned char name_assign_type, unsigned int nr_tx_queues,
 					unsigned int nr_rx_queues)
 {
-	return alloc_netdev(sizeof(struct ipoib_dev), name, name_assign_type, ipoib_netdev_setup) ?:
-	       ERR_PTR(-ENOMEM);
+	struct net_device *dev;
+
+	dev = alloc_netdev(sizeof(struct ipoib_dev), name, name_assign_type, ipoib_netdev_setup);
+	return dev ? dev : ERR_PTR(-ENOMEM);
 }
 
 struct rtnl_link_ops ipoib_link_ops __read_mostly = {

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a queue pair, as far as all three kinds share it. */
+/* What the datagram QP and the QPs of connections have in common, and address handles. */
 #include <linux/random.h>
 
-#include "dev.h"
-
-/* ib_cm would pause a sender that finds our ring empty for 655 ms. This is 10 ms. */
-#define RNR_TIMER		IB_RNR_TIMER_010_24
-#define LAST_WQE_TIMEOUT	(2 * HZ)
+#include "ipoib.h"
 
 void ipoib_qp_init(struct ipoib_qp *qp, struct ipoib_dev *priv)
 {
@@ -15,7 +11,7 @@ void ipoib_qp_init(struct ipoib_qp *qp, struct ipoib_dev *priv)
 	init_completion(&qp->last_wqe);
 }
 
-/* Asks the work to replace @qp. Any context. */
+/* Asks the link work to replace @qp. This may be called in any context. */
 void ipoib_qp_fail(struct ipoib_qp *qp)
 {
 	if (READ_ONCE(qp->failed))
@@ -30,9 +26,8 @@ static void qp_event(struct ib_event *event, void *context)
 
 	switch (event->event) {
 	case IB_EVENT_QP_LAST_WQE_REACHED:
-		ipoib_qp_fail(qp);
 		complete(&qp->last_wqe);
-		break;
+		fallthrough;
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
 	case IB_EVENT_QP_ACCESS_ERR:
@@ -43,7 +38,7 @@ static void qp_event(struct ib_event *event, void *context)
 	}
 }
 
-/* The caller fills in the type, the capabilities and any SRQ. */
+/* The caller fills in the type, the sizes and any SRQ. */
 int ipoib_qp_create(struct ipoib_qp *qp, struct ib_qp_init_attr *attr)
 {
 	struct ib_qp *ib;
@@ -60,30 +55,12 @@ int ipoib_qp_create(struct ipoib_qp *qp, struct ib_qp_init_attr *attr)
 	return 0;
 }
 
-static int enter_state(struct ipoib_qp *qp, struct ib_cm_id *id, enum ib_qp_state state)
+/* Makes NAPI poll the CQ, from process context. */
+void ipoib_schedule_napi(struct ipoib_dev *priv)
 {
-	struct ib_qp_attr attr = { .qp_state = state };
-	int mask, err;
-
-	err = ib_cm_init_qp_attr(id, &attr, &mask);
-	if (err)
-		return err;
-	attr.qp_access_flags = 0;
-	attr.min_rnr_timer = RNR_TIMER;
-	attr.rq_psn = qp->first_psn;
-	return ib_modify_qp(qp->ib, &attr, mask);
-}
-
-/* Takes an RC QP from RESET to RTS, with what @id has learnt from the peer. */
-int ipoib_qp_start_connected(struct ipoib_qp *qp, struct ib_cm_id *id)
-{
-	int err;
-
-	err = enter_state(qp, id, IB_QPS_INIT) ?:
-	      enter_state(qp, id, IB_QPS_RTR) ?:
-	      enter_state(qp, id, IB_QPS_RTS);
-	qp->started = !err;
-	return err;
+	local_bh_disable();
+	napi_schedule(&priv->napi);
+	local_bh_enable();
 }
 
 /* Returns once NAPI has handled every completion that the CQ holds now. */
@@ -92,24 +69,8 @@ static void sync_with_napi(struct ipoib_dev *priv)
 	reinit_completion(&priv->synced);
 	/* Pairs with the load at the start of a poll. */
 	smp_store_release(&priv->sync_left, priv->cq->cqe);
-	local_bh_disable();
-	napi_schedule(&priv->napi);
-	local_bh_enable();
+	ipoib_schedule_napi(priv);
 	wait_for_completion(&priv->synced);
-}
-
-/*
- * Makes @qp complete the receives that it has taken from its SRQ. Returns false
- * if the adapter does not confirm that, as a dead one will not.
- */
-bool ipoib_qp_leave_srq(struct ipoib_qp *qp)
-{
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
-
-	if (!qp->started)
-		return true;
-	return !ib_modify_qp(qp->ib, &attr, IB_QP_STATE) &&
-	       wait_for_completion_timeout(&qp->last_wqe, LAST_WQE_TIMEOUT);
 }
 
 /*
@@ -124,19 +85,45 @@ void ipoib_qp_stop(struct ipoib_qp *qp)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_RESET };
 
-	if (!qp->ib)
-		return;
-	qp->started = false;
 	WRITE_ONCE(qp->failed, true);
-	/* NAPI must stop reposting first. Some drivers also discard completions in a reset, */
+	/* NAPI must stop reposting first, and some drivers discard completions in a reset. */
 	sync_with_napi(qp->priv);
 	ib_modify_qp(qp->ib, &attr, IB_QP_STATE);
-	/* and others leave them in the CQ. */
+	/* Other drivers leave them in the CQ. */
 	sync_with_napi(qp->priv);
 }
 
-void ipoib_qp_destroy(struct ipoib_qp *qp)
+/* Creates an address handle, and releases @attr. Returns NULL on failure. */
+struct ipoib_ah *ipoib_ah_create(struct ib_pd *pd, struct rdma_ah_attr *attr)
 {
-	if (qp->ib)
-		ib_destroy_qp(qp->ib);
+	struct ib_ah *ib = rdma_create_ah(pd, attr, RDMA_CREATE_AH_SLEEPABLE);
+	struct ipoib_ah *ah;
+
+	rdma_destroy_ah_attr(attr);
+	if (IS_ERR(ib))
+		return NULL;
+
+	ah = kmalloc(sizeof(*ah), GFP_KERNEL);
+	if (!ah) {
+		rdma_destroy_ah(ib, RDMA_DESTROY_AH_SLEEPABLE);
+		return NULL;
+	}
+	ah->ib = ib;
+	kref_init(&ah->ref);
+	return ah;
+}
+
+static void ah_release(struct kref *ref)
+{
+	struct ipoib_ah *ah = container_of(ref, struct ipoib_ah, ref);
+
+	rdma_destroy_ah(ah->ib, 0);
+	kfree(ah);
+}
+
+/* Drops a reference to @ah, which may be NULL. This does not sleep. */
+void ipoib_ah_put(struct ipoib_ah *ah)
+{
+	if (ah)
+		kref_put(&ah->ref, ah_release);
 }

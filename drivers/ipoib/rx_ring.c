@@ -44,7 +44,7 @@ struct ipoib_rx_ring {
 	struct ipoib_qp *qp;		/* the slots are posted either here */
 	struct ib_srq *srq;		/* or here */
 	unsigned int nr_filled;
-	unsigned int burst;		/* the interface's, at the latest completion */
+	unsigned int burst;		/* priv->burst at the latest completion */
 	unsigned int burst_len;
 	struct rx_slot slots[];
 };
@@ -100,7 +100,7 @@ static int replacement_add_page(struct ipoib_rx_ring *ring, struct rx_replacemen
 	return 0;
 }
 
-/* Allocates and maps a head and @nr_pages pages, or nothing. @gfp is atomic only in NAPI. */
+/* Allocates and maps a head and @nr_pages pages, or nothing. Only NAPI may pass GFP_ATOMIC. */
 static int replacement_prepare(struct ipoib_rx_ring *ring, struct rx_replacement *new,
 			       unsigned int nr_pages, gfp_t gfp)
 {
@@ -149,7 +149,11 @@ static void slot_install(struct rx_slot *slot, const struct rx_replacement *new)
 	memcpy(slot->posted.frags, new->fresh.frags, new->nr_pages * sizeof(new->fresh.frags[0]));
 }
 
-/* Trades the slot's received message for a replacement. Without one the slot is untouched. */
+/*
+ * Returns the slot's message as a packet, and gives the slot a new buffer. The
+ * new one is mapped before the old one is unmapped, so that on failure the slot
+ * is as it was and can be posted again.
+ */
 static struct sk_buff *slot_exchange(struct rx_slot *slot, unsigned int len)
 {
 	unsigned int nr_pages = ipoib_rx_pages(slot->ring->shape.head_len, len);
@@ -217,7 +221,7 @@ static void slot_repost(struct rx_slot *slot)
 	}
 }
 
-/* Returns NULL, having counted why, if the completion yields no packet. */
+/* Returns the packet that @wc reports, or counts the reason and returns NULL. */
 static struct sk_buff *slot_take(struct rx_slot *slot, const struct ib_wc *wc)
 {
 	const struct ipoib_rx_shape *shape = &slot->ring->shape;
@@ -252,7 +256,7 @@ static int ring_add_slot(struct ipoib_rx_ring *ring, gfp_t gfp)
 	return 0;
 }
 
-/* A burst that has taken half of the slots adds one for each further message. */
+/* Once a burst of messages has used half of the slots, each further message adds a slot. */
 static void ring_grow(struct ipoib_rx_ring *ring)
 {
 	if (ring->burst != ring->priv->burst) {
@@ -313,7 +317,7 @@ static int fill_slots(struct ipoib_rx_ring *ring)
 struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_dev *priv,
 					   const struct ipoib_rx_shape *shape)
 {
-	/* The pool only recycles. Mapping is the slot's business, through the IB core. */
+	/* The pool only recycles pages. The slots map them, through the IB core. */
 	struct page_pool_params params = { .pool_size = RECYCLED_PAGES, .nid = NUMA_NO_NODE };
 	struct ipoib_rx_ring *ring;
 
@@ -346,15 +350,15 @@ static int post_slots(struct ipoib_rx_ring *ring)
 	return err;
 }
 
-/* Whatever the result, stop @qp before destroying the ring. */
+/* Even if this fails, @qp must be stopped before the ring is destroyed. */
 int ipoib_rx_ring_post_to_qp(struct ipoib_rx_ring *ring, struct ipoib_qp *qp)
 {
 	ring->qp = qp;
 	return post_slots(ring);
 }
 
-/* Gives the ring an SRQ of its own, which goes when the ring does. */
-int ipoib_rx_ring_post_to_srq(struct ipoib_rx_ring *ring)
+/* Gives the ring an SRQ, which is destroyed with the ring. Returns the SRQ or an ERR_PTR(). */
+struct ib_srq *ipoib_rx_ring_post_to_srq(struct ipoib_rx_ring *ring)
 {
 	struct ib_srq_init_attr attr = {
 		.srq_type = IB_SRQT_BASIC,
@@ -362,16 +366,13 @@ int ipoib_rx_ring_post_to_srq(struct ipoib_rx_ring *ring)
 		.attr.max_sge = 1 + ring->shape.nr_pages,
 	};
 	struct ib_srq *srq = ib_create_srq(ring->priv->port->pd, &attr);
+	int err;
 
 	if (IS_ERR(srq))
-		return PTR_ERR(srq);
+		return srq;
 	ring->srq = srq;
-	return post_slots(ring);
-}
-
-struct ib_srq *ipoib_rx_ring_srq(const struct ipoib_rx_ring *ring)
-{
-	return ring->srq;
+	err = post_slots(ring);
+	return err ? ERR_PTR(err) : srq;
 }
 
 /* Every QP that received into @ring, which may be NULL, must have been stopped. */

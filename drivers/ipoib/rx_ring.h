@@ -2,13 +2,11 @@
 #ifndef IPOIB_RX_RING_H
 #define IPOIB_RX_RING_H
 
-#include "dev.h"
+#include "ipoib.h"
 
 /* A message up to this long is copied out, and its slot keeps the buffer. */
 #define IPOIB_COPYBREAK		256U
 #define IPOIB_MAX_RX_PAGES	DIV_ROUND_UP(IPOIB_CONNECTED_MTU, PAGE_SIZE)
-
-struct ipoib_rx_ring;
 
 /* One kind of ring. Each of its buffers is a head followed by single pages. */
 struct ipoib_rx_shape {
@@ -31,8 +29,7 @@ static inline unsigned int ipoib_rx_pages(unsigned int head_len, unsigned int le
 struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_dev *priv,
 					   const struct ipoib_rx_shape *shape);
 int ipoib_rx_ring_post_to_qp(struct ipoib_rx_ring *ring, struct ipoib_qp *qp);
-int ipoib_rx_ring_post_to_srq(struct ipoib_rx_ring *ring);
-struct ib_srq *ipoib_rx_ring_srq(const struct ipoib_rx_ring *ring);
+struct ib_srq *ipoib_rx_ring_post_to_srq(struct ipoib_rx_ring *ring);
 void ipoib_rx_ring_destroy(struct ipoib_rx_ring *ring);
 void ipoib_rx_deliver(struct ipoib_dev *priv, struct sk_buff *skb);
 

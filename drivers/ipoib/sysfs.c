@@ -4,8 +4,7 @@
 #include <linux/rtnetlink.h>
 #include <linux/sched/signal.h>
 
-#include "netdev.h"
-#include "settings.h"
+#include "ipoib.h"
 
 static const char *const mode_names[] = {
 	[IPOIB_MODE_DATAGRAM] = "datagram",
@@ -17,7 +16,7 @@ static struct ipoib_dev *to_priv(struct device *device)
 	return netdev_priv(to_net_dev(device));
 }
 
-/* Calls @action under RTNL. Unregistering holds that and waits for us, so we cannot block. */
+/* Calls @action under RTNL. Unregistering holds RTNL and waits for us, so we only try it. */
 static ssize_t sysfs_store(struct device *device, int (*action)(struct ipoib_dev *priv, u16 value),
 			   u16 value, size_t count)
 {
@@ -29,7 +28,7 @@ static ssize_t sysfs_store(struct device *device, int (*action)(struct ipoib_dev
 	if (priv->dev->reg_state == NETREG_REGISTERED)
 		err = action(priv, value);
 	rtnl_unlock();
-	return err ?: count;
+	return err ? err : count;
 }
 
 static ssize_t mode_show(struct device *device, struct device_attribute *attr, char *buf)
@@ -59,7 +58,7 @@ static ssize_t umcast_show(struct device *device, struct device_attribute *attr,
 	return sysfs_emit(buf, "%d\n", READ_ONCE(to_priv(device)->umcast));
 }
 
-/* Scripts write these with blanks around them. */
+/* Scripts may write a number with blanks around it. */
 static int parse_u16(const char *buf, u16 *value)
 {
 	char word[sizeof("0x0000ffff")], rest;
@@ -80,7 +79,9 @@ static ssize_t umcast_store(struct device *device, struct device_attribute *attr
 {
 	u16 umcast;
 
-	return parse_u16(buf, &umcast) ?: sysfs_store(device, set_umcast, umcast, count);
+	if (parse_u16(buf, &umcast))
+		return -EINVAL;
+	return sysfs_store(device, set_umcast, umcast, count);
 }
 static DEVICE_ATTR_RW(umcast);
 
@@ -96,13 +97,13 @@ static ssize_t parent_show(struct device *device, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(parent);
 
-/* These files name a child by its P_Key, so they see only their own children. */
+/* Returns the child that writing @pkey to create_child has made, or NULL. */
 static struct ipoib_dev *find_child(struct ipoib_dev *parent, u16 pkey)
 {
 	struct ipoib_dev *child;
 
 	list_for_each_entry(child, &parent->port->interfaces, port_link)
-		if (child->made_by_sysfs && child->pkey == (pkey | IPOIB_PKEY_FULL_MEMBER))
+		if (pkey && child->sysfs_pkey == pkey)
 			return child;
 	return NULL;
 }
@@ -114,7 +115,7 @@ static int create_child(struct ipoib_dev *parent, u16 pkey)
 	struct net_device *dev;
 	int err;
 
-	if (parent->pkey == (pkey | IPOIB_PKEY_FULL_MEMBER) || find_child(parent, pkey))
+	if (parent->pkey == pkey || find_child(parent, pkey))
 		return -ENOTUNIQ;
 
 	snprintf(name, sizeof(name), "%.10s.%04x", parent->dev->name, pkey);
@@ -123,7 +124,7 @@ static int create_child(struct ipoib_dev *parent, u16 pkey)
 		return -ENOMEM;
 	dev_net_set(dev, dev_net(parent->dev));
 	child = netdev_priv(dev);
-	child->made_by_sysfs = true;
+	child->sysfs_pkey = pkey;
 	err = ipoib_netdev_register_child(dev, parent, pkey, NULL);
 	if (err)
 		free_netdev(dev);
@@ -141,8 +142,9 @@ static ssize_t create_child_store(struct device *device, struct device_attribute
 				  const char *buf, size_t count)
 {
 	u16 pkey;
+	int err = parse_child(buf, &pkey);
 
-	return parse_child(buf, &pkey) ?: sysfs_store(device, create_child, pkey, count);
+	return err ? err : sysfs_store(device, create_child, pkey, count);
 }
 static DEVICE_ATTR_WO(create_child);
 
@@ -150,6 +152,8 @@ static int delete_child(struct ipoib_dev *parent, u16 pkey)
 {
 	struct ipoib_dev *child = find_child(parent, pkey);
 
+	if (!child)
+		child = find_child(parent, pkey ^ IPOIB_PKEY_FULL_MEMBER);
 	if (!child)
 		return -ENODEV;
 	unregister_netdevice(child->dev);

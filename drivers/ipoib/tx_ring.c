@@ -6,8 +6,7 @@
 #include <linux/tcp.h>
 #include <linux/vmalloc.h>
 
-#include "params.h"
-#include "tx_ring.h"
+#include "ipoib.h"
 
 /* How long a connection that makes no progress may keep its slots once others need them. */
 #define STALL_LIMIT	HZ
@@ -69,7 +68,7 @@ static int map_slot(const struct ipoib_port *port, struct ipoib_tx_slot *slot, u
 	return err;
 }
 
-/* Returns the slot's packet. */
+/* Frees the slot, and returns the packet that it held. */
 static struct sk_buff *release_slot(struct ipoib_dev *priv, struct ipoib_tx_slot *slot)
 {
 	struct sk_buff *skb = slot->skb;
@@ -104,7 +103,7 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 	napi_consume_skb(skb, NAPI_POLL_WEIGHT);
 }
 
-/* Takes @skb, which starts with a link header, and the reference to any @ah. Needs room. */
+/* Posts @skb, which starts with a link header. The caller has checked that a slot is free. */
 static void tx_ring_post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_buff *skb,
 			 struct ipoib_ah *ah)
 {
@@ -118,6 +117,8 @@ static void tx_ring_post(struct ipoib_qp *qp, struct ib_send_wr *wr, struct sk_b
 	WRITE_ONCE(slot->qp, qp);
 	slot->skb = skb;
 	slot->ah = ah;
+	if (ah)
+		kref_get(&ah->ref);
 	if (unlikely(map_slot(priv->port, slot, start))) {
 		ipoib_tx_drop(priv, release_slot(priv, slot));
 		return;
@@ -152,7 +153,7 @@ void ipoib_tx_datagram(struct ipoib_dev *priv, struct sk_buff *skb, struct ipoib
 		wr.hlen = skb_tcp_all_headers(skb) - sizeof(struct ipoib_addr);
 		wr.mss = skb_shinfo(skb)->gso_size;
 	}
-	tx_ring_post(&priv->ud.qp, &wr.wr, skb, ipoib_ah_get(ah));
+	tx_ring_post(&priv->ud.qp, &wr.wr, skb, ah);
 }
 
 void ipoib_tx_connected(struct ipoib_qp *qp, struct sk_buff *skb)
@@ -183,7 +184,7 @@ void ipoib_tx_reclaim(struct ipoib_qp *qp)
 	}
 }
 
-/* Call when the last slot has been taken. */
+/* Has the link work look for stalled connections, for as long as no slot is free. */
 void ipoib_tx_ring_watch(struct ipoib_dev *priv)
 {
 	queue_delayed_work(system_dfl_wq, &priv->tx.watch, WATCH_INTERVAL);
@@ -199,18 +200,11 @@ static void watch_ring(struct work_struct *work)
 	ipoib_tx_ring_watch(priv);
 }
 
-/* A connection to a dead peer would keep its slots through all its retries. */
+/* Tells whether @qp, whose peer may be dead, has stalled on slots that others need. */
 bool ipoib_tx_is_blocked_by(const struct ipoib_qp *qp)
 {
 	return !ipoib_tx_has_room(qp->priv) && atomic_read(&qp->sends) &&
 	       time_after(jiffies, READ_ONCE(qp->last_progress) + STALL_LIMIT);
-}
-
-/* Sizes the send queue of a QP that will draw on the pool. */
-void ipoib_tx_ring_set_caps(const struct ipoib_dev *priv, struct ib_qp_cap *cap)
-{
-	cap->max_send_wr = ipoib_params.send_queue_size;
-	cap->max_send_sge = priv->port->send_sge;
 }
 
 int ipoib_tx_ring_create(struct ipoib_dev *priv)

@@ -41,6 +41,16 @@ foreign_ports_are_logged() {
 	rdma link delete roce
 }
 
+settings_reach_the_adapter() {
+	on 2 ethtool -C ib2 rx-frames 16 rx-usecs 50
+	ip -n host2 -batch - <<-EOF
+		link set ib2 vf 3 state disable
+		link set ib2 vf 3 port_guid 11:22:33:44:55:66:77:88
+	EOF
+	assert_eq "$(dmesg | sed -n 's/.*] quirks: //p' | xargs)" \
+		"steering QP moderation 16 50 vf 3 port 1 state 2 vf 3 port 1 guid 1122334455667788"
+}
+
 few_sges() {
 	assert_match "$(on 1 ethtool -k ib1)" "tx-scatter-gather: on.*tx-tcp-segmentation: on"
 	stream_arrives 1 0
@@ -127,12 +137,22 @@ dead_mlx4() {
 no_lso() {
 	ipoib_down
 	quirk no_lso
-	start_hosts datagram srq=N recv_queue_size=16
+	start_hosts datagram srq=N recv_queue_size=16 max_nonsrq_conn_qp=1
 	assert_match "$(on 2 ethtool -k ib2)" "rx-checksumming: on.*tx-checksumming: off"
 	exchange 2 0 1000
 }
 
+one_own_ring() {
+	set_mode connected 0 2
+	exchange 0 1 4000
+	exchange 2 1 1000
+	counter_is 1 rx_connected -eq 1
+	counter_is 2 connect_failures -ge 1
+}
+
 small_cq() {
+	ipoib_down
+	start_hosts datagram srq=N recv_queue_size=16
 	set_mode connected 0
 	exchange 0 1 4000
 	counter_is 1 rx_connected -eq 1
@@ -145,6 +165,7 @@ unload() {
 
 require "the interfaces come up" set_up
 check "each port of another driver is logged as served or skipped" foreign_ports_are_logged
+check "flow steering, moderation and VF settings reach the adapter" settings_reach_the_adapter
 check "an HCA with three SGEs still gathers and segments" few_sges
 check "the connected MTU follows the port's largest message" small_messages
 check "the shared ring fits a small SRQ" small_srq
@@ -154,6 +175,7 @@ check "closing connections waits for a dead mlx5 only once" dead_mlx5_peers_leav
 check "the link returns when commands work again" dead_mlx5_revives
 check "a dead mlx4's completions are handled before their ring is freed" dead_mlx4
 require "an HCA without LSO is not asked for checksums" no_lso
+check "max_nonsrq_conn_qp limits the connections with rings of their own" one_own_ring
 check "connections with their own rings fit a small CQ" small_cq
 check "everything unloads" unload
 finish

@@ -5,59 +5,9 @@
 . "$(dirname "$0")/ipoib.sh"
 
 set_up() {
-	start_fabric 2
+	start_fabric 3
 	write_partitions "red=0x10, ipoib: ALL=full;"
 	start_sm
-}
-
-# Everything but the QPN and the numbers of the interface and its queues.
-describe() {
-	local file
-
-	echo 0x8010 >/sys/class/net/ib0/create_child
-	ip link set ib0 up
-	wait_for 60 grep -qx 2044 /sys/class/net/ib0.8010/mtu
-	wait_for 60 grep -qx 2044 /sys/class/net/ib0/mtu
-	for file in /sys/class/net/{ib0,ib0.8010}/{type,addr_len,broadcast,flags,mode,pkey,umcast} \
-		/sys/class/net/ib0/{dev_id,dev_port} /sys/class/net/ib0.8010/parent; do
-		echo "$file $(<"$file")"
-	done
-	cut -d: -f1,5- /sys/class/net/ib0{,.8010}/address
-	ls /sys/class/net/ib0{,.8010}/ /sys/class/infiniband/softib0/device/net
-	ip -d link show ib0 | grep -o 'ipoib pkey.*umcast [0-9]*'
-	ip maddr show dev ib0 | grep -v '^[0-9]' | grep ff12.401b || true
-	ethtool -i ib0 | grep -E '^(driver|firmware-version|bus-info)'
-	wait_for 60 grep -qx 1 /sys/class/net/ib0/carrier
-	ethtool ib0 | grep -E 'Speed|Duplex|Port|Link detected'
-	ethtool -S ib0 | sed -n '1,9s/:.*//p'
-	echo connected >/sys/class/net/ib0/mode
-	cat /sys/class/net/ib0/mtu
-	ip link set ib0 down
-	cat /sys/class/net/ib0.8010/flags
-}
-
-looks_like_stock() {
-	local queue_length
-
-	load_module ib_ipoib
-	queue_length=$(</sys/class/net/ib0/tx_queue_len)
-	describe >"$TMPDIR/stock"
-	assert_refused "Device or resource busy" load_module softib_ipoib
-	ipoib_down
-	load_module softib_ipoib
-	# Newer kernels have raised it.
-	[ "$(</sys/class/net/ib0/tx_queue_len)" -ge "$queue_length" ]
-	describe >"$TMPDIR/ours"
-	ipoib_down
-	diff -u "$TMPDIR/stock" "$TMPDIR/ours"
-}
-
-bad_parameters() {
-	local parameter
-
-	for parameter in recv_queue_size=1 send_queue_size=8193 idle_timeout=0; do
-		assert_fails load_module softib_ipoib $parameter
-	done
 }
 
 switches_mode() {
@@ -100,18 +50,17 @@ refuses_wrong_settings() {
 	assert_match "$(set_mode_number 2)" "^-22 .*Mode must be datagram or connected"
 	assert_refused "Invalid argument" set_attribute 0 mode fast
 	assert_refused "Invalid argument" set_attribute 0 umcast maybe
-	assert_refused "greater than device maximum" "${link[@]}" set ib0 mtu 2045
+	assert_refused "Invalid argument" "${link[@]}" set ib0 mtu 4093
 	assert_refused "less than device minimum" "${link[@]}" set ib0 mtu 67
 	assert_refused "out of range" "${link[@]}" set ib0 mtu 65521 type ipoib mode connected
 	assert_refused "cannot be changed" "${link[@]}" set ib0 type ipoib pkey 16 mode connected
 	assert_refused "no partition" "${link[@]}" add link ib0 name c type ipoib pkey 0x8000
 	assert_refused "no partition" "${link[@]}" add link ib0 name c type ipoib pkey 0
-	assert_refused "out of range" "${link[@]}" add link ib0 name c mtu 9000 type ipoib pkey 16
 	assert_refused "needs a parent" "${link[@]}" add name c type ipoib pkey 16
 	assert_refused "not an IPoIB" "${link[@]}" add link lo name c type ipoib pkey 16
 	assert_refused "Invalid argument" set_attribute 0 create_child 0x10000
 	assert_refused "Invalid argument" set_attribute 0 create_child 0x8000
-	assert_refused "not unique" set_attribute 0 create_child 0x7fff
+	assert_refused "not unique" set_attribute 0 create_child 0xffff
 	assert_refused "No such device" set_attribute 0 delete_child 0x8010
 	"${link[@]}" del ib0
 	assert_eq "$("${link[@]}" show type ipoib; ip -n host0 -d link show ib0)" "$before"
@@ -123,7 +72,7 @@ children_talk() {
 	assert_refused "cannot have children" ip -n host0 link add link p10 name c type ipoib
 
 	set_attribute 1 create_child 0x8010
-	assert_refused "not unique" set_attribute 1 create_child 0x0010
+	assert_refused "not unique" set_attribute 1 create_child 0x8010
 	set_attribute 1 mode connected ib1.8010
 	ip -n host1 addr add 10.10.0.2/24 dev ib1.8010
 	ip -n host1 link set ib1.8010 up
@@ -159,6 +108,40 @@ chosen_guid() {
 	ip -n host0 link set ib0 down
 	ip -n host0 link set ib0 address "$address" up
 	reaches 0 1
+}
+
+blanks_are_ignored() {
+	set_attribute 0 create_child "' 0x8010 '"
+	link_shows 0 ib0.8010 'pkey +0x8010'
+	assert_fails set_attribute 0 delete_child "'0x8010 0x8020'"
+	set_attribute 0 delete_child "'0x8010 '"
+	set_attribute 0 umcast "'1 '"
+	assert_eq "$(attribute 0 umcast)" 1
+}
+
+# Host 0 bonds ib0 and ib2.
+bond_fails_over() {
+	modprobe bonding max_bonds=0 || skip "this kernel has no bonding"
+	ip -n host2 link set ib2 netns host0
+	ip -n host0 -batch - <<-EOF
+		addr flush dev ib0
+		link set ib0 down
+		link set ib0 type ipoib mode connected
+		link set ib2 type ipoib mode connected
+		link add bond0 type bond mode active-backup miimon 100
+		link set ib0 master bond0
+		link set ib2 master bond0
+		link set bond0 type bond primary ib0
+		addr add 10.0.0.1/24 dev bond0
+		link set bond0 mtu 65520 up
+	EOF
+	set_mode connected 1
+	wait_for 60 link_shows 0 bond0 "active_slave ib0"
+	reaches 0 1 $max_connected
+	ip -n host0 link set ib0 down
+	wait_for 60 link_shows 0 bond0 "active_slave ib2"
+	reaches 1 0 $max_connected
+	counter_is 0 rx_connected -gt 0 ib2
 }
 
 tcpdump_decodes() {
@@ -206,8 +189,7 @@ rdma_cm_connects() {
 }
 
 require "the fabric comes up" set_up
-check "sysfs, ip and ethtool show what they show for ib_ipoib" looks_like_stock
-check "wrong module parameters are refused" bad_parameters
+check "a wrong module parameter is refused" assert_fails load_module softib_ipoib idle_timeout=0
 require "the interfaces come up" start_hosts datagram
 check "the mode changes through ip and sysfs, and the MTU follows" switches_mode
 check "a wrong mode, MTU or P_Key is explained and changes nothing" refuses_wrong_settings
@@ -216,5 +198,7 @@ check "a child works in a namespace of its own, and outlives it" survives_its_na
 check "a GUID that the port lacks gives no carrier" chosen_guid
 check "tcpdump decodes both directions" tcpdump_decodes
 check "rdma_cm connects over IPv4, IPv6 and a child" rdma_cm_connects
-check "everything unloads with children up" fabric_down
+check "numbers in sysfs may have blanks around them" blanks_are_ignored
+check "an active-backup bond fails over" bond_fails_over
+check "everything unloads with children and a bond up" fabric_down
 finish

@@ -34,7 +34,7 @@ outlives_queries() {
 		done
 		loses_nothing 1 2
 	done
-	echo 60 >$parameters/path_lifetime
+	echo 0 >$parameters/path_lifetime
 }
 
 without_sm() {
@@ -138,15 +138,6 @@ chosen_broadcast_group() {
 	assert_fails pings 0 10.0.0.2
 }
 
-blanks_are_ignored() {
-	set_attribute 0 create_child "' 0x8010 '"
-	link_shows 0 ib0.8010 'pkey +0x8010'
-	assert_fails set_attribute 0 delete_child "'0x8010 0x8020'"
-	set_attribute 0 delete_child "'0x8010 '"
-	set_attribute 0 umcast "'1 '"
-	assert_eq "$(attribute 0 umcast)" 1
-}
-
 require "three hosts talk" set_up
 check "traffic goes on when the subnet manager has died" without_sm
 check "a peer that was idle is still reached then" idle_without_sm
@@ -156,6 +147,5 @@ check "a peer's connection survives a flap of our link" flap_keeps_the_connectio
 check "a dead peer does not keep the send slots" dead_peer_blocks_no_other
 check "debugfs lists paths and groups as ib_ipoib does" lists_are_like_stock
 check "a chosen broadcast address is used" chosen_broadcast_group
-check "numbers in sysfs may have blanks around them" blanks_are_ignored
 check "everything unloads" fabric_down
 finish

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The receive rings and the send slots, on an HCA that behaves as non-coherent hardware does.
-# options: timeout=240
+# options: timeout=240 cpus=1
 . "$(dirname "$0")/ipoib.sh"
 
 slots=16
@@ -30,8 +30,7 @@ datagram_ring=$((2 * slots))
 # start_rings SRQ
 start_rings() {
 	wait_for 60 mappings_are 2 $mad_mappings
-	# A path query whose mapping failed would leave the MAD layer a buffer short.
-	start_hosts connected "srq=$1" "recv_queue_size=$slots" path_lifetime=3600
+	start_hosts connected "srq=$1" "recv_queue_size=$slots"
 	on 1 sysctl -qw net.ipv6.conf.all.disable_ipv6=1
 	on 2 sysctl -qw net.ipv6.conf.all.disable_ipv6=1
 	ip -n host1 neigh replace 10.0.0.3 lladdr "$(attribute 2 address)" dev ib1
@@ -149,19 +148,20 @@ no_ring() {
 	assert_match "$(ip -n host1 route get 10.0.0.3)" "mtu 2044"
 	fail_every 2 0
 	wait_for 60 uses_connection
+	ip -n host1 route flush cache
 	reaches 1 2 $max_connected
 }
 
-# A delay makes the messages arrive together.
+# NAPI gets a thread that runs only when the one CPU is idle, so it finds messages in bursts.
 grows_with_bursts() {
-	local first=32 most=48 fixed=$((mad_mappings + 2 * 48))
+	local first=32 most=64 fixed=$((mad_mappings + 2 * 64))
 
 	slots=$most start_rings Y
 	exchange 1 2 -n $most 1000
 	wait_for 60 mappings_are 2 $((fixed + 17 * first))
-	cable 2 delay 50000
-	wait_for 60 burst_fills $((fixed + 17 * most))
-	cable 2 delay 0
+	set_attribute 2 threaded 1
+	chrt --idle -p 0 "$(pgrep napi/ib2)"
+	wait_for 20 burst_fills $((fixed + 17 * most))
 	exchange 1 2 -n $((2 * most)) $max_connected
 }
 
@@ -189,7 +189,7 @@ check "datagram ring: every boundary arrives intact, and no slot is lost" datagr
 require "shared ring: no violation, and no mapping is left" nothing_left
 test_ring "own ring" N $own_ring_slots
 require "own ring: no violation, and no mapping is left" nothing_left
-check "a peer that cannot fill a ring gets datagrams, and a low path MTU, until it can" no_ring
+check "a peer that cannot fill a ring gets datagrams until it can" no_ring
 check "after that: no violation, and no mapping is left" nothing_left
 check "the shared ring grows with bursts, and not with single packets" grows_with_bursts
 check "grown ring: no violation, and no mapping is left" nothing_left

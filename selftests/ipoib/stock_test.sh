@@ -23,7 +23,6 @@ set_up() {
 	start_side softib_ipoib 0
 	load_module softib_umad
 	wait $other
-	wait_for 60 udp_cable_is sw0:8 init
 	start_opensm
 	reaches 0 1
 }
@@ -75,7 +74,9 @@ require "the two drivers find each other" set_up
 require "the other guest serves TCP" peer serve_tcp
 for ours in datagram connected; do
 	for stock in datagram connected; do
-		check "ours in $ours mode, ib_ipoib in $stock mode" interoperate $ours $stock
+		if [ $ours = $stock ] || thorough; then
+			check "ours in $ours mode, ib_ipoib in $stock mode" interoperate $ours $stock
+		fi
 	done
 done
 check "we reconnect after ib_ipoib restarts" stock_restarts

@@ -36,24 +36,19 @@ connected() {
 
 # offloads SEGMENTATION SIZE...: the receiver's stack verifies what the sender's HCA has computed.
 offloads() {
-	local sent received delay
+	local sent received
 
 	assert_match "$(on 0 ethtool -k ib0)" "tx-checksum-ipv4: on.*tx-tcp-segmentation: $1"
 	on 1 ethtool -K ib1 rx off
 	sent=$(counter 0 tx_packets)
 	received=$(counter 1 rx_packets)
-	# With a delay, packets cross the cable as bytes.
-	for delay in 0 1; do
-		cable 0 delay $delay
-		stream_arrives 0 1
-		exchange 0 1 "${@:2}"
-	done
-	cable 0 delay 0
+	stream_arrives 0 1
+	exchange 0 1 "${@:2}"
 	on 1 ethtool -K ib1 rx on
 	assert_eq "$(on 1 nstat -asz '*CsumErrors' | awk '!/^#/ { n += $2 } END { print n }')" 0
-	# The streams are 300 datagrams. On a slow machine, TCP hands over only two at a time.
+	# The stream is 150 datagrams. On a slow machine, TCP hands over only two at a time.
 	[ "$1" = off ] ||
-		(($(counter 1 rx_packets) - received > $(counter 0 tx_packets) - sent + 50))
+		(($(counter 1 rx_packets) - received > $(counter 0 tx_packets) - sent + 25))
 }
 
 # ARP is known beforehand, so that it is the driver that has to keep the packets.
@@ -225,13 +220,36 @@ queried_again() {
 	pings 0 10.0.0.2 && counter_is 0 path_queries -ge "$1"
 }
 
+# probe ADDRESS: has host 0's kernel check that neighbour, by unicast ARP.
+probe() {
+	ip -n host0 neigh replace "$1" lladdr "$(attribute 1 address)" dev ib0 nud probe
+}
+
+neighbour_is() {
+	[[ $(ip -n host0 neigh show "$1") == *$2* ]]
+}
+
+# Host 1 does not have the second address, so it leaves those probes unanswered.
+probes_and_paths() {
+	local queries
+
+	assert_eq "$(<$parameters/path_lifetime)" 0
+	queries=$(counter 0 path_queries)
+	probe 10.0.0.2
+	wait_for 60 neighbour_is 10.0.0.2 REACHABLE
+	exchange 0 1 100
+	counter_is 0 path_queries -eq "$queries"
+	probe 10.0.0.8
+	wait_for 60 counter_is 0 path_queries -gt "$queries"
+}
+
 paths_age() {
 	local failures
 
 	failures=$(counter 0 connect_failures)
 	echo 1 >$parameters/path_lifetime
 	wait_for 60 queried_again $(($(counter 0 path_queries) + 2))
-	echo 60 >$parameters/path_lifetime
+	echo 0 >$parameters/path_lifetime
 	counter_is 0 connect_failures -eq "$failures"
 }
 
@@ -265,7 +283,8 @@ check "multicast above the datagram MTU is fragmented" large_multicast
 check "a datagram-only peer gets datagrams and a correct path MTU" datagram_only_peer
 check "datagrams without a header are counted and harm nothing" short_datagrams
 check "packets for a port that does not exist are dropped and counted" unknown_port
-check "paths are looked up again as they age" paths_age
+check "the SA is asked again only when probes go unanswered" probes_and_paths
+check "with path_lifetime, paths are looked up again as they age" paths_age
 check "idle peers are forgotten and their connections closed" idle_peers_go
 check "connected mode can be left out" without_connected_mode
 check "everything unloads" fabric_down

@@ -105,6 +105,33 @@ static int quirk_poll_cq(struct ib_cq *cq, int wanted, struct ib_wc *wcs)
 	return n;
 }
 
+/* The adapter gains moderation, flow steering and virtual functions, which only log their use. */
+static int quirk_modify_cq(struct ib_cq *cq, u16 count, u16 period)
+{
+	pr_info("quirks: moderation %u %u\n", count, period);
+	return 0;
+}
+
+static int quirk_create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	if (attr->create_flags & IB_QP_CREATE_NETIF_QP)
+		pr_info("quirks: steering QP\n");
+	attr->create_flags &= ~IB_QP_CREATE_NETIF_QP;
+	return real.create_qp(qp, attr, udata);
+}
+
+static int quirk_set_vf_link_state(struct ib_device *device, int vf, u32 port, int state)
+{
+	pr_info("quirks: vf %d port %u state %d\n", vf, port, state);
+	return 0;
+}
+
+static int quirk_set_vf_guid(struct ib_device *device, int vf, u32 port, u64 guid, int type)
+{
+	pr_info("quirks: vf %d port %u guid %llx\n", vf, port, guid);
+	return 0;
+}
+
 static int set_quirk(const char *value, const struct kernel_param *param)
 {
 	int chosen = sysfs_match_string(quirk_names, value);
@@ -138,6 +165,11 @@ static int add_adapter(struct ib_device *device)
 	device->ops.post_send = quirk_post_send;
 	device->ops.post_recv = quirk_post_recv;
 	device->ops.poll_cq = quirk_poll_cq;
+	device->ops.modify_cq = quirk_modify_cq;
+	device->ops.create_qp = quirk_create_qp;
+	device->ops.set_vf_link_state = quirk_set_vf_link_state;
+	device->ops.set_vf_guid = quirk_set_vf_guid;
+	device->attrs.device_cap_flags |= IB_DEVICE_MANAGED_FLOW_STEERING;
 	return 0;
 }
 
