@@ -32,9 +32,11 @@ _softib_ports() {
 _softib_options() {
 	case $1 in
 	up) echo --hcas --attach --ulp --strict-dma --netns --hosts --pci --no-sm --guid-base \
-		--pace --strict --seed --like --sm --sm-config --partitions --routing-engine ;;
+		--pace --strict --seed --like --sm --sm-config --partitions --routing-engine \
+		--node-name-map ;;
 	show) echo --json --dot ;;
-	check) echo --json --hcas --attach ;;
+	check) echo --json --dot --hcas --attach --hosts --node-name-map ;;
+	audit) echo --json ;;
 	fault) echo --drop --corrupt --duplicate --reorder --delay --ber --seed --clear ;;
 	generate) echo --hosts --radix --levels --oversubscribe --rails --groups --switches --size \
 		--rate ;;
@@ -59,14 +61,14 @@ _softib() {
 
 	if [ ${#words[@]} -eq 2 ]; then
 		_softib_offer -W "up down show check exec generate save apply wait sm node link \
-			fault counter capture cable inject --help --version"
+			fault counter capture cable inject audit --help --version"
 		return
 	fi
 	case $prev in
 	--ulp) _softib_offer -W "softib stock" ;;
 	--routing-engine) _softib_offer -W "minhop updn dnup ftree lash dor dfsssp sssp nue \
 		torus-2QoS" ;;
-	--sm-config | --partitions | --like | -w) _softib_files ;;
+	--sm-config | --partitions | --like | --node-name-map | -w) _softib_files ;;
 	--sm | --pace | --qp | --cq | --srq | --after | --errno) ;;
 	--hcas | --attach | --guid-base | --drop | --corrupt | --duplicate | --reorder | --delay | \
 		--seed | --local | --remote | --pci | --ber | --rate | --timeout | --radix | --levels | \

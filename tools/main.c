@@ -8,7 +8,7 @@
 #include "os/report.h"
 
 static const struct command *const commands[] = {
-	&command_up, &command_down, &command_show, &command_check, &command_exec,
+	&command_up, &command_down, &command_show, &command_check, &command_audit, &command_exec,
 	&command_generate, &command_save, &command_apply, &command_wait, &command_sm,
 	&command_node, &command_link, &command_fault, &command_counter, &command_capture,
 	&command_cable, &command_inject,
@@ -23,7 +23,8 @@ static void print_help(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n"
-	      "NODE is a node's id in the file, its description if unique, its GUID, or softibN.\n"
+	      "NODE is softibN, a node's id in the file, its GUID or LID, a host with one\n"
+	      "adapter, or a part of a description that only one node has.\n"
 	      "Exit status: 0 done, 1 failed, 2 wrong usage.\n"
 	      "\n"
 	      "Examples:\n"

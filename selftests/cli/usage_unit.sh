@@ -6,7 +6,7 @@
 . "$(dirname "$0")/../lib/lib.sh"
 
 commands=(up down show check exec generate save apply wait sm node link fault counter capture cable
-	inject)
+	inject audit)
 dist=$SOFTIB_TOP/packaging
 # Were a wrong "up" ever accepted, it would find no module to load.
 export SOFTIB_MODULE_DIR=/nonexistent

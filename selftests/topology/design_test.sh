@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# OpenSM routes each generated design with the engine that was made for it.
+# OpenSM routes each generated design with the engine that was made for it, and the audit agrees.
 # options: timeout=240 cpus=1
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
@@ -11,7 +11,8 @@ is_routed_by() {
 	local last
 
 	softib wait
-	grep "$1 tables configured on all switches" /run/softib/opensm.log
+	assert_eq "$(audited '[.engine, .pairs > 0, .unreachable_pairs, .credit_loops]')" \
+		"[\"$1\",true,0,[]]"
 	# Its cache has the old cabling, there is no QoS policy, and the trap that announces it
 	# may arrive before it knows its own port.
 	assert_silent sed -n '/ERR \(7518\|AC01\|7504\|3809\)/d; /ERR/p' /run/softib/opensm.log
@@ -34,6 +35,35 @@ becomes() {
 	softib sm stop
 	softib generate "${@:2}" | softib apply - >/dev/null
 	restarts_with "$1"
+}
+
+needs_new_sls() {
+	softib link group02-sw01:1 down
+	as_nobody softib wait
+	fails_with 'dfsssp has given .* run "sudo softib wait"' as_nobody softib audit
+	softib audit | grep -x 'no credit loops'
+	assert_eq "$(audited .credit_loops)" '[]'
+	softib link group02-sw01:1 up
+	softib wait
+	assert_eq "$(audited .credit_loops)" '[]'
+}
+
+# ibdmchk_agrees ENGINE HAS-LOOPS. ibdmchk crashes as it exits.
+ibdmchk_agrees() {
+	local report found=false status=0
+
+	shown '.nodes[] | select(.id == "torus-0-0-0").guid' | xargs >"$TMPDIR/root"
+	softib sm restart --routing-engine "$1" \
+		--sm-config <(printf 'log_flags 0x43\nroot_guid_file %s\n' "$TMPDIR/root")
+	wait_for 30 test -s /run/softib/opensm-subnet.lst
+	report=$(stdbuf -oL ibdmchk -s /run/softib/opensm-subnet.lst -f /run/softib/opensm.fdbs \
+		-m /run/softib/opensm.mcfdbs) || true
+	assert_match "$report" 'no credit loops found|Found credit loop'
+	[[ $report == *'no credit loops found'* ]] || found=true status=1
+	assert_eq $found "$2"
+	assert_eq "$(audited '[.engine, .credit_loops != []]' $status)" "[\"$1\",$2]"
+	assert_match "$report" "Scanned:$(audited .pairs $status) CA to CA paths"
+	softib sm restart --sm-config /dev/null
 }
 
 keeps_its_options() {
@@ -61,15 +91,25 @@ waits_for_a_manager() {
 }
 
 require "ftree routes a fat tree of three levels" comes_up
-for engine in minhop updn dfsssp; do
-	check "so does $engine, after a restart" restarts_with $engine
-done
-check "ftree: three levels, partly filled" becomes ftree fat-tree --radix 4 --hosts 9
-check "ftree: oversubscribed" becomes ftree fat-tree --radix 6 --oversubscribe 2 --hosts 10
+if thorough; then
+	for engine in minhop updn dfsssp; do
+		check "so does $engine, after a restart" restarts_with $engine
+	done
+	check "ftree: three levels, partly filled" becomes ftree fat-tree --radix 4 --hosts 9
+	check "ftree: oversubscribed" becomes ftree fat-tree --radix 6 --oversubscribe 2 --hosts 10
+	check "torus-2QoS: 4x4" becomes torus-2QoS torus --size 4x4 --hosts 16
+fi
+check "dfsssp: a dragonfly" becomes dfsssp dragonfly --groups 4 --switches 2 --hosts 16
+check "the audit needs root only for SLs that have changed" needs_new_sls
+check "torus-2QoS: 5x3x2" becomes torus-2QoS torus --size 5x3x2 --hosts 30
+if thorough; then
+	for engine in lash nue; do
+		check "$engine: the same torus" restarts_with $engine
+	done
+	check "ibdmchk agrees on a torus with credit loops" ibdmchk_agrees minhop true
+	check "and on one without" ibdmchk_agrees updn false
+fi
 check "ftree: rails" becomes ftree rail --hosts 3 --rails 2
-check "dfsssp: a dragonfly" becomes dfsssp dragonfly --groups 4 --switches 2 --hosts 9
-check "torus-2QoS: 4x4" becomes torus-2QoS torus --size 4x4 --hosts 16
-check "torus-2QoS: 5x3x2" becomes torus-2QoS torus --size 5x3x2 --hosts 8
 check "a restart keeps the options that it is not given" keeps_its_options
 check "wait says what is missing" waits_for_a_manager
 check "down" softib down

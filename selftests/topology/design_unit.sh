@@ -70,6 +70,18 @@ suggests() {
 	done < <(tail -n +2 <<<"$advice")
 }
 
+# The limit is on CPU time, and far above what the search needs.
+refuses_a_million() {
+	local design
+
+	ulimit -t 1
+	for design in 'rail --rails 1000000' 'torus --size 1000000x1000000x1000000'; do
+		# shellcheck disable=SC2086
+		assert_match "$(softib generate $design --hosts 1000000 2>&1 || echo "status $?")" \
+			'softib generate .*status 2$'
+	done
+}
+
 check "fat trees: full, partly filled and oversubscribed" fat_trees
 check "rails" rails
 check "dragonflies" dragonflies
@@ -84,4 +96,5 @@ check "too many rails" suggests '--hosts 4 --radix 8' rail --hosts 9 --rails 8 -
 check "too large a switch" suggests '254 ports.*--hosts 506 ' \
 	dragonfly --groups 2 --switches 1 --hosts 600
 check "too long a ring" suggests '63 hops.*--size 121x2' torus --size 200x2 --hosts 2
+check "a million hosts are refused at once" refuses_a_million
 finish

@@ -158,6 +158,7 @@ check "tabs turned into spaces" survives expand
 check "tabs lost" survives 'tr -d "\t"'
 check "no blank lines" survives 'grep .'
 check "blank lines everywhere" survives 'sed G'
+check "from pdsh" survives 'sed "s/^/head01: /"'
 check "indented" survives 'sed "s/^/    /"'
 check "no last line end" survives 'head -c -1'
 check "ibnetdiscover --full" survives 'sed "/^\[/s/$/ s=4 w=2 v=4/"'

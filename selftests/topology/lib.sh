@@ -50,6 +50,15 @@ shape() {
 		[.cables[] | [(.ends | map([$name[.node], .port]) | sort), .width, .speed]] | sort'
 }
 
+# audited JQ-FILTER [STATUS]: as a user other than root.
+audited() {
+	local status=0
+
+	as_nobody softib audit --json >"$TMPDIR/audit" || status=$?
+	assert_eq $status "${2:-0}"
+	jq -c "$1" "$TMPDIR/audit"
+}
+
 # fails_to_check MESSAGE FILE
 fails_to_check() {
 	local errors

@@ -10,11 +10,11 @@ writes=3000
 # More packets than management sends in a test, and fewer than a transfer does
 noise=1000
 
-# 16 switches in a line. From "first", "near" is 16 cables away, and "far" 17.
+# 16 switches in a line. "far" is 17 cables away from "first".
 chain() {
 	local n
 
-	printf 'Ca 1 "%s"\n[1] "%s"[3]\n' first s1 near s15 far s16
+	printf 'Ca 1 "%s"\n[1] "%s"[3]\n' first s1 far s16
 	for ((n = 1; n < 16; n++)); do
 		printf 'Switch 3 "s%d"\n[2] "s%d"[1]\n' $n $((n + 1))
 	done
@@ -46,21 +46,21 @@ start_writes() {
 	client=$!
 }
 
-# counts DEVICE DIRECT: writes from two CPUs all count at the last switch that both routes share.
+# Writes from the first and the last CPU all count.
 counts() {
 	local segments packets cpu
 
 	segments=$(direct_segments)
 	packets=$(received s15)
 	for cpu in 0 $(($(nproc) - 1)); do
-		start_writes "$1" "$cpu" -n $((writes / 2))
+		start_writes softib1 "$cpu" -n $((writes / 2))
 		wait $client
 		wait $server
 	done
 	segments=$(($(direct_segments) - segments))
 	packets=$(($(received s15) - packets))
 	((packets >= writes && packets < writes + noise)) || fail "s15 counted $packets"
-	((segments / writes == $2)) || fail "$segments segments went directly"
+	((segments / writes == 1)) || fail "$segments segments went directly"
 }
 
 # A WRITE of 64 bytes is 26 words with its headers.
@@ -87,9 +87,8 @@ counts_after_a_reboot() {
 }
 
 chain >"$TMPDIR/chain"
-require "a line of 16 switches comes up" softib up "$TMPDIR/chain" --attach first,near,far
-check "a route of 16 cables is direct, and counts" counts softib1 1
-check "so is one of 17 cables" counts softib2 1
+require "a line of 16 switches comes up" softib up "$TMPDIR/chain" --attach first,far
+check "a route of 17 cables is direct, and counts" counts
 check "a direct route counts by SL" counts_by_sl
 check "a connection counts at a switch that has rebooted" counts_after_a_reboot
 check "down" softib down

@@ -17,7 +17,7 @@ expected+=' switch leaf "1" 4 0x0200aa0000000100 2 2xXDR 4xFDR10 4xQDR'
 reads() {
 	bash -c "$2" <"$samples/$1" >"$file"
 	assert_eq "$(softib check "$file" --json | jq -r "$facts")" "$expected"
-	assert_match "$(softib check "$file" 2>&1)" 'warning: .*assuming LMC 0'
+	[[ $1 == *.lst ]] || assert_match "$(softib check "$file" 2>&1)" 'warning: .*assuming LMC 0'
 }
 
 reads_damaged() {
@@ -26,6 +26,7 @@ reads_damaged() {
 	reads "$1" 'tr -s " " | sed G'
 	reads "$1" 'echo "head# iblinkinfo"; cat; printf "head# "'
 	reads "$1" 'head -c -1'
+	reads "$1" 'sed "s/^/head: /"'
 	reads "$1" 'sed -E "s/ ([-(0-9=]) /\xc2\xa0\1\xc2\xa0/g; s/  /\xc2\xa0 /g"'
 }
 
@@ -45,6 +46,49 @@ assumes_adapters() {
 	assert_match "$(softib check "$file" 2>&1)" 'only switches are listed.*1 switch, 3 CAs'
 	sed -i 's/==>       1 /==>       0 /' "$file"
 	fails_to_check 'in:2: .*iblinkinfo -l' "$file"
+}
+
+reads_excerpts() {
+	reads ports.txt 'grep ^SW'
+	assert_match "$(softib check "$file" 2>&1)" "in:2: warning: the peer's own line is missing .3 in"
+	grep ^CA "$samples/ports.txt" >"$file"
+	assert_match "$(softib check "$file" 2>&1)" '1 switch, 2 CAs, 3 cables'
+}
+
+reads_a_lst_whole() {
+	sed 's/{alice}/{a} {b}/' "$samples/subnet.lst" >"$file"
+	assert_eq "$(softib check "$file" --json | jq -c '[.messages, (.nodes[0, 2] | .description,
+		.guid, .system_guid, .vendor_id, .device_id)]' | tr -d '\\"')" \
+		'[[],a} {b,0x0200aa0000001fff,0x0200aa0000002003,713,4123,'`
+		`'leaf 1,0x0200aa0000000100,0x0200aa0000000100,713,54000]'
+	head -c -20 "$samples/subnet.lst" >"$file"
+	fails_to_check 'in:3: .*cut off' "$file"
+	cat "$samples"/{subnet.lst,ports.txt} >"$file"
+	fails_to_check 'in:4: .*another program' "$file"
+}
+
+# dump_row LABEL PORT PEER-GUID PEER-LABEL
+dump_row() {
+	echo "$1 : $2 : ACT : LINK UP : 5 : 4x : 100 : RS : NO-RTR : $3 : $4 : 0 : \"MF0;s:Q/U1\""
+}
+
+resolves_labels() {
+	{
+		echo '"a", Mellanox, 0xa, LID 1' && dump_row 1/1 1 0xb 1/2 && dump_row 1/2 2 0xb 2
+		echo '"b", Mellanox, 0xb, LID 2' && dump_row 1/2 2 0xa 1/1 && dump_row 2 3 0xa 1/2
+		dump_row 1/1 1 0xc 7/1
+	} >"$file"
+	assert_eq "$(softib check "$file" --json | jq -c '[.cables[].ends | map(.port)]')" \
+		'[[1,2],[2,3]]'
+	assert_match "$(softib check "$file" 2>&1)" 'in:7: warning: cable ignored: .* port 7/1'
+	head -c -40 "$samples/fabric.net_dump" >"$file"
+	fails_to_check 'in:8: .*cut off' "$file"
+}
+
+warns_of_each_ignored_line() {
+	sed '2a junk\n\n# note\nmore junk' "$samples/ports.txt" >"$file"
+	assert_eq "$(softib check "$file" --json | jq -c '[.messages[] | select(.line > 0)[]]')" \
+		'["warning",3,"line ignored: junk","warning",6,"line ignored: more junk"]'
 }
 
 includes() {
@@ -109,6 +153,12 @@ for sample in ports.txt links.txt; do
 	check "$sample, also as people save it" reads_damaged $sample
 	check "$sample, cut off or wrapped" notices_every_cut $sample
 done
+check "a .lst, also as people save it" reads_damaged subnet.lst
+check "a .lst has node GUIDs and ids" reads_a_lst_whole
+check "a .net_dump, also as people save it" reads_damaged fabric.net_dump
+check "a .net_dump names ports by their labels" resolves_labels
+check "excerpts of ibnetdiscover -p" reads_excerpts
+check "each line that is ignored gets a warning" warns_of_each_ignored_line
 check "ibnetdiscover -p, sorted" reads ports.txt sort
 check "iblinkinfo --switches-only" assumes_adapters
 check "include" includes

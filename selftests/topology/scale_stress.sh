@@ -50,6 +50,13 @@ comes_up() {
 	assert_match "$(softib show)" '34992 without faults: active'
 }
 
+is_audited() {
+	local start=$SECONDS
+
+	assert_eq "$(audited '[.pairs, .unreachable_pairs, .credit_loops]')" "[$((11664 * 11663)),0,[]]"
+	note "audit: $((SECONDS - start)) s"
+}
+
 carries_traffic() {
 	ibv_rc_pingpong -d softib$((attached - 1)) -n 10 &
 	wait_for 60 port_listening 18515
@@ -66,6 +73,7 @@ modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel
 check "40 HCAs on the default switch" with_fabric more_hcas_than_libibumad_lists --hcas 40
 check "kernel memory grows linearly" memory_is_linear
 require "11,664 CAs come up, $attached attached, within 150 MiB" comes_up
+check "the audit covers every pair" is_audited
 check "traffic crosses five switches" carries_traffic
 check "down" softib down
 finish

@@ -5,10 +5,14 @@
 #include "load.h"
 #include "os/report.h"
 #include "topology/attach.h"
+#include "topology/host.h"
 #include "view/view.h"
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, 'j' },
+	{ "dot", no_argument, NULL, 'd' },
+	{ "hosts", no_argument, NULL, 'H' },
+	{ "node-name-map", required_argument, NULL, 'm' },
 	{ "attach", required_argument, NULL, 'a' },
 	{ "hcas", required_argument, NULL, 'n' },
 	{}
@@ -30,78 +34,102 @@ static void emit_json(struct diag *diag, enum severity severity, struct place pl
 	view_json_message(!json->count++, severity, place, message);
 }
 
-/* Returns how many there are, or -1. */
-static int load_subnets(const struct source *source, struct topology *topo, struct diag *diag)
-{
-	int err = source_load(source, topo, diag);
-	int subnets = err ?: topology_number_subnets(topo);
+/* What "up" would make of a file. */
+struct plan {
+	struct topology topo;
+	struct member members[ATTACH_MAX_HCAS + 1];
+	int subnets;
+};
 
-	if (!err && subnets < 0)
-		diag_no_memory(diag);
+static int load_plan(const struct source *source, struct plan *plan, struct diag *diag)
+{
+	int err = source_load(source, &plan->topo, diag);
+
+	if (!err && source->hosts)
+		topology_group_hosts(&plan->topo, plan->members, diag);
+	plan->subnets = err ? 0 : topology_number_subnets(&plan->topo);
+	if (plan->subnets < 0)
+		err = diag_no_memory(diag);
 	diag_free(diag);
-	return subnets;
+	return err;
 }
 
-static int check_as_json(const struct source *source, struct topology *topo)
+static int check_as_json(const struct source *source, struct plan *plan)
 {
 	struct json_diag json = { { emit_json }, file_diag(source->path) };
 	int err;
 
 	fputs("{\n  \"messages\": [", stdout);
-	err = load_subnets(source, topo, &json.diag) < 0 ? -1 : 0;
+	err = load_plan(source, plan, &json.diag);
 	printf("\n  ],\n  \"valid\": %s\n", err ? "false" : "true,");
+	if (!err && source->hosts)
+		view_json_hosts(&plan->topo, plan->members);
 	if (!err)
-		view_json_members(topo);
+		view_json_members(&plan->topo);
 	puts("}");
 	return err;
 }
 
-static int check_as_text(const struct source *source, struct topology *topo)
+static int check(const struct source *source, struct plan *plan, int format)
 {
 	struct file_diag report = file_diag(source->path);
-	int subnets = load_subnets(source, topo, &report.diag);
 
-	if (subnets < 0)
+	if (format == 'j')
+		return check_as_json(source, plan);
+	if (load_plan(source, plan, &report.diag))
 		return -1;
-	view_counts(topo);
-	view_subnets(topo, subnets);
-	view_attached(topo);
+	if (format == 'd')
+		return view_dot(&plan->topo);
+	view_counts(&plan->topo);
+	view_subnets(&plan->topo, plan->subnets);
+	view_attached(&plan->topo);
+	for (const struct member *member = plan->members; member->device[0]; member++)
+		printf("%s is in host %s\n", member->device, member->host);
 	return 0;
 }
 
 static enum status run(int argc, char **argv)
 {
-	struct topology topo = {};
 	struct source source = {};
-	bool json = false;
-	int option, err;
+	struct plan plan = {};
+	int option, format = 0, err;
 
 	while ((option = next_option(argc, argv, "", options)) != -1) {
-		if (option == 'j')
-			json = true;
-		else if (option == 'a')
+		if (option == 'a')
 			source.attach = optarg;
-		else
+		else if (option == 'm')
+			source.name_map = optarg;
+		else if (option == 'H')
+			source.hosts = true;
+		else if (option == 'n')
 			source.hcas = option_number("--hcas", 10, 1, ATTACH_MAX_HCAS);
+		else if (format && format != option)
+			usage_error("give either --json or --dot");
+		else
+			format = option;
 	}
 	expect_operands(argc, argv, 1, 1);
 	source.path = argv[optind];
 	source_check_usage(&source);
-	err = json ? check_as_json(&source, &topo) : check_as_text(&source, &topo);
-	topology_free(&topo);
+	err = check(&source, &plan, format);
+	topology_free(&plan.topo);
 	return status_of(err);
 }
 
 const struct command command_check = {
 	.name = "check",
 	.summary = "read a topology file and report what is wrong with it",
-	.usage = "softib check FILE [--json] [--hcas N | --attach NODE,...]",
+	.usage = "softib check FILE [--json | --dot] [--hcas N | --attach NODE,...]\n"
+		 "         [--hosts] [--node-name-map FILE]",
 	.help = "Reads FILE exactly as \"up\" does, and builds nothing. Needs no root and no\n"
 		"modules. FILE may be - for standard input.\n"
 		"\n"
-		"  --json             the messages, nodes and cables, as JSON\n"
-		"  --hcas N           as for \"up\"; these two decide what can be reached\n"
+		"  --json                the messages, nodes and cables, as JSON\n"
+		"  --dot                 a Graphviz graph, folded if the fabric is large\n"
+		"  --hcas N              as for \"up\"; these two decide what can be reached\n"
 		"  --attach NODE,...\n"
+		"  --hosts               also list the hosts that \"up --hosts\" would make\n"
+		"  --node-name-map FILE  as for \"up\"\n"
 		"\n"
 		"Example:\n"
 		"  ssh head-node sudo ibnetdiscover > cluster.txt && softib check cluster.txt\n",

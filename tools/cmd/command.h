@@ -29,7 +29,7 @@ extern const struct command command_up, command_down, command_show, command_chec
 extern const struct command command_generate, command_save, command_apply, command_wait;
 extern const struct command command_sm, command_node, command_link, command_fault;
 extern const struct command command_counter, command_capture, command_cable, command_exec;
-extern const struct command command_inject;
+extern const struct command command_inject, command_audit;
 
 enum status command_run(const struct command *command, int argc, char **argv);
 int next_option(int argc, char **argv, const char *letters, const struct option *options);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "command.h"
 #include "os/report.h"
@@ -12,6 +13,8 @@
 #define OPTION_RATE	DESIGN_NUMBERS
 /* Beyond any that can be built, and small enough for three to be multiplied. */
 #define NUMBER_MAX	1000000
+/* Only the hosts of a design that can be built are more than this. */
+#define SHAPE_NUMBER_MAX 1024
 
 static const struct shape *const shapes[] = {
 	&shape_fat_tree, &shape_rail, &shape_dragonfly, &shape_torus,
@@ -91,6 +94,11 @@ static void put_arguments(FILE *out, const struct design *design)
 	}
 }
 
+static uint64_t most_buildable(enum design_number number)
+{
+	return number == DESIGN_HOSTS ? TOPOLOGY_MAX_NODES : SHAPE_NUMBER_MAX;
+}
+
 /* Prints the nearest possible design with one number lower (@step -1) or higher (1), if any. */
 static bool suggest(struct design design, enum design_number number, int step)
 {
@@ -98,9 +106,10 @@ static bool suggest(struct design design, enum design_number number, int step)
 
 	if (!*value)
 		return false;
+	*value = MIN(*value, most_buildable(number) + 1);
 	do {
 		*value += step;
-		if (!*value || *value > NUMBER_MAX)
+		if (!*value || *value > most_buildable(number))
 			return false;
 	} while (design_problem(design));
 	fputs("  ", stderr);
@@ -127,8 +136,11 @@ static void explain(struct design design, const char *problem)
 	while (!suggest_nearest(design)) {
 		uint64_t *largest = design.numbers;
 
-		for (enum design_number i = 0; i < DESIGN_NUMBERS; i++)
-			largest = design.numbers[i] > *largest ? &design.numbers[i] : largest;
+		for (enum design_number i = 0; i < DESIGN_NUMBERS; i++) {
+			design.numbers[i] = MIN(design.numbers[i], most_buildable(i));
+			if (design.numbers[i] > *largest)
+				largest = &design.numbers[i];
+		}
 		if (*largest == 1)
 			return;
 		*largest /= 2;

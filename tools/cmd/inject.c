@@ -7,8 +7,8 @@
 
 #include "command.h"
 #include "fabric/configfs.h"
+#include "fabric/names.h"
 #include "os/report.h"
-#include "topology/name.h"
 
 static const struct kind {
 	const char *name;
@@ -96,7 +96,6 @@ static void compose(char *text, const struct request *request, char **words)
 
 static enum status run(int argc, char **argv)
 {
-	struct file_diag report = file_diag(NULL);
 	struct request request = { .error = ENOMEM };
 	struct topology live = {};
 	char text[128] = "clear";
@@ -113,7 +112,7 @@ static enum status run(int argc, char **argv)
 	}
 	if (require_root() || configfs_snapshot(&live))
 		return STATUS_FAILED;
-	node = topology_lookup(&live, argv[optind], &report.diag);
+	node = fabric_find_node(&live, argv[optind]);
 	err = node ? configfs_set_node(node, "inject", "%s", text) : -1;
 	topology_free(&live);
 	return status_of(err);

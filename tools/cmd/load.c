@@ -13,6 +13,8 @@
 #include "os/report.h"
 #include "topology/attach.h"
 #include "topology/devinfo.h"
+#include "topology/host.h"
+#include "topology/name.h"
 #include "topology/record.h"
 
 /*
@@ -26,6 +28,8 @@ void source_check_usage(const struct source *source)
 {
 	if (source->attach && !source->path)
 		usage_error("--attach chooses among the CAs of a FILE; without one, use --hcas");
+	if (source->name_map && !source->path)
+		usage_error("--node-name-map names the nodes of a FILE");
 	if (source->attach && source->hcas)
 		usage_error("give either --attach or --hcas");
 }
@@ -77,6 +81,16 @@ int load_limits(const char *path, char *limits)
 	return err;
 }
 
+static int load_name_map(const char *path, struct topology *topo, struct diag *diag)
+{
+	size_t size;
+	uint8_t *data = read_input(path, &size, diag);
+	int err = data ? topology_map_names(topo, data, size, diag) : -1;
+
+	free(data);
+	return err;
+}
+
 static int attach(const struct source *source, struct topology *topo, struct diag *diag)
 {
 	if (source->attach)
@@ -90,19 +104,32 @@ static int attach(const struct source *source, struct topology *topo, struct dia
 	return 0;
 }
 
+static int load_file(const struct source *source, struct topology *topo, struct diag *diag)
+{
+	struct file_diag map_report = file_diag(source->name_map);
+
+	if (source_parse(source->path, topo, diag) ||
+	    (source->name_map && load_name_map(source->name_map, topo, &map_report.diag)))
+		return -1;
+	return topology_find_hosts(topo, diag) ?: attach(source, topo, diag);
+}
+
+static int load_default(const struct source *source, struct topology *topo, struct diag *diag)
+{
+	if (topology_make_default(topo, source->hcas ?: ATTACH_DEFAULT_HCAS, diag))
+		return -1;
+	for_each_node(node, topo) {
+		if (source->hosts && node->device[0])
+			sprintf(node->description, "host%d HCA-1", node->attached);
+	}
+	return topology_find_hosts(topo, diag);
+}
+
 /* The caller frees @topo, whatever the result. */
 int source_load(const struct source *source, struct topology *topo, struct diag *diag)
 {
-	int err;
+	int err = source->path ? load_file(source, topo, diag) : load_default(source, topo, diag);
 
-	if (source->path)
-		err = source_parse(source->path, topo, diag) ?: attach(source, topo, diag);
-	else
-		err = topology_make_default(topo, source->hcas ?: ATTACH_DEFAULT_HCAS, diag);
-	for_each_node(node, topo) {
-		if (source->hosts && !source->path && node->device[0])
-			sprintf(node->description, "host%d HCA-1", node->attached);
-	}
 	return err ?: topology_place_managers(topo, diag);
 }
 

@@ -10,6 +10,7 @@
 struct source {
 	const char *path;
 	const char *attach;
+	const char *name_map;
 	unsigned int hcas;
 	bool hosts;
 };

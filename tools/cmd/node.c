@@ -8,6 +8,7 @@
 #include "fabric/build.h"
 #include "fabric/configfs.h"
 #include "fabric/host.h"
+#include "fabric/names.h"
 #include "fabric/network.h"
 #include "opensm/opensm.h"
 #include "os/file.h"
@@ -15,7 +16,6 @@
 #include "os/report.h"
 #include "os/wait.h"
 #include "topology/attach.h"
-#include "topology/name.h"
 
 /* Exists until softibN is back in its place, so that a second "on" can finish a killed one. */
 #define BOOTING	RUN_DIR "/booting%d"
@@ -97,7 +97,6 @@ static bool runs_a_manager(struct node *node)
 
 static enum status run(int argc, char **argv)
 {
-	struct file_diag report = file_diag(NULL);
 	struct topology live = {};
 	enum power power = 0;
 	struct node *node;
@@ -111,7 +110,7 @@ static enum status run(int argc, char **argv)
 		usage_error("expected off, on or hang, not \"%s\"", argv[optind + 1]);
 	if (require_root() || configfs_snapshot(&live))
 		return STATUS_FAILED;
-	node = topology_lookup(&live, argv[optind], &report.diag);
+	node = fabric_find_node(&live, argv[optind]);
 	err = node ? set_power(&live, node, power) : -1;
 	progress_end();
 	if (!err && power != POWER_ON)

@@ -3,6 +3,8 @@
 
 #include "command.h"
 #include "fabric/configfs.h"
+#include "fabric/host.h"
+#include "fabric/names.h"
 #include "view/view.h"
 
 static const struct option options[] = {
@@ -11,10 +13,25 @@ static const struct option options[] = {
 	{}
 };
 
+static int show(const struct topology *topo, int format)
+{
+	if (format == 'd')
+		return view_dot(topo);
+	if (format == 'j') {
+		puts("{");
+		view_json_hosts(topo, host_members());
+		view_json_members(topo);
+		puts("}");
+	} else {
+		view_summary(topo);
+	}
+	return 0;
+}
+
 static enum status run(int argc, char **argv)
 {
 	struct topology topo = {};
-	int option, format = 0;
+	int option, format = 0, err;
 
 	while ((option = next_option(argc, argv, "", options)) != -1) {
 		if (format && format != option)
@@ -22,20 +39,9 @@ static enum status run(int argc, char **argv)
 		format = option;
 	}
 	expect_operands(argc, argv, 0, 0);
-	if (configfs_snapshot_load(&topo))
-		return STATUS_FAILED;
-	if (format == 'j') {
-		puts("{");
-		view_json_hosts();
-		view_json_members(&topo);
-		puts("}");
-	} else if (format == 'd') {
-		view_dot(&topo);
-	} else {
-		view_summary(&topo);
-	}
+	err = configfs_snapshot_load(&topo) ?: name_map_recall(&topo) ?: show(&topo, format);
 	topology_free(&topo);
-	return STATUS_DONE;
+	return status_of(err);
 }
 
 const struct command command_show = {
@@ -46,7 +52,7 @@ const struct command command_show = {
 		"A paced fabric is watched for a second, to find its busy and stalled links.\n"
 		"\n"
 		"  --json  every node and cable, as JSON\n"
-		"  --dot   the same as a Graphviz graph\n"
+		"  --dot   a Graphviz graph, folded if the fabric is large\n"
 		"\n"
 		"Examples:\n"
 		"  softib show --json | jq '.nodes[] | select(.device) | .ports[0].lid'\n"

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "fabric/configfs.h"
+#include "fabric/names.h"
 #include "os/report.h"
 #include "target.h"
-#include "topology/name.h"
 #include "topology/scan.h"
 
 /* Cuts @operand down to NODE, which may itself hold colons. */
@@ -21,11 +21,10 @@ static uint64_t split_port(char *operand)
 	return number;
 }
 
-static struct port *find_port(const struct topology *topo, const char *name, uint64_t number,
+static struct port *find_port(struct topology *topo, const char *name, uint64_t number,
 			      enum cabled need)
 {
-	struct file_diag report = file_diag(NULL);
-	struct node *node = topology_lookup(topo, name, &report.diag);
+	struct node *node = fabric_find_node(topo, name);
 	struct port *port;
 	bool cabled;
 

@@ -6,6 +6,7 @@
 #include "fabric/build.h"
 #include "fabric/configfs.h"
 #include "fabric/host.h"
+#include "fabric/names.h"
 #include "fabric/network.h"
 #include "load.h"
 #include "opensm/opensm.h"
@@ -44,6 +45,7 @@ struct request {
 static const struct option options[] = {
 	{ "hcas", required_argument, NULL, 'n' },
 	{ "attach", required_argument, NULL, 'a' },
+	{ "node-name-map", required_argument, NULL, 'm' },
 	{ "ulp", required_argument, NULL, 'u' },
 	{ "strict-dma", no_argument, NULL, 'd' },
 	{ "netns", no_argument, NULL, 'N' },
@@ -82,6 +84,9 @@ static void take_option(struct request *request, int option)
 		break;
 	case 'a':
 		request->source.attach = optarg;
+		break;
+	case 'm':
+		request->source.name_map = optarg;
 		break;
 	case 'u':
 		if (strcmp(optarg, "softib") && strcmp(optarg, "stock"))
@@ -214,7 +219,7 @@ static int start_opensm(struct request *request, const struct topology *topo, st
 /* Leaves the result in @live. */
 static int bring_up(struct request *request, struct topology *topo, struct topology *live)
 {
-	if (load_modules(request) || fabric_configure(&request->settings) ||
+	if (load_modules(request) || fabric_configure(&request->settings) || name_map_keep(topo) ||
 	    (request->source.hosts && hosts_start(request->members, request->num_members)) ||
 	    fabric_build(topo) || attach_devices(request, topo))
 		return -1;
@@ -277,7 +282,7 @@ const struct command command_up = {
 	.usage = "softib up [FILE] [--hcas N] [--attach NODE,...] [--ulp softib|stock]\n"
 		 "         [--strict-dma] [--netns | --hosts] [--pci VENDOR:DEVICE]\n"
 		 "         [--pace DIVISOR] [--strict [--seed N]] [--like FILE]\n"
-		 "         [--no-sm | --sm NODE] [--guid-base HEX]\n"
+		 "         [--no-sm | --sm NODE] [--guid-base HEX] [--node-name-map FILE]\n"
 		 "         [--sm-config FILE] [--partitions FILE] [--routing-engine NAME]",
 	.help = "Builds the fabric of FILE, which is the output of ibnetdiscover, iblinkinfo or\n"
 		"\"softib generate\", or an ibsim file; or else one switch with two HCAs. FILE\n"
@@ -286,6 +291,8 @@ const struct command command_up = {
 		"\n"
 		"  --hcas N               attach N HCAs: new ones, or the first N of FILE\n"
 		"  --attach NODE,...      make these CAs or hosts of FILE softib0, softib1, ...\n"
+		"  --node-name-map FILE   find nodes and hosts by the names in this file of\n"
+		"                         infiniband-diags, and not by their descriptions\n"
 		"  --ulp softib|stock     our umad and IPoIB modules, or the kernel's. The default\n"
 		"                         is ours, unless there is a real InfiniBand adapter\n"
 		"  --strict-dma           make kernel users' DMA mapping mistakes show\n"

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "fabric/build.h"
+#include "opensm/routing.h"
 
 #define DEFAULT_SECONDS	60
 
@@ -18,7 +19,10 @@ static enum status run(int argc, char **argv)
 	while (next_option(argc, argv, "", options) != -1)
 		seconds = option_number("--timeout", 10, 0, INT_MAX);
 	expect_operands(argc, argv, 0, 0);
-	return status_of(fabric_settle(seconds));
+	if (fabric_settle(seconds))
+		return STATUS_FAILED;
+	routing_record_sls();
+	return STATUS_DONE;
 }
 
 const struct command command_wait = {

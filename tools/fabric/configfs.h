@@ -21,6 +21,7 @@ int configfs_mount(void);
 int configfs_remember_device(const struct node *node);
 int configfs_snapshot(struct topology *topo);
 int configfs_snapshot_load(struct topology *topo);
+int configfs_snapshot_tables(struct topology *topo);
 int configfs_refused(const char *what);
 int configfs_open_node(const struct node *node);
 __printf(3, 4) int configfs_write(int dir, const char *attribute, const char *format, ...);

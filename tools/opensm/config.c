@@ -55,6 +55,18 @@ struct sm_setting sm_engines(const struct sm_options *options)
 	return engines;
 }
 
+/* These break credit loops by the SL that they give each route. */
+static const char *const sl_engines[] = { "dfsssp", "lash", "nue", "torus-2QoS" };
+
+bool sm_engine_picks_sls(const char *engine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sl_engines); i++) {
+		if (!strcmp(engine, sl_engines[i]))
+			return true;
+	}
+	return false;
+}
+
 bool sm_names_engine(const struct sm_options *options, const char *engine)
 {
 	struct sm_setting engines = sm_engines(options);
@@ -66,11 +78,14 @@ bool sm_names_engine(const struct sm_options *options, const char *engine)
 	return false;
 }
 
-/* These engines break credit loops with virtual lanes, to which only QoS maps their SLs. */
+/* Only with QoS does OpenSM map SLs to different VLs. */
 static bool needs_qos(const struct sm_options *options)
 {
-	return sm_names_engine(options, "torus-2QoS") || sm_names_engine(options, "dfsssp") ||
-	       sm_names_engine(options, "lash") || sm_names_engine(options, "nue");
+	for (size_t i = 0; i < ARRAY_SIZE(sl_engines); i++) {
+		if (sm_names_engine(options, sl_engines[i]))
+			return true;
+	}
+	return false;
 }
 
 /* The files in /etc/opensm are meant for this machine's real subnet. */

@@ -7,6 +7,8 @@
 #include "topology/model.h"
 
 #define SM_CONFIG	"opensm.conf"
+/* In the log, it follows the name of the engine that has made the routes. */
+#define SM_LOG_ROUTED	" tables configured on all switches"
 #define SM_LOG		"opensm.log"
 #define SM_PARTITIONS	"partitions.conf"
 #define SM_QOS_POLICY	"qos-policy.conf"
@@ -47,6 +49,7 @@ void sm_forget_wanted(void);
 /* config.c */
 struct sm_setting sm_setting(const char *config, const char *name);
 struct sm_setting sm_engines(const struct sm_options *options);
+bool sm_engine_picks_sls(const char *engine);
 bool sm_names_engine(const struct sm_options *options, const char *engine);
 int sm_config_write(const char *dir, const struct sm_options *options, const struct port *port,
 		    const struct topology *topo);

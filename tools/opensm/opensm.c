@@ -18,6 +18,7 @@
 #include "os/process.h"
 #include "os/report.h"
 #include "os/wait.h"
+#include "routing.h"
 #include "topology/attach.h"
 
 /* Generous, for an emulated processor: the limit only ends a wait that is hopeless. */
@@ -27,7 +28,6 @@
 /* Within a phase, counting the ports of a large fabric may take this share of the time. */
 #define PROGRESS_COST_DIVISOR	30
 #define LOG_TAIL_LINES		5
-#define ROUTED			" tables configured on all switches"
 #define FAILED_LOG		SM_LOG ".failed"
 
 /* The folder of one OpenSM. */
@@ -91,7 +91,7 @@ static const char *phase_in(const char *log)
 {
 	if (!log || !strstr(log, "Entering MASTER state"))
 		return "discovering";
-	return strstr(log, ROUTED) ? "loading tables" : "computing routes";
+	return strstr(log, SM_LOG_ROUTED) ? "loading tables" : "computing routes";
 }
 
 static void show_progress(struct sweep *sweep, const char *phase)
@@ -156,7 +156,7 @@ static bool pass_on(const char *text, const char *marker, const char *heading)
 /* When an engine does not suit the fabric, OpenSM takes the next, and says so only in its log. */
 static void check_engine(const char *dir, const char *log, const char *wanted)
 {
-	const char *end = log ? strstr(log, ROUTED) : NULL, *used = end;
+	const char *end = log ? strstr(log, SM_LOG_ROUTED) : NULL, *used = end;
 	int len = strcspn(wanted, ", \t");
 
 	if (!end || !len)
@@ -268,6 +268,8 @@ int opensm_start(const struct topology *topo, const struct sm_options *options)
 		err = err ?: start_on(node, topo, options);
 	for_each_node(node, topo)
 		err = err ?: start_on(node, topo, options);
+	if (!err)
+		routing_record_sls();
 	return err;
 }
 

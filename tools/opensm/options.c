@@ -9,11 +9,11 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "fabric/names.h"
 #include "os/file.h"
 #include "os/journal.h"
 #include "os/report.h"
 #include "topology/attach.h"
-#include "topology/name.h"
 #include "topology/text.h"
 
 #define KEPT	RUN_DIR "/options"
@@ -91,7 +91,7 @@ static int choose_node(struct sm_options *options, struct topology *topo, struct
 	char **guid = &options->texts[SM_OPTION_NODE];
 
 	if (name) {
-		topo->manager = topology_lookup(topo, name, diag);
+		topo->manager = fabric_find_node(topo, name);
 		if (!topo->manager)
 			return -1;
 		if (!topo->manager->device[0])

@@ -73,25 +73,26 @@ static int attach_checked(struct topology *topo, struct node *node, const char *
 	return 0;
 }
 
-/* A name that is also a node's id or whole description means that node. */
-static bool names_host(const struct topology *topo, const char *name)
+/* NULL if there is none. A name that is also a node's id or whole description means that node. */
+static const struct node *host_named(const struct topology *topo, const char *name)
 {
-	bool found = false;
+	const struct node *host = NULL;
 
-	if (topology_find_id(topo, name) || !*name || strpbrk(name, " \t"))
-		return false;
+	if (topology_find_id(topo, name))
+		return NULL;
 	for_each_node(node, topo) {
-		if (!strcmp(node->description, name))
-			return false;
-		found |= node_is_of_host(node, name);
+		if (!strcmp(node_title(node), name))
+			return NULL;
+		if (node_has_host_name(node, name))
+			host = node->host;
 	}
-	return found;
+	return host;
 }
 
-static int attach_host(struct topology *topo, const char *name, struct diag *diag)
+static int attach_host(struct topology *topo, const struct node *host, struct diag *diag)
 {
 	for_each_node(node, topo) {
-		if (node_is_of_host(node, name) && attach_checked(topo, node, node->id, diag))
+		if (node->host == host && attach_checked(topo, node, node->id, diag))
 			return -1;
 	}
 	return 0;
@@ -99,8 +100,10 @@ static int attach_host(struct topology *topo, const char *name, struct diag *dia
 
 static int attach_named(struct topology *topo, const char *name, struct diag *diag)
 {
-	if (names_host(topo, name))
-		return attach_host(topo, name, diag);
+	const struct node *host = host_named(topo, name);
+
+	if (host)
+		return attach_host(topo, host, diag);
 	return attach_checked(topo, topology_lookup(topo, name, diag), name, diag);
 }
 
@@ -110,7 +113,7 @@ int topology_attach_hosts(struct topology *topo, unsigned int count, struct diag
 	for_each_node(node, topo) {
 		if (!count || !is_attachable(node))
 			continue;
-		if (attach_host(topo, node->description, diag))
+		if (attach_host(topo, node->host, diag))
 			return -1;
 		count--;
 	}

@@ -23,6 +23,7 @@ int topology_attach_list(struct topology *topo, const char *list, struct diag *d
 
 /* reach.c */
 int topology_number_subnets(struct topology *topo);
+int topology_number_cabling(struct topology *topo);
 int topology_place_managers(struct topology *topo, struct diag *diag);
 
 #endif

@@ -128,10 +128,12 @@ static struct bill measure_rail(struct design *design)
 	uint64_t *n = design->numbers;
 	struct tree tree;
 
+	/* Whatever does not fit the largest switch needs no search for the smallest. */
+	if (!n[DESIGN_RADIX] && plan_rail(n, NODE_MAX_PORTS).pod_leaves > NODE_MAX_PORTS)
+		n[DESIGN_RADIX] = NODE_MAX_PORTS;
 	if (!n[DESIGN_RADIX]) {
 		n[DESIGN_RADIX] = RADIX_MIN;
-		while (n[DESIGN_RADIX] < NODE_MAX_PORTS &&
-		       plan_rail(n, n[DESIGN_RADIX]).pod_leaves > n[DESIGN_RADIX])
+		while (plan_rail(n, n[DESIGN_RADIX]).pod_leaves > n[DESIGN_RADIX])
 			n[DESIGN_RADIX] += 2;
 	}
 	if (n[DESIGN_RADIX] < RADIX_MIN || n[DESIGN_RADIX] > NODE_MAX_PORTS || n[DESIGN_RADIX] % 2)

@@ -119,7 +119,8 @@ static int read_nodes(struct parser *parser)
 				  diag_line(parser->diag, pending_field_line(parser)));
 	if (!parser->topo->num_nodes)
 		return diag_error(parser->diag, 1,
-				  "no nodes; expected the output of ibnetdiscover or iblinkinfo");
+				  "no nodes; expected the output of %s",
+				  "ibnetdiscover, iblinkinfo or ibdiagnet");
 	return 0;
 }
 

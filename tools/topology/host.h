@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A host is the attached CAs whose descriptions start with the same word. */
+/*
+ * A host is the CAs whose descriptions start with the same word. Those that still have a default
+ * description go by their system image GUID.
+ */
 #ifndef SOFTIB_TOPOLOGY_HOST_H
 #define SOFTIB_TOPOLOGY_HOST_H
 
@@ -18,7 +21,8 @@ struct member {
 	unsigned int slot;		/* the N of its ibN */
 };
 
-bool node_is_of_host(const struct node *node, const char *name);
+bool node_has_host_name(const struct node *node, const char *name);
+int topology_find_hosts(struct topology *topo, struct diag *diag);
 unsigned int topology_group_hosts(const struct topology *topo, struct member *members,
 				  struct diag *diag);
 

@@ -73,27 +73,42 @@ struct line {
 const char *line_scan_rate(const char *at, struct port_line *port);
 void line_parse(const char *text, struct line *line);
 
+/* The reports that list ports and not nodes. */
+enum report_format {
+	REPORT_IBLINKINFO,
+	REPORT_PORTS,			/* ibnetdiscover -p */
+	REPORT_LST,			/* of ibdiagnet and OpenSM */
+	REPORT_NET_DUMP,		/* of ibdiagnet */
+};
+
 /* One end of a link in a report. */
 struct link_end {
 	enum node_type type;		/* NODE_TYPE_COUNT where the line does not say */
 	struct address address;
 	uint64_t port;
 	struct span description;
+	struct span label;		/* in a .net_dump: the port's name on the front panel */
+
+	/* Only in a .lst */
+	uint64_t node_guid, system_guid, num_ports;
+	uint32_t vendor_id;
+	uint16_t device_id;
 };
 
-/* A line of "ibnetdiscover -p" or of iblinkinfo, which list ports and not nodes. */
 struct link_line {
 	enum {
 		LINK_FOREIGN,
+		LINK_BLANK,		/* also a comment */
 		LINK_MALFORMED,
-		LINK_HEADING,		/* iblinkinfo's, for the ports below it */
+		LINK_HEADING,		/* for the ports below it */
 		LINK_PORT,
 	} kind;
-	const char *program;
-	struct link_end own, peer;	/* peer.port is 0 without a cable */
+	enum report_format format;
+	struct link_end own, peer;	/* without a cable, the peer has neither port nor label */
 	struct port_line cable;		/* only its rate */
 };
 
 void link_line_parse(const char *text, struct link_line *line);
+void diagnet_line_parse(const char *text, struct link_line *line);
 
 #endif

@@ -63,8 +63,11 @@ static bool scan_report_rest(const char *at, struct link_line *line)
 	if (!close || close < at)
 		return false;
 	line->own.description = (struct span){ at, close - at };
-	last++;
-	return !cabled || scan_literal(&last, ")");
+	if (!cabled)
+		return true;
+	at = strchr(close + 1, '\'') + 1;
+	line->peer.description = (struct span){ at, last - at };
+	return last++ >= at && scan_literal(&last, ")");
 }
 
 /* Switch: 0xaa00000000000100 leaf:, or CA: host: */
@@ -166,16 +169,24 @@ static void parse_link(const char *at, struct link_line *line)
 void link_line_parse(const char *text, struct link_line *line)
 {
 	const struct link_line blank = {
-		.program = "iblinkinfo", .own.type = NODE_TYPE_COUNT, .peer.type = NODE_TYPE_COUNT,
+		.own.type = NODE_TYPE_COUNT, .peer.type = NODE_TYPE_COUNT,
 	};
 	const char *at = text;
 
 	*line = blank;
+	if (!*skip_blanks(text) || *skip_blanks(text) == '#') {
+		line->kind = LINK_BLANK;
+		return;
+	}
 	if (scan_report_end(&at, &line->own)) {
-		line->program = "ibnetdiscover -p";
+		line->format = REPORT_PORTS;
 		line->kind = scan_report_rest(at, line) ? LINK_PORT : LINK_MALFORMED;
 		return;
 	}
+	*line = blank;
+	diagnet_line_parse(text, line);
+	if (line->kind != LINK_FOREIGN)
+		return;
 	*line = blank;
 	if (scan_heading(text, &line->own)) {
 		line->kind = LINK_HEADING;

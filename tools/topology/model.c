@@ -221,8 +221,11 @@ void topology_free(struct topology *topo)
 	for_each_node(node, topo) {
 		for_each_port(port, node)
 			free(port->cable);
+		free(node->mapped_name);
 		free(node);
 	}
+	free(topo->tables);
+	free(topo->name_map);
 	free(topo->nodes);
 	free(topo->actions);
 	tree_free(topo->by_id);

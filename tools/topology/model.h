@@ -73,10 +73,37 @@ struct cable_status {
 	char remote[UDP_ADDRESS_MAX + 1];
 };
 
+/* These two point into topology.tables, and are zero unless that has been read. See tables.h. */
+struct port_tables {
+	const uint8_t *pkeys;
+	uint16_t num_pkeys;
+	uint8_t state;		/* enum port_state, also for the ports of a switch */
+	uint8_t data_vls;
+};
+
+struct node_tables {
+	const uint8_t *linear;		/* a switch's output port for each LID */
+	const uint8_t *sl_to_vl;	/* NULL if every SL takes VL 0 */
+	const uint8_t *path_sls;	/* from this switch's CAs to each LID; NULL for SL 0 */
+	unsigned int linear_lids, path_sl_lids;
+};
+
+/* What an audit works out. All but the first two are for the ports of CAs. */
+struct port_routes {
+	uint64_t paths;			/* that leave by this port and arrive */
+	struct lane *lanes;
+	const struct port *leader;	/* of the ports that are followed together */
+	const struct port *missed_example;
+	unsigned int missed_by;		/* how many ports cannot reach this one */
+	unsigned int subnet;
+};
+
 struct port {
 	struct node *node;
 	struct port *peer;
 	struct cable_status *cable;	/* at the end for which port_leads_cable() holds */
+	struct port_tables tables;
+	struct port_routes routes;
 	uint64_t guid;		/* this, lid and lmc are for end ports only */
 	uint64_t ber;		/* of what this end receives */
 	uint64_t sent, waited;	/* on a paced fabric, in the units of PortXmitData */
@@ -104,6 +131,7 @@ struct node {
 	char name[NODE_ID_MAX + 1];		/* this and group: its directory in configfs */
 	char group[NODE_ID_MAX + 1];
 	char description[NODE_DESCRIPTION_MAX + 1];
+	char *mapped_name;	/* from a node name map, or NULL */
 	enum node_type type;
 	uint64_t guid;
 	uint64_t system_guid;
@@ -115,10 +143,12 @@ struct node {
 	enum power power;
 	unsigned int subnet;	/* a switch's, once they have been numbered from 1; else 0 */
 	struct node *twin;	/* the same node in a topology that this one is compared with */
+	const struct node *host;	/* the first CA of its host, once hosts have been found */
 	char device[DEVICE_NAME_MAX + 1];	/* empty unless attached */
 	int attached;		/* the N of softibN, or NOT_ATTACHED */
 	unsigned int position;	/* in topology.nodes */
 	unsigned int line;
+	struct node_tables tables;
 	unsigned int num_ports;
 	struct port ports[];	/* by number; only a switch uses ports[0] */
 };
@@ -154,6 +184,9 @@ struct topology {
 	unsigned int num_actions;
 	struct pace pace;
 	uint32_t strict_seed;	/* 0 unless the running fabric's HCAs are strict */
+	uint8_t *tables;	/* the bytes of configfs's "tables", or NULL */
+	size_t tables_size;
+	char *name_map;		/* the text of the node name map, or NULL */
 	void *by_id;		/* a tree of tsearch() */
 };
 
@@ -172,6 +205,12 @@ struct topology {
 static inline bool topology_has_slot(const struct topology *topo, struct node *const *slot)
 {
 	return slot && slot < topo->nodes + topo->num_nodes;
+}
+
+/* What people call it. */
+static inline const char *node_title(const struct node *node)
+{
+	return node->mapped_name ?: node->description;
 }
 
 static inline struct port *node_first_port(struct node *node)

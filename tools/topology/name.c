@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "host.h"
 #include "name.h"
 #include "scan.h"
 
@@ -42,52 +43,106 @@ static uint64_t guid_from_name(const char *name)
 	return guid;
 }
 
-static struct node *find_guid(const struct topology *topo, uint64_t guid)
+/* In decimal, or in hexadecimal as sysfs prints it. Returns false for anything but a number. */
+static bool lid_from_name(const char *name, uint64_t *lid)
 {
-	struct node *by_port = NULL;
-
-	if (!guid)
-		return NULL;
-	for_each_node(node, topo) {
-		if (node->guid == guid)
-			return node;
-		for_each_end_port(port, node) {
-			if (port->guid == guid)
-				by_port = node;
-		}
-	}
-	return by_port;
+	if (scan_literal(&name, "0x"))
+		return scan_hex(&name, lid) && !*name;
+	return scan_decimal(&name, lid) && !*name;
 }
 
-static struct node *find_description(const struct topology *topo, const char *name,
-				     struct diag *diag)
-{
-	struct node *found = NULL;
+/* What the user gave, in each form that it has. */
+struct query {
+	const char *name;
+	int device;
+	uint64_t guid, lid;
+	bool is_number;
+};
 
-	for_each_node(node, topo) {
-		if (strcmp(node->description, name))
-			continue;
-		if (found) {
-			diag_error(diag, 0,
-				   "\"%s\" describes several nodes; give an id: %s, %s, ...",
-				   name, found->id, node->id);
-			return NULL;
-		}
-		found = node;
-	}
-	if (!found)
-		diag_error(diag, 0, "no node \"%s\"; give an id, a description, a GUID or softibN",
-			   name);
-	return found;
+static bool by_device(struct node *node, const struct query *query)
+{
+	return node->device[0] && !strcmp(node->device, query->name);
 }
+
+static bool by_id(struct node *node, const struct query *query)
+{
+	return !strcmp(node->id, query->name);
+}
+
+/* A device that has been renamed still answers to the name that "up" gave it. */
+static bool by_first_device_name(struct node *node, const struct query *query)
+{
+	return query->device != NOT_ATTACHED && node->attached == query->device;
+}
+
+static bool by_node_guid(struct node *node, const struct query *query)
+{
+	return query->guid && node->guid == query->guid;
+}
+
+static bool by_port_guid(struct node *node, const struct query *query)
+{
+	for_each_end_port(port, node) {
+		if (query->guid && port->guid == query->guid)
+			return true;
+	}
+	return false;
+}
+
+static bool by_description(struct node *node, const struct query *query)
+{
+	return !strcmp(node_title(node), query->name);
+}
+
+static bool by_lid(struct node *node, const struct query *query)
+{
+	for_each_end_port(port, node) {
+		if (query->is_number && port->lid && query->lid - port->lid < 1U << port->lmc)
+			return true;
+	}
+	return false;
+}
+
+static bool by_host(struct node *node, const struct query *query)
+{
+	return node_has_host_name(node, query->name);
+}
+
+/* A LID or a device that is gone must not come to mean some other node. */
+static bool by_part(struct node *node, const struct query *query)
+{
+	return !query->is_number && query->device == NOT_ATTACHED && *query->name &&
+	       strcasestr(node_title(node), query->name);
+}
+
+/* The first of these that fits any node decides. */
+static bool (*const rules[])(struct node *node, const struct query *query) = {
+	by_device, by_id, by_first_device_name, by_node_guid, by_port_guid, by_description, by_lid,
+	by_host, by_part,
+};
 
 /* Returns NULL after an error. */
 struct node *topology_lookup(const struct topology *topo, const char *name, struct diag *diag)
 {
-	for_each_node(node, topo) {
-		if (node->device[0] && !strcmp(node->device, name))
-			return node;
+	struct query query = { name, device_number(name), guid_from_name(name) };
+	struct node *found = NULL;
+
+	query.is_number = lid_from_name(name, &query.lid);
+	for (size_t i = 0; i < ARRAY_SIZE(rules) && !found; i++) {
+		for_each_node(node, topo) {
+			if (!rules[i](node, &query))
+				continue;
+			if (found) {
+				diag_error(diag, 0,
+					   "\"%s\" fits several nodes; give an id: %s, %s, ...",
+					   name, found->id, node->id);
+				return NULL;
+			}
+			found = node;
+		}
 	}
-	return topology_find_id(topo, name) ?: find_guid(topo, guid_from_name(name)) ?:
-	       find_description(topo, name, diag);
+	if (!found)
+		diag_error(diag, 0, "no node \"%s\"; give %s", name,
+			   "an id, a GUID, a LID, softibN, or a part of a description");
+	return found;
 }

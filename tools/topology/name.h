@@ -11,4 +11,7 @@
 int device_number(const char *name);
 struct node *topology_lookup(const struct topology *topo, const char *name, struct diag *diag);
 
+/* name_map.c */
+int topology_map_names(struct topology *topo, const uint8_t *data, size_t size, struct diag *diag);
+
 #endif

@@ -36,7 +36,10 @@ int topology_parse(struct topology *topo, const uint8_t *data, size_t size,
 	if (size > TOPOLOGY_MAX_BYTES)
 		return diag_error(diag, 0, "larger than the limit of %d MiB", TOPOLOGY_MAX_MIB);
 	text = text_decode(data, size, diag);
-	text = text ? text_include(text, includer, diag) : NULL;
+	if (!text)
+		return -1;
+	text_remove_prefix(text);
+	text = text_include(text, includer, diag);
 	if (!text)
 		return -1;
 	lines = text_split(text);

@@ -122,16 +122,12 @@ int topology_place_managers(struct topology *topo, struct diag *diag)
 	return err;
 }
 
-static bool is_running_switch(const struct node *node)
+static bool is_switch_of_subnet(const struct node *node, bool as_cabled)
 {
-	return node->type == NODE_SWITCH && node->power == POWER_ON;
+	return node->type == NODE_SWITCH && (as_cabled || node->power == POWER_ON);
 }
 
-/*
- * Gives the same number to the switches that links join, and returns the highest, or -1 without
- * memory. A switch that is off or hangs is in no subnet.
- */
-int topology_number_subnets(struct topology *topo)
+static int number_switches(struct topology *topo, bool as_cabled)
 {
 	struct node **stack = calloc(topo->num_nodes + 1, sizeof(struct node *));
 	unsigned int depth = 0;
@@ -140,15 +136,15 @@ int topology_number_subnets(struct topology *topo)
 	if (!stack)
 		return -1;
 	for_each_node(start, topo) {
-		if (!is_running_switch(start) || start->subnet)
+		if (!is_switch_of_subnet(start, as_cabled) || start->subnet)
 			continue;
 		start->subnet = ++count;
 		for (struct node *node = start; node; node = depth ? stack[--depth] : NULL) {
 			for_each_port(port, node) {
 				struct node *next = port->peer ? port->peer->node : NULL;
 
-				if (!next || !port_is_linked(port) || !is_running_switch(next) ||
-				    next->subnet)
+				if (!next || !is_switch_of_subnet(next, as_cabled) ||
+				    next->subnet || !(as_cabled || port_is_linked(port)))
 					continue;
 				next->subnet = count;
 				stack[depth++] = next;
@@ -157,4 +153,19 @@ int topology_number_subnets(struct topology *topo)
 	}
 	free(stack);
 	return count;
+}
+
+/*
+ * Gives the same number to the switches that links join, and returns the highest, or -1 without
+ * memory. A switch that is off or hangs is in no subnet.
+ */
+int topology_number_subnets(struct topology *topo)
+{
+	return number_switches(topo, false);
+}
+
+/* The same, as if every link were up and every switch on. */
+int topology_number_cabling(struct topology *topo)
+{
+	return number_switches(topo, true);
 }

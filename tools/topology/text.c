@@ -15,6 +15,7 @@
 #define GZIP_MAGIC		"\x1f\x8b"
 #define UTF8_REPLACEMENT	"\xef\xbf\xbd"
 #define UTF8_MAX		4
+#define PREFIX_MAX		256
 #define UTF16_UNIT		2
 
 /* The length of the character that starts @text, or 0 if it is not valid UTF-8. */
@@ -158,6 +159,37 @@ char *text_decode(const uint8_t *data, size_t size, struct diag *diag)
 	}
 	clean(text);
 	return text;
+}
+
+static const char *next_line(const char *at)
+{
+	at = strchrnul(at, '\n');
+	return at + !!*at;
+}
+
+/* pdsh and its kind start each line with "HOST: ". If most lines have one such start, blanks it. */
+void text_remove_prefix(char *text)
+{
+	const char *sample = text + strlen(text) / 2;
+	unsigned int lines = 0, prefixed = 0;
+	char prefix[PREFIX_MAX];
+	size_t len;
+
+	while (sample > text && sample[-1] != '\n')
+		sample--;
+	len = strcspn(sample, " \t\n");
+	if (len < 2 || len >= PREFIX_MAX || sample[len - 1] != ':')
+		return;
+	memcpy(prefix, sample, len);
+	for (const char *at = text; *at; at = next_line(at)) {
+		lines += *at != '\n';
+		prefixed += !strncmp(at, prefix, len);
+	}
+	/* Half of iblinkinfo's lines can start with "CA:". */
+	for (const char *at = text; *at && 3 * prefixed > 2 * lines; at = next_line(at)) {
+		if (!strncmp(at, prefix, len))
+			memset(text + (at - text), ' ', len);
+	}
 }
 
 /* Overwrites the line ends of @text. */

@@ -28,6 +28,7 @@ struct includer {
 	char *(*read)(const char *path, size_t *size);	/* NULL and errno on failure */
 };
 
+void text_remove_prefix(char *text);
 struct lines text_split(char *text);
 const char *text_next_line(const struct lines *lines, const char *line);
 bool text_may_be_cut(const struct lines *lines, const char *line);

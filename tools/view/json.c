@@ -8,6 +8,7 @@
 #include "fabric/host.h"
 #include "fabric/interface.h"
 #include "quote.h"
+#include "topology/name.h"
 #include "topology/text.h"
 #include "view.h"
 
@@ -87,7 +88,7 @@ static struct json_object *describe_end_port(const struct port *port)
 	add_text(object, "state", port_state_name(port->state));
 	add_flag(object, "subnet_manager", port->is_sm);
 	add_text(object, "interface", unless_empty(interface.name));
-	add_text(object, "netns", interface.in_netns ? port->node->device : NULL);
+	add_text(object, "netns", interface.in_netns ? first_name(port->node).text : NULL);
 	add_text(object, "address", unless_empty(interface.address));
 	add_flag(object, "master", port->is_master);
 	return object;
@@ -100,6 +101,8 @@ static struct json_object *describe_node(struct node *node)
 	add_text(object, "id", node->id);
 	add_text(object, "type", node_type_name(node->type));
 	add_text(object, "description", node->description);
+	if (node->mapped_name)
+		add_text(object, "mapped_name", node->mapped_name);
 	add_guid(object, "guid", node->guid);
 	add_guid(object, "system_guid", node->system_guid);
 	add_number(object, "vendor_id", node->vendor_id);
@@ -117,13 +120,20 @@ static struct json_object *describe_node(struct node *node)
 	return object;
 }
 
-static struct json_object *describe_cable_end(const struct port *port)
+static struct json_object *name_port(const struct port *port)
 {
 	struct json_object *object = json_object_new_object();
-	char ber[FAULT_TEXT_MAX];
 
 	add_text(object, "node", port->node->id);
 	add_number(object, "port", port->number);
+	return object;
+}
+
+static struct json_object *describe_cable_end(const struct port *port)
+{
+	struct json_object *object = name_port(port);
+	char ber[FAULT_TEXT_MAX];
+
 	snprintf(ber, sizeof(ber), "%g", port->ber / BER_CERTAIN);
 	if (port->ber)
 		add_decimal(object, "ber", ber);
@@ -179,11 +189,22 @@ void view_json_message(bool first, enum severity severity, struct place place, c
 	put_element(first, object);
 }
 
-/* One more member for the top object of a running fabric. */
-void view_json_hosts(void)
+/* A member has the name that "up" gave its device, which may have been renamed since. */
+static struct json_object *name_device(const struct topology *topo, const struct member *member)
+{
+	const int number = device_number(member->device);
+	const struct node *node = topology_find_attached(topo, number);
+
+	if (node && node->attached == number && node->device[0])
+		return json_object_new_string(node->device);
+	return json_object_new_string(member->device);
+}
+
+/* One more member for the top object. @members ends with one that has no device. */
+void view_json_hosts(const struct topology *topo, const struct member *members)
 {
 	fputs("  \"hosts\": [", stdout);
-	for (const struct member *first = host_members(); first->device[0]; first++) {
+	for (const struct member *first = members; first->device[0]; first++) {
 		struct json_object *object, *devices;
 
 		if (first->slot)
@@ -193,8 +214,7 @@ void view_json_hosts(void)
 		devices = add_array(object, "devices");
 		for (const struct member *member = first; member->device[0]; member++) {
 			if (member->host_number == first->host_number)
-				json_object_array_add(devices,
-						      json_object_new_string(member->device));
+				json_object_array_add(devices, name_device(topo, member));
 		}
 		put_element(!first->host_number, object);
 	}
@@ -237,4 +257,90 @@ void view_json_members(const struct topology *topo)
 		}
 	}
 	fputs("\n  ]\n", stdout);
+}
+
+static struct json_object *describe_loop(const struct credit_loop *loop)
+{
+	struct json_object *object = json_object_new_object(), *ports;
+
+	add_number(object, "vl", loop->channels[0].vl);
+	ports = add_array(object, "ports");
+	for (unsigned int i = 0; i < loop->length; i++) {
+		struct json_object *port = name_port(loop->channels[i].port);
+
+		add_number(port, "vl", loop->channels[i].vl);
+		json_object_array_add(ports, port);
+	}
+	return object;
+}
+
+static struct json_object *describe_partition(const struct partition *partition)
+{
+	struct json_object *object = json_object_new_object(), *full, *limited;
+
+	add_number(object, "pkey", partition->pkey);
+	full = add_array(object, "full");
+	limited = add_array(object, "limited");
+	for (unsigned int i = 0; i < partition->full + partition->limited; i++)
+		json_object_array_add(i < partition->full ? full : limited,
+				      name_port(partition->members[i].port));
+	return object;
+}
+
+/* These two return NULL for a port that their list leaves out. */
+static struct json_object *describe_unreachable(const struct port *port)
+{
+	struct json_object *object;
+
+	if (!port->routes.missed_by)
+		return NULL;
+	object = name_port(port);
+	add_number(object, "sources", port->routes.missed_by);
+	json_object_object_add(object, "example", name_port(port->routes.missed_example));
+	return object;
+}
+
+static struct json_object *describe_link(const struct port *port)
+{
+	struct json_object *object;
+
+	if (!port_cable(port))
+		return NULL;
+	object = name_port(port);
+	add_number(object, "paths", port->routes.paths);
+	return object;
+}
+
+static void put_ports(const struct topology *topo, const char *key,
+		      struct json_object *(*describe)(const struct port *port))
+{
+	unsigned int count = 0;
+
+	printf("  \"%s\": [", key);
+	for_each_node(node, topo) {
+		for_each_port(port, node) {
+			struct json_object *object = describe(port);
+
+			if (object)
+				put_element(!count++, object);
+		}
+	}
+	fputs("\n  ],\n", stdout);
+}
+
+void view_json_audit(const struct topology *topo, const struct audit *audit, const char *engine)
+{
+	put_object("{\n  \"engine\": ", *engine ? json_object_new_string(engine) : NULL);
+	printf(",\n  \"pairs\": %" PRIu64 ",\n  \"unreachable_pairs\": %" PRIu64 ",\n",
+	       audit->pairs, audit->unreachable_pairs);
+	put_ports(topo, "unreachable", describe_unreachable);
+	fputs("  \"credit_loops\": [", stdout);
+	for (unsigned int i = 0; i < audit->num_loops; i++)
+		put_element(!i, describe_loop(&audit->loops[i]));
+	fputs("\n  ],\n", stdout);
+	put_ports(topo, "links", describe_link);
+	fputs("  \"partitions\": [", stdout);
+	for (unsigned int i = 0; i < audit->num_partitions; i++)
+		put_element(!i, describe_partition(&audit->partitions[i]));
+	fputs("\n  ]\n}\n", stdout);
 }

@@ -11,7 +11,6 @@
 
 /* Beyond this, only the cables that are out of the ordinary are listed. */
 #define MAX_LISTED_CABLES	64
-#define MAX_LOADED_LINKS	5
 
 static void put_count(unsigned int count, const char *one, const char *many, const char *after)
 {
@@ -36,17 +35,25 @@ void view_strict(const struct topology *topo)
 static void put_node(const struct node *node)
 {
 	put_plain(node->id);
-	if (!strcmp(node->id, node->description))
+	if (!strcmp(node->id, node_title(node)))
 		return;
 	fputs(" \"", stdout);
-	put_plain(node->description);
+	put_plain(node_title(node));
 	putchar('"');
 }
 
-static void put_port(const struct port *port)
+void view_port(const struct port *port)
 {
 	put_node(port->node);
 	printf(":%u", port->number);
+}
+
+void view_far_end(const struct port *port)
+{
+	if (port->peer)
+		view_port(port->peer);
+	else
+		fputs(port->cable->remote, stdout);
 }
 
 static void put_live_port(const struct port *port)
@@ -59,14 +66,14 @@ static void put_live_port(const struct port *port)
 		printf(", %s%s%s", interface.name, *interface.address ? " " : "",
 		       interface.address);
 	if (interface.in_netns)
-		printf(" in netns %s", port->node->device);
+		printf(" in netns %s", first_name(port->node).text);
 	puts(port->is_master ? ", subnet manager" : port->is_sm ? ", standby subnet manager" : "");
 }
 
 static void put_attached(struct node *node)
 {
 	put_plain(node->device);
-	if (strcmp(node->device, node->id) || strcmp(node->device, node->description)) {
+	if (strcmp(node->device, node->id) || strcmp(node->device, node_title(node))) {
 		fputs(" is ", stdout);
 		put_node(node);
 	}
@@ -124,9 +131,9 @@ void view_step(enum step step, const struct port *port)
 
 	printf("%s ", verbs[step]);
 	if (step == STEP_UNPLUG || step == STEP_PLUG) {
-		put_port(port);
+		view_port(port);
 		fputs(" - ", stdout);
-		put_port(port->peer);
+		view_port(port->peer);
 		printf(": %s\n", rate_name(port_best_rate(port)).text);
 		return;
 	}
@@ -170,7 +177,7 @@ static void put_ber(const struct port *port)
 	if (!port || !port->ber)
 		return;
 	printf(", ber %g at ", port->ber / BER_CERTAIN);
-	put_port(port);
+	view_port(port);
 }
 
 static void put_cable(const struct port *port)
@@ -178,10 +185,10 @@ static void put_cable(const struct port *port)
 	const struct cable_status *cable = port->cable;
 
 	fputs("  ", stdout);
-	put_port(port);
+	view_port(port);
 	fputs(" - ", stdout);
 	if (port->peer)
-		put_port(port->peer);
+		view_port(port->peer);
 	else
 		printf("%s (UDP from %s)", cable->remote, cable->local);
 	printf(": %ux%s", port->rate.width, speed_name(port->rate.speed));
@@ -215,37 +222,48 @@ static void put_cables(const struct topology *topo)
 	}
 }
 
-static uint8_t port_load(const struct port *port, bool stalled)
+/* Fills @top with the ports that score highest, if above 0, and then NULL. */
+void view_rank_ports(const struct topology *topo, uint64_t (*score)(const struct port *port),
+		     const struct port *top[TOP_PORTS + 1])
 {
-	return stalled ? port->stalled : port->busy;
-}
-
-static void put_loaded(const struct topology *topo, bool stalled)
-{
-	const struct port *top[MAX_LOADED_LINKS + 1] = {};
-
+	for (unsigned int i = 0; i < TOP_PORTS; i++)
+		top[i] = NULL;
 	for_each_node(node, topo) {
 		for_each_port(port, node) {
-			const uint8_t load = port_load(port, stalled);
-			unsigned int at = MAX_LOADED_LINKS;
+			unsigned int at = TOP_PORTS;
 
-			for (; at && load > (top[at - 1] ? port_load(top[at - 1], stalled) : 0);
-			     at--)
+			for (; at && score(port) > (top[at - 1] ? score(top[at - 1]) : 0); at--)
 				top[at] = top[at - 1];
 			top[at] = port;
 		}
 	}
+	top[TOP_PORTS] = NULL;
+}
+
+static uint64_t percent_busy(const struct port *port)
+{
+	return port->busy;
+}
+
+static uint64_t percent_stalled(const struct port *port)
+{
+	return port->stalled;
+}
+
+static void put_loaded(const struct topology *topo, const char *heading,
+		       uint64_t (*load)(const struct port *port))
+{
+	const struct port *top[TOP_PORTS + 1];
+
+	view_rank_ports(topo, load, top);
 	if (top[0])
-		puts(stalled ? "most stalled links" : "busiest links");
-	for (unsigned int i = 0; i < MAX_LOADED_LINKS && top[i]; i++) {
+		puts(heading);
+	for (const struct port **at = top; *at; at++) {
 		fputs("  ", stdout);
-		put_port(top[i]);
+		view_port(*at);
 		fputs(" -> ", stdout);
-		if (top[i]->peer)
-			put_port(top[i]->peer);
-		else
-			fputs(top[i]->cable->remote, stdout);
-		printf(": %u%% busy, %u%% stalled\n", top[i]->busy, top[i]->stalled);
+		view_far_end(*at);
+		printf(": %u%% busy, %u%% stalled\n", (*at)->busy, (*at)->stalled);
 	}
 }
 
@@ -258,8 +276,8 @@ static void put_pace(const struct topology *topo)
 		printf("  the CPU %s, and has left a link idle %" PRIu64 " times.\n"
 		       "  That is not congestion: raise --pace\n",
 		       pace->late_now ? "is not keeping up" : "fell behind earlier", pace->late);
-	put_loaded(topo, false);
-	put_loaded(topo, true);
+	put_loaded(topo, "busiest links", percent_busy);
+	put_loaded(topo, "most stalled links", percent_stalled);
 }
 
 void view_summary(const struct topology *topo)

@@ -74,6 +74,9 @@ struct config_item *softib_make_port_item(struct config_group *node, const char 
 ssize_t softib_snapshot(char *buf, size_t size);
 void softib_snapshot_discard(void);
 
+/* tables.c */
+ssize_t softib_tables_read(void *buf, size_t size);
+
 /* parse.c reads what is written to attributes, and records the reason for each error. */
 /* Applies a write, given as a string without its final newline, under softib_config_lock. */
 typedef int softib_store_fn(struct config_item *ci, char *text);

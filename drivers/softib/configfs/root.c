@@ -226,9 +226,17 @@ static ssize_t root_topology_read(struct config_item *ci, void *buf, size_t size
 	return softib_snapshot(buf, size);
 }
 
-CONFIGFS_BIN_ATTR_RO(root_, topology, NULL, 0);
+static ssize_t root_tables_read(struct config_item *ci, void *buf, size_t size)
+{
+	return softib_tables_read(buf, size);
+}
 
-static struct configfs_bin_attribute *root_bin_attrs[] = { &root_attr_topology, NULL };
+CONFIGFS_BIN_ATTR_RO(root_, topology, NULL, 0);
+CONFIGFS_BIN_ATTR_RO(root_, tables, NULL, 0);
+
+static struct configfs_bin_attribute *root_bin_attrs[] = {
+	&root_attr_topology, &root_attr_tables, NULL
+};
 
 static struct configfs_group_operations root_group_ops = {
 	.make_group = make_folder,
