@@ -47,12 +47,12 @@ show "ip -n softib0 -d link show ib0"
 wait_for 60 ip netns exec softib0 ping -c 1 -W 1 -Mdo -s 65492 10.0.0.2 >/dev/null
 show "ip netns exec softib0 ping -c 3 -i 0.2 -Mdo -s 65492 10.0.0.2"
 serve 5201 softib1 "ip netns exec softib1 iperf3 -s -1"
-show "ip netns exec softib0 iperf3 -c 10.0.0.2 -t 2"
+show "ip netns exec softib0 iperf3 -c 10.0.0.2 -t 1"
 wait $!
 
 section "Verbs programs, between the two HCAs"
-between_hcas "ibv_rc_pingpong -c"
-between_hcas "ibv_ud_pingpong -c"
+between_hcas "ibv_rc_pingpong -c -e"
+between_hcas "ibv_ud_pingpong -c -e"
 between_hcas "ib_write_bw -F -s 1048576 -n 500"
 
 section "A kernel MR that starts 6 KiB into an 8 KiB scatterlist entry, read from the other HCA"

@@ -41,7 +41,7 @@ def _kbuild(kernel: Kernel, tree: Path, *arguments: str) -> None:
         env["OBJCOPY"] = f"{kernel.arch.triplet}-objcopy"
     if shutil.which("ccache"):
         env |= {"DEBIAN_KERNEL_USE_CCACHE": "1", "CCACHE_DEPEND": "1"}
-        if kernel.name == DEBUG:
+        if not clang and (kernel.name == DEBUG or is_tree(kernel.name)):
             arguments += ("CC=ccache gcc",)
     # BTF is made from the debug information that -g0 leaves out.
     machine.run(TOP / "scripts/build-modules.sh", kernel.headers, "W=1",

@@ -62,7 +62,7 @@ connected_mode() {
 }
 
 pingpong_completes() {
-	printed "$1 -c -d softib0" 1 '^1000 iters'
+	printed "$1 -c -e -d softib0" 1 '^1000 iters'
 }
 
 down_and_up() {

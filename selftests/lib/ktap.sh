@@ -32,6 +32,7 @@ check() {
 	local ktap_description=$1 ktap_log ktap_status ktap_start=$SECONDS
 
 	shift
+	[ $# -gt 0 ] || set -- fail "the case has no command"
 	ktap_begin
 	ktap_log=${TMPDIR:-/tmp}/ktap.$$.$KTAP_TESTNO
 	: >"$ktap_log"
@@ -103,6 +104,7 @@ fail() {
 
 # assert_eq ACTUAL EXPECTED
 assert_eq() {
+	[ $# -eq 2 ] || fail "line ${BASH_LINENO[0]}: assert_eq takes two values, and got $#"
 	[ "$1" = "$2" ] || fail "line ${BASH_LINENO[0]}: got '$1', expected '$2'"
 }
 
@@ -137,6 +139,7 @@ assert_same_output() {
 
 # assert_fails COMMAND...: bash does not stop at a failing `! COMMAND`.
 assert_fails() {
+	command -v -- "$1" >/dev/null || fail "line ${BASH_LINENO[0]}: there is no command '$1'"
 	if "$@"; then
 		fail "line ${BASH_LINENO[0]}: should have failed: $*"
 	fi
@@ -152,6 +155,7 @@ wait_for() {
 	local wait_deadline=$((SECONDS + $1 * ${SOFTIB_SLOWDOWN:-1}))
 
 	shift
+	[ $# -gt 0 ] || fail "line ${BASH_LINENO[0]}: there is nothing to wait for"
 	until "$@"; do
 		if [ $SECONDS -gt $wait_deadline ]; then
 			echo "gave up waiting for: $*" >&2
