@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/rcupdate.h>
-#include <linux/string.h>
 
 #include "mem/bounce.h"
 #include "mem/cursor.h"
@@ -161,22 +160,7 @@ bool softib_cursor_open(struct softib_cursor *cursor, u32 len)
 	return true;
 }
 
-/* Applications poll a message's last word to learn that it has arrived. */
-static inline void copy_in_order(u8 *to, const u8 *from, u32 len)
-{
-	const u32 body = len - sizeof(u64);
-
-	if (len > sizeof(u64))
-		memcpy(to, from, body);
-	/* Whoever sees the last bytes sees all that came before them. */
-	smp_wmb();
-	if (len >= sizeof(u64))
-		memcpy(to + body, from + body, sizeof(u64));
-	else
-		memcpy(to, from, len);
-}
-
-static noinline bool copy_pieces(struct softib_cursor *to, struct softib_cursor *from, u32 len)
+bool softib_copy_pieces(struct softib_cursor *to, struct softib_cursor *from, u32 len)
 {
 	u32 from_run = 0, to_run = 0, run;
 	u8 *source = NULL, *target = NULL;
@@ -196,7 +180,7 @@ static noinline bool copy_pieces(struct softib_cursor *to, struct softib_cursor 
 
 		run = min(from_run, to_run);
 		if (run == len)
-			copy_in_order(target, source, run);
+			softib_copy_in_order(target, source, run);
 		else
 			memcpy(target, source, run);
 
@@ -209,19 +193,4 @@ static noinline bool copy_pieces(struct softib_cursor *to, struct softib_cursor 
 	}
 	rcu_read_unlock();
 	return !len;
-}
-
-/*
- * Copies between open cursors, and advances both. This fails only if a key or a DMA mapping has
- * gone since, and then sets that cursor's fault.
- */
-bool softib_copy(struct softib_cursor *to, struct softib_cursor *from, u32 len)
-{
-	if (to->sge || from->sge)
-		return copy_pieces(to, from, len);
-
-	copy_in_order(to->buffer + to->offset, from->buffer + from->offset, len);
-	to->offset += len;
-	from->offset += len;
-	return true;
 }

@@ -225,16 +225,15 @@ static bool place_answer(struct softib_qp *qp, struct softib_cursor *from, u32 o
 {
 	const struct softib_send_wqe *wqe = oldest_send(qp);
 	struct softib_requester *req = &qp->req;
-	struct softib_cursor to;
+	struct softib_cursor *to = &req->task.destination;
 
-	softib_cursor_sges(&to, wqe->sge, &req->task.memory, qp->spec.pd,
-			   SOFTIB_ACCESS_LOCAL_WRITE);
-	softib_cursor_skip(&to, offset);
-	if (softib_cursor_open(&to, len) && softib_copy(&to, from, len))
+	softib_cursor_sges(to, wqe->sge, &req->task.memory, qp->spec.pd, SOFTIB_ACCESS_LOCAL_WRITE);
+	softib_cursor_skip(to, offset);
+	if (softib_cursor_open(to, len) && softib_copy(to, from, len))
 		completer_advance(qp, wqe,
 				  req->unacked + softib_psn_count(len, qp->attrs.mtu_shift));
-	else if (to.fault && to.fault != SOFTIB_ERR_PAGE_WAIT)
-		completer_fail(qp, SOFTIB_WC_LOC_PROT_ERR, to.fault, softib_cursor_key(&to));
+	else if (to->fault && to->fault != SOFTIB_ERR_PAGE_WAIT)
+		completer_fail(qp, SOFTIB_WC_LOC_PROT_ERR, to->fault, softib_cursor_key(to));
 	else
 		return false;
 	return true;
@@ -245,15 +244,14 @@ static bool consume_answer(struct softib_qp *qp, struct softib_segment *reply)
 	const struct softib_send_wqe *wqe = oldest_send(qp);
 	const u32 offset = (qp->req.unacked - wqe->first_seq) << qp->attrs.mtu_shift;
 	u32 most = SOFTIB_SEGMENT_BYTES - offset % SOFTIB_SEGMENT_BYTES;
-	struct softib_cursor original;
 
 	if (reply->from_packet)
 		most = softib_qp_mtu(qp);
 
 	if (reply->hdr.opcode == SOFTIB_ATOMIC_ACKNOWLEDGE) {
-		softib_cursor_buffer(&original, &reply->hdr.original);
+		softib_cursor_buffer(&reply->data, &reply->hdr.original);
 		if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ATOMIC))
-			return place_answer(qp, &original, 0, SOFTIB_ATOMIC_BYTES);
+			return place_answer(qp, &reply->data, 0, SOFTIB_ATOMIC_BYTES);
 	} else if (wqe->opcode == SOFTIB_WR_READ || wqe->opcode == SOFTIB_WR_FLUSH) {
 		if (reply->hdr.payload_len == min(wqe->length - offset, most))
 			return place_answer(qp, &reply->data, offset, reply->hdr.payload_len);

@@ -113,13 +113,11 @@ enum softib_response softib_datagram_receive(struct softib_qp *qp, struct softib
 	const struct softib_recv_wqe *receive = qp->resp.receive;
 	const struct softib_hdr *hdr = &datagram->hdr;
 	const int pkey_index = datagram_admit(qp, hdr);
-	struct softib_cursor to;
+	struct softib_cursor *to = &qp->resp.task.destination;
 
 	if (pkey_index < 0)
 		return SOFTIB_SILENT;
 
-	softib_cursor_sges(&to, receive->sge, &qp->resp.task.memory, qp->spec.receive_pd,
-			   SOFTIB_ACCESS_LOCAL_WRITE);
 	if (!softib_receive_take(qp)) {
 		softib_report(qp, SOFTIB_ERR_NO_RECEIVE, hdr->psn);
 	} else if (receive->error) {
@@ -127,13 +125,13 @@ enum softib_response softib_datagram_receive(struct softib_qp *qp, struct softib
 		softib_receive_failed(qp, SOFTIB_WC_LOC_QP_OP_ERR, receive->error);
 	} else if (SOFTIB_GRH_BYTES + hdr->payload_len > receive->length) {
 		softib_report(qp, SOFTIB_ERR_RECEIVE_TOO_SHORT, receive->length);
-	} else if (datagram_place(qp, &to, datagram)) {
+	} else if (datagram_place(qp, to, datagram)) {
 		datagram_deliver(qp, hdr, pkey_index);
-	} else if (to.fault == SOFTIB_ERR_PAGE_WAIT) {
+	} else if (to->fault == SOFTIB_ERR_PAGE_WAIT) {
 		return SOFTIB_WAITING;
-	} else if (to.fault) {
-		softib_report(qp, to.fault, softib_cursor_key(&to));
-		softib_receive_failed(qp, SOFTIB_WC_LOC_PROT_ERR, to.fault);
+	} else if (to->fault) {
+		softib_report(qp, to->fault, softib_cursor_key(to));
+		softib_receive_failed(qp, SOFTIB_WC_LOC_PROT_ERR, to->fault);
 	}
 	return SOFTIB_SILENT;
 }

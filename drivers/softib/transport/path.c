@@ -35,28 +35,32 @@ bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
 	return false;
 }
 
-static bool pkeys_match(u16 a, u16 b)
+static bool pkey_matches(const struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	return a & SOFTIB_PKEY_PARTITION && !((a ^ b) & SOFTIB_PKEY_PARTITION) &&
-	       (a | b) & SOFTIB_PKEY_FULL_MEMBER;
+	const u16 own = softib_port_pkey(qp->port, qp->attrs.path.pkey_index);
+
+	return own & SOFTIB_PKEY_PARTITION && !((own ^ hdr->pkey) & SOFTIB_PKEY_PARTITION) &&
+	       (own | hdr->pkey) & SOFTIB_PKEY_FULL_MEMBER;
+}
+
+static int refuse_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	softib_port_bad_pkey(qp->port, hdr);
+	softib_report(qp, SOFTIB_ERR_PKEY_MISMATCH, hdr->pkey);
+	return -ENOENT;
 }
 
 /* Returns the index of the P_Key that admits @hdr, or a negative errno. */
 int softib_admit_pkey(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	int index = qp->attrs.path.pkey_index;
+	int index;
+
+	if (qp->qpn != SOFTIB_QPN_GSI)
+		return pkey_matches(qp, hdr) ? qp->attrs.path.pkey_index : refuse_pkey(qp, hdr);
 
 	/* QP1 belongs to every partition of its port. */
-	if (qp->qpn == SOFTIB_QPN_GSI)
-		index = softib_port_find_pkey(qp->port, hdr->pkey);
-	else if (!pkeys_match(softib_port_pkey(qp->port, index), hdr->pkey))
-		index = -ENOENT;
-
-	if (index < 0) {
-		softib_port_bad_pkey(qp->port, hdr);
-		softib_report(qp, SOFTIB_ERR_PKEY_MISMATCH, hdr->pkey);
-	}
-	return index;
+	index = softib_port_find_pkey(qp->port, hdr->pkey);
+	return index < 0 ? refuse_pkey(qp, hdr) : index;
 }
 
 /* Says whether a connected QP may look at @hdr at all. If not, it is dropped without an answer. */
@@ -70,7 +74,13 @@ bool softib_admit_peer(struct softib_qp *qp, const struct softib_hdr *hdr)
 		softib_report(qp, SOFTIB_ERR_WRONG_SOURCE, hdr->slid);
 		return false;
 	}
-	return softib_admit_gid(qp, hdr) && softib_admit_pkey(qp, hdr) >= 0;
+	if (!softib_admit_gid(qp, hdr))
+		return false;
+	if (!pkey_matches(qp, hdr)) {
+		refuse_pkey(qp, hdr);
+		return false;
+	}
+	return true;
 }
 
 static bool came_by(const struct softib_path *path, u8 path_port, u8 port_num,

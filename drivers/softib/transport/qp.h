@@ -113,6 +113,7 @@ struct softib_task {
 	struct softib_inbox inbox;
 	struct softib_route route;
 	struct softib_key_user memory;
+	struct softib_cursor destination;	/* where the payload that has just come goes */
 };
 
 /* A request moves from the front end's queue into @wqes, and is resent from there. */

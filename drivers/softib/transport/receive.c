@@ -5,7 +5,10 @@
 
 #include "transport/internal.h"
 
-/* A receive that an unfinished message left behind serves the next one. */
+/*
+ * Points the responder's destination at the start of its receive. A receive that an unfinished
+ * message left behind serves the next one.
+ */
 bool softib_receive_take(struct softib_qp *qp)
 {
 	struct softib_responder *resp = &qp->resp;
@@ -14,6 +17,8 @@ bool softib_receive_take(struct softib_qp *qp)
 
 	if (!resp->has_receive)
 		resp->has_receive = qp->spec.ops->fetch_receive(qp, resp->receive);
+	softib_cursor_sges(&resp->task.destination, resp->receive->sge, &resp->task.memory,
+			   qp->spec.receive_pd, SOFTIB_ACCESS_LOCAL_WRITE);
 	return resp->has_receive;
 }
 

@@ -41,7 +41,7 @@ void softib_requester_start(struct softib_qp *qp, u32 psn)
 	req->window = SOFTIB_MAX_WINDOW;
 }
 
-static u32 count_packets(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+static inline u32 count_packets(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
 {
 	if (wqe->error || softib_wr_among(wqe->opcode, SOFTIB_WRS_LOCAL))
 		return 0;

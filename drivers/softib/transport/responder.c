@@ -89,8 +89,10 @@ static inline enum outcome read_reth(struct softib_qp *qp, const struct softib_h
 
 /* Copies the payload to its place in the message. @on_fault is the outcome if that is unusable. */
 static inline enum outcome place_payload(struct softib_qp *qp, struct softib_segment *request,
-					 struct softib_cursor *to, enum outcome on_fault)
+					 enum outcome on_fault)
 {
+	struct softib_cursor *to = &qp->resp.task.destination;
+
 	softib_cursor_skip(to, qp->resp.received);
 	if (!softib_cursor_open(to, request->hdr.payload_len) || !softib_place(qp, to, request))
 		return to->fault ? refuse_memory(qp, on_fault, to) : ABANDONED;
@@ -133,16 +135,13 @@ static enum outcome execute_send(struct softib_qp *qp, struct softib_segment *re
 	const struct softib_recv_wqe *receive = qp->resp.receive;
 	const struct softib_hdr *hdr = &request->hdr;
 	enum outcome outcome = take_receive(qp, hdr);
-	struct softib_cursor to;
 
 	if (outcome)
 		return outcome;
 	if (hdr->payload_len > receive->length - qp->resp.received)
 		return refuse(qp, RECEIVE_TOO_SHORT, SOFTIB_ERR_RECEIVE_TOO_SHORT, receive->length);
 
-	softib_cursor_sges(&to, receive->sge, &qp->resp.task.memory, qp->spec.receive_pd,
-			   SOFTIB_ACCESS_LOCAL_WRITE);
-	outcome = place_payload(qp, request, &to, RECEIVE_UNUSABLE);
+	outcome = place_payload(qp, request, RECEIVE_UNUSABLE);
 	if (!outcome && flags & SOFTIB_HAS_IETH)
 		outcome = invalidate_for_peer(qp, request);
 	if (!outcome && flags & SOFTIB_IS_LAST)
@@ -155,7 +154,6 @@ static enum outcome execute_write(struct softib_qp *qp, struct softib_segment *r
 	const struct softib_hdr *hdr = &request->hdr;
 	struct softib_responder *resp = &qp->resp;
 	enum outcome outcome = DONE;
-	struct softib_cursor to;
 	u32 left;
 
 	if (flags & SOFTIB_IS_FIRST) {
@@ -175,8 +173,8 @@ static enum outcome execute_write(struct softib_qp *qp, struct softib_segment *r
 	if (outcome)
 		return outcome;
 
-	remote_cursor(qp, &to, &resp->target, SOFTIB_ACCESS_REMOTE_WRITE);
-	outcome = place_payload(qp, request, &to, DENIED);
+	remote_cursor(qp, &resp->task.destination, &resp->target, SOFTIB_ACCESS_REMOTE_WRITE);
+	outcome = place_payload(qp, request, DENIED);
 	if (!outcome && flags & SOFTIB_HAS_IMM)
 		deliver_message(qp, hdr);
 	return outcome;
@@ -281,14 +279,14 @@ static enum outcome execute_atomic(struct softib_qp *qp, const struct softib_hdr
 static enum outcome execute_atomic_write(struct softib_qp *qp, struct softib_segment *request)
 {
 	const struct softib_hdr *hdr = &request->hdr;
+	struct softib_cursor *to = &qp->resp.task.destination;
 	struct word_change change = { hdr->opcode };
-	struct softib_cursor to;
 
 	if (hdr->payload_len != SOFTIB_ATOMIC_BYTES || hdr->dma_len != SOFTIB_ATOMIC_BYTES)
 		return refuse(qp, INVALID, SOFTIB_ERR_PACKET_LENGTH, hdr->dma_len);
 
-	softib_cursor_buffer(&to, &change.operand);
-	if (!softib_copy(&to, &request->data, SOFTIB_ATOMIC_BYTES))
+	softib_cursor_buffer(to, &change.operand);
+	if (!softib_copy(to, &request->data, SOFTIB_ATOMIC_BYTES))
 		return ABANDONED;
 	return operate_on_word(qp, hdr, SOFTIB_ACCESS_REMOTE_WRITE, &change);
 }

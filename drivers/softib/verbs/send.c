@@ -33,7 +33,7 @@ static const struct rxe_sge unwritten = SOFTIB_UNWRITTEN_SGE;
 
 static void slot_mark(struct rxe_send_wqe *slot)
 {
-	memcpy(slot->dma.inline_data, &unwritten, sizeof(unwritten));
+	slot->dma.sge[0] = unwritten;
 }
 
 /* An entry with a live key is what ibv_wr_abort() has left behind. */
