@@ -47,7 +47,8 @@ refuses_what_it_cannot_inject() {
 }
 
 limits_of() {
-	grep -E '^\s*(max_(qp|qp_wr|sge|cqe|pd|mr_size|qp_rd_atom|msg_sz|mtu)):' | tr -s ' \t' ' '
+	grep -E '^\s*(max_(qp|qp_wr|sge|cqe|pd|mr_size|qp_rd_atom|msg_sz|mtu)):' "$1" |
+		tr -s ' \t' ' '
 }
 
 describe_a_small_adapter() {
@@ -75,7 +76,7 @@ takes_its_limits() {
 
 	messages=$(sed 's/$/\r/' "$TMPDIR/like" | iconv -t UTF-16 | softib up --like - 2>&1)
 	assert_eq "$(grep -c 'more than softib, which stays at max_cq 65536' <<<"$messages")" 1
-	assert_eq "$(ibv_devinfo -v | limits_of)" "$(limits_of <"$TMPDIR/like")"
+	assert_same_output limits_of <(ibv_devinfo -v) -- limits_of "$TMPDIR/like"
 }
 
 require "a plain fabric comes up" softib up
