@@ -89,6 +89,7 @@ by_packages() {
 	is_upgraded
 }
 
+modprobe -a bridge veth
 become_a_users_machine
 skip_the_compiler
 require "by dkms" by_dkms

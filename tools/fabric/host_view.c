@@ -244,20 +244,21 @@ static void remove_dangling_links(int parent, const char *name)
 		closedir(dir);
 }
 
-/* Lists the device under @parent by the name that it has now. */
+/* Lists the device under @parent by the name that it has now, which its uverbs device tells. */
 static int add_name(int host_dir, const char *parent)
 {
-	const char *class = folders[FOLDER_DEVICES].own;
-	char path[PATH_MAX];
+	char path[PATH_MAX], *name;
 	struct dirent *entry;
 	int err = 0;
 	DIR *dir;
 
-	snprintf(path, sizeof(path), "%s/%s", parent, class);
+	snprintf(path, sizeof(path), "%s/infiniband_verbs", parent);
 	dir = opendir(path);
 	entry = next_entry(dir);
-	if (entry && add_entry(host_dir, parent, class, entry->d_name, entry->d_name))
-		err = errno == EEXIST ? 0 : -1;
+	name = entry ? read_text("%s/%s/ibdev", path, entry->d_name) : NULL;
+	if (name && add_entry(host_dir, parent, "infiniband", name, name) && errno != EEXIST)
+		err = -1;
+	free(name);
 	if (dir)
 		closedir(dir);
 	return err;
