@@ -16,6 +16,7 @@ getting_started() {
 
 comes_up() {
 	softib up --hcas 3 --netns --guid-base 0x1000
+	assert_eq "$(neighbour_limits)" "31 35"
 	all_ports_active
 	assert_eq "$(saquery -N | grep -c NodeRecord)" 4
 	assert_eq "$(ip -n softib2 -br -4 address show ib2 | xargs)" "ib2 UP 10.0.0.3/24"
@@ -142,6 +143,7 @@ others_may_run_verbs() {
 goes_down() {
 	softib down
 	assert_state_unchanged
+	assert_eq "$(neighbour_limits)" "4 8"
 	softib down
 	fails_with 'no fabric is up' softib show
 }
@@ -162,6 +164,7 @@ stock_modules_without_sm() {
 modprobe tcp_diag
 remember_state
 check "getting started, as printed" getting_started
+shrink_neighbour_table
 require "up" comes_up
 check "show" shows
 check "a description stays text on a terminal and in a graph" descriptions_stay_text

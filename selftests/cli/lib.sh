@@ -36,6 +36,24 @@ assert_state_unchanged() {
 	system_state | diff "$TMPDIR/state" -
 }
 
+neighbours=/proc/sys/net/ipv4/neigh/default
+
+neighbour_limits() {
+	echo "$(<$neighbours/gc_thresh2) $(<$neighbours/gc_thresh3)"
+}
+
+set_neighbour_limits() {
+	echo "$1" >$neighbours/gc_thresh2
+	echo "$2" >$neighbours/gc_thresh3
+}
+
+# Until the test ends, a few hosts are enough to fill the table.
+shrink_neighbour_table() {
+	# shellcheck disable=SC2064
+	trap "set_neighbour_limits $(neighbour_limits)" EXIT
+	set_neighbour_limits 4 8
+}
+
 # run_as_printed PAGE: each "sh" block of a page of the manual, in one shell.
 run_as_printed() {
 	local script

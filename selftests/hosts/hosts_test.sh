@@ -176,7 +176,7 @@ goes_down() {
 	process_gone "$inside"
 	process_gone "$orphan"
 	kill $outside
-	assert_eq "$(<$neighbours/gc_thresh2) $(<$neighbours/gc_thresh3)" '4 8'
+	assert_eq "$(neighbour_limits)" '4 8'
 	assert_match "$(rdma system)" 'netns shared'
 	assert_fails pgrep -r R,S,D softib-host
 	assert_state_unchanged
@@ -255,9 +255,7 @@ standby_takes_over() {
 }
 
 modprobe -a ib_uverbs ib_cm configfs udp_tunnel ip6_udp_tunnel veth bridge tcp_diag
-neighbours=/proc/sys/net/ipv4/neigh/default
-echo 4 >$neighbours/gc_thresh2
-echo 8 >$neighbours/gc_thresh3
+shrink_neighbour_table
 remember_state
 in_mode exclusive
 check "the neighbour table has room for all" has_room_for_neighbours

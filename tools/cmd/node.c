@@ -74,9 +74,13 @@ static int set_power(const struct topology *live, struct node *node, enum power 
 	bool is_down = node->power == POWER_OFF || path_exists(BOOTING, node->attached);
 	bool has_lost_host = host_of(node) && !host_runs(host_of(node));
 
-	if (!node->device[0] || !journal_exists() ||
-	    (power != POWER_OFF && !is_down && !has_lost_host))
+	if (!node->device[0] || (power != POWER_OFF && !is_down && !has_lost_host))
 		return write_power(node, power);
+	/* The fabric was made by hand. */
+	if (!journal_exists()) {
+		network_drain(live, node);
+		return write_power(node, power);
+	}
 	if (journal_reopen())
 		return -1;
 	/* Stopping halfway would leave the HCA outside its host. */

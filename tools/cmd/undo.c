@@ -11,6 +11,7 @@
 #include "os/file.h"
 #include "os/journal.h"
 #include "os/module.h"
+#include "os/neighbours.h"
 #include "os/netns.h"
 #include "os/process.h"
 #include "os/report.h"
@@ -88,7 +89,7 @@ int undo_all(const char *kept)
 	err |= journal_for_each(CHANGE_OPENSM, process_kill);
 	err |= journal_for_each(CHANGE_GROUP, fabric_remove_group);
 	err |= hosts_stop();
-	err |= journal_for_each(CHANGE_SYSCTL, hosts_restore_sysctl);
+	err |= journal_for_each(CHANGE_SYSCTL, neighbours_restore);
 	err |= journal_for_each(CHANGE_NETNS, netns_delete);
 	err |= journal_for_each(CHANGE_MODULE, unload);
 	if (err)

@@ -13,6 +13,7 @@
 #include "os/file.h"
 #include "os/journal.h"
 #include "os/module.h"
+#include "os/neighbours.h"
 #include "os/netns.h"
 #include "os/report.h"
 #include "os/wait.h"
@@ -183,6 +184,8 @@ static int load_modules(const struct request *request)
 
 static int attach_devices(const struct request *request, const struct topology *topo)
 {
+	if (request->netns && neighbours_make_room(topo->num_attached, topo->num_attached))
+		return -1;
 	for_each_attached(node, topo) {
 		node->options = request->hca;
 		if (check_interrupt() || (request->netns && netns_create(node->device)) ||
@@ -206,7 +209,10 @@ static int take_actions(const struct topology *topo, struct topology *live)
 	if (!topo->num_actions)
 		return 0;
 	topology_free(live);
-	return fabric_take_actions(topo) ?: configfs_snapshot(live);
+	if (fabric_take_actions(topo))
+		return -1;
+	fabric_warn_if_cut_off(NULL);
+	return configfs_snapshot(live);
 }
 
 static int start_opensm(struct request *request, const struct topology *topo, struct topology *live)

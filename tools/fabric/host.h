@@ -52,7 +52,6 @@ int host_enter(const struct member *member, int namespaces);
 int hosts_start(const struct member *members, unsigned int count);
 int host_restart(const struct member *member);
 int hosts_stop(void);
-int hosts_restore_sysctl(const char *change);
 int hosts_restore_mode(const char *unused);
 
 /* host_view.c */

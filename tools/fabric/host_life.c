@@ -15,6 +15,7 @@
 
 #include "host.h"
 #include "os/file.h"
+#include "os/neighbours.h"
 #include "os/netlink.h"
 #include "os/netns.h"
 #include "os/process.h"
@@ -26,8 +27,6 @@
 #define SWITCH_NETNS	"softib-ethernet"
 #define BRIDGE		"br0"
 #define MODE_SECONDS	20
-/* The broadcast and multicast addresses that an interface keeps among its neighbours. */
-#define GROUP_NEIGHBOURS 6
 
 static bool has_rdma_devices(void)
 {
@@ -63,60 +62,6 @@ int hosts_restore_mode(const char *unused)
 		note("warning: with other network namespaces, RDMA devices stay exclusive.\n"
 		     "When those are gone, run \"rdma system set netns shared\".");
 	return 0;
-}
-
-static unsigned long read_sysctl(const char *path)
-{
-	char *text = read_text("%s", path);
-	unsigned long value = text ? strtoul(text, NULL, 10) : 0;
-
-	free(text);
-	return value;
-}
-
-static int write_sysctl(const char *path, unsigned long value)
-{
-	char text[sizeof("18446744073709551615")];
-
-	sprintf(text, "%lu", value);
-	return write_text(path, 0, text) ? fail_errno("cannot write %s", path) : 0;
-}
-
-/* All namespaces share one neighbour table. The machine keeps half of a limit to itself. */
-static int make_room_for_neighbours(const struct member *members, unsigned int count)
-{
-	static const char *const limits[] = {
-		"/proc/sys/net/ipv4/neigh/default/gc_thresh3",
-		"/proc/sys/net/ipv4/neigh/default/gc_thresh2",
-		"/proc/sys/net/ipv6/neigh/default/gc_thresh3",
-		"/proc/sys/net/ipv6/neigh/default/gc_thresh2",
-	};
-	unsigned long hosts = 0, needed;
-
-	for (unsigned int i = 0; i < count; i++)
-		hosts += !members[i].slot;
-	needed = (count + hosts) * (hosts + GROUP_NEIGHBOURS);
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
-		unsigned long old = read_sysctl(limits[i]);
-
-		if (old && needed > old / 2 &&
-		    (journal_add(CHANGE_SYSCTL, "%s %lu %lu", limits[i], old, old + needed) ||
-		     write_sysctl(limits[i], old + needed)))
-			return -1;
-	}
-	return 0;
-}
-
-/* A limit that somebody has set since then stays. */
-int hosts_restore_sysctl(const char *change)
-{
-	unsigned long old, raised;
-	char path[NAME_MAX + 1];
-
-	if (sscanf(change, "%255s %lu %lu", path, &old, &raised) != 3 ||
-	    read_sysctl(path) != raised)
-		return 0;
-	return write_sysctl(path, old);
 }
 
 static void put_name(FILE *out, uint32_t address, const char *host, const char *suffix)
@@ -243,9 +188,14 @@ static int start_host(const struct member *member)
 int hosts_start(const struct member *members, unsigned int count)
 {
 	mode_t mask = umask(022);
-	int err = prefer_exclusive_mode() ?: make_room_for_neighbours(members, count) ?:
-		  make_folder(members, count) ?: make_switch();
+	unsigned int firsts = 0;
+	int err;
 
+	/* Each host has one first HCA, and an Ethernet interface beside those of its HCAs. */
+	for (unsigned int i = 0; i < count; i++)
+		firsts += !members[i].slot;
+	err = prefer_exclusive_mode() ?: neighbours_make_room(count + firsts, firsts) ?:
+	      make_folder(members, count) ?: make_switch();
 	for (unsigned int i = 0; i < count && !err; i++) {
 		if (!members[i].slot)
 			err = check_interrupt() ?: host_prepare_view(members[i].host) ?:

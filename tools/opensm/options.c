@@ -107,6 +107,15 @@ static int choose_node(struct sm_options *options, struct topology *topo, struct
 	return 0;
 }
 
+static bool wants_manager(struct node *node)
+{
+	for_each_port(port, node) {
+		if (port->wants_sm)
+			return true;
+	}
+	return false;
+}
+
 static int place_managers(struct sm_options *options, struct topology *topo)
 {
 	struct file_diag quiet = quiet_diag();
@@ -117,12 +126,8 @@ static int place_managers(struct sm_options *options, struct topology *topo)
 	}
 	if (choose_node(options, topo, &quiet.diag) || topology_place_managers(topo, &quiet.diag))
 		return -1;
-	if (!options->arguments[SM_OPTION_NODE])
+	if (!options->arguments[SM_OPTION_NODE] || wants_manager(topo->manager))
 		return 0;
-	for_each_port(port, topo->manager) {
-		if (port->wants_sm)
-			return 0;
-	}
 	return fail("%s has no link to a subnet without a manager", topo->manager->device);
 }
 
@@ -192,12 +197,17 @@ static int check_partitions(struct sm_options *options, const struct topology *t
 	return options->partitions ? 0 : -1;
 }
 
-/* Checks the options against @topo, and sets wants_sm on the ports on which OpenSM is to start. */
+/* Sets wants_sm on the ports on which OpenSM is to start. If there are any, checks the files. */
 int sm_options_apply(struct sm_options *options, struct topology *topo)
 {
-	if (place_managers(options, topo) || check_partitions(options, topo))
+	if (place_managers(options, topo))
 		return -1;
-	check_inputs(options);
+	for_each_node(node, topo) {
+		if (wants_manager(node)) {
+			check_inputs(options);
+			return check_partitions(options, topo);
+		}
+	}
 	return 0;
 }
 
