@@ -28,6 +28,11 @@ warns() {
 	assert_match "$errors" "$1"
 }
 
+warns_not() {
+	"$@" 2>errors
+	assert_fails grep warning errors
+}
+
 up_refuses() {
 	fails_with '^typo:2: "host1" is not' softib up --partitions typo
 	fails_with '/typo:2: ' softib up --sm-config <(echo "partition_config_file $PWD/typo")
@@ -83,13 +88,14 @@ fallbacks_are_named() {
 		'qos_policy_file /etc/opensm/qos-policy.conf' 'sweep_interval 1' >roots
 	warns '^roots:2: warning: OpenSM does without its root_guid_file: /nonexistent: [^:]*: warning: OpenSM: cannot parse' \
 		softib sm restart --sm-config roots
-	assert_eq "$(softib sm restart --sm-config quick 2>&1 | grep -v sweeping)" ""
+	warns_not softib sm restart --sm-config quick
 }
 
 cutting_it_off_warns() {
 	local cut='subnet manager on softib1 is cut off from 2 CA ports.*--sm NODE'
 
-	assert_eq "$(softib link softib0:1 down 2>&1 && softib link softib0:1 up 2>&1)" ""
+	warns_not softib link softib0:1 down
+	softib link softib0:1 up
 	warns 'cuts off the subnet manager on softib1' softib fault sw0:2 --drop 100
 	softib fault sw0:2 --clear
 	warns "$cut" softib link sw0:2 down

@@ -11,7 +11,7 @@ appears_on_pci() {
 	softib up --pci 15b3:1015 --strict-dma
 	assert_eq "$(lspci -Dn -d 15b3: | xargs)" \
 		"5100:00:00.0 0207: 15b3:1015 5101:00:00.0 0207: 15b3:1015"
-	assert_eq "$(readlink -f /sys/class/infiniband/softib1/device)" "$(readlink -f $function)"
+	test /sys/class/infiniband/softib1/device -ef $function
 	ibv_rc_pingpong -e -d softib1 -n 10 &
 	wait_for 30 ibv_rc_pingpong -e -d softib0 -n 10 localhost
 }
