@@ -31,6 +31,17 @@ def _x86_clock() -> list[str]:
     return ["tsc=reliable", f"tsc_early_khz={float(bogomips[1]) * 500:.0f}"] if bogomips else []
 
 
+def _x86_reserve(memory: int, size: int) -> tuple[int, str]:
+    """The hole lies above the kernel, and below the initramfs and the firmware's tables."""
+    address = min(memory - size // 2, 1024) // size * size
+    return address, f"memmap={size}M${address}M"
+
+
+def _arm64_reserve(memory: int, size: int) -> tuple[int, str]:
+    """The machine's memory starts at 1 GiB."""
+    return 1024 + memory, f"mem={memory}M"
+
+
 @dataclass(frozen=True)
 class Arch:
     name: str                   # as in "uname -m"
@@ -40,6 +51,9 @@ class Arch:
     parameters: str             # for the kernel
     console_option: str
     image: str                  # in a built kernel tree
+    # From the MiB that the kernel gets and those that it must leave alone, to the address of the
+    # latter, in MiB, and the parameter that sets them aside.
+    reserve: Callable[[int, int], tuple[int, str]]
     kvm_flag: str = ""          # what /proc/cpuinfo shows where KVM works
     decompress: Callable[[bytes], bytes] = bytes    # a distribution's image, for a faster boot
     emulated_clock: Callable[[], list[str]] = list  # more parameters, on a host of this kind
@@ -62,10 +76,10 @@ ARCHES = (
     # Emulated "rep movsb" is several times slower than the kernel's copy loop.
     Arch("x86_64", "amd64", "q35,sata=off,smbus=off,i8042=off", "max,-erms,-fsrm,-la57",
          "console=ttyS0 reboot=t no_timer_check", "CONFIG_SERIAL_8250_CONSOLE",
-         "arch/x86/boot/bzImage", r"\b(vmx|svm)\b", _x86_vmlinux, _x86_clock),
+         "arch/x86/boot/bzImage", _x86_reserve, r"\b(vmx|svm)\b", _x86_vmlinux, _x86_clock),
     # This CPU has 16 KiB pages, and no pointer authentication, which is slow to emulate.
     Arch("aarch64", "arm64", "virt,gic-version=max", "neoverse-n1", "console=ttyAMA0",
-         "CONFIG_SERIAL_AMBA_PL011_CONSOLE", "arch/arm64/boot/Image"),
+         "CONFIG_SERIAL_AMBA_PL011_CONSOLE", "arch/arm64/boot/Image", _arm64_reserve),
 )
 
 

@@ -11,6 +11,7 @@ from .kernel import Kernel
 from .machine import Error
 
 OLDEST = 7
+CONNECTX_MIB = 64       # for the registers of ConnectX adapters, on top of a job's memory
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,15 @@ def _accelerator(arch: Arch, job: Job) -> list[str]:
     return ["-accel", "tcg,thread=multi", "-cpu", arch.emulated_cpu]
 
 
+def _memory(kernel: Kernel, job: Job) -> int:
+    return job.memory * 2 if kernel.debug else job.memory
+
+
 def _kernel_arguments(kernel: Kernel, job: Job, role: str) -> str:
+    address, reservation = kernel.arch.reserve(_memory(kernel, job), CONNECTX_MIB)
     words = [kernel.arch.parameters, "loglevel=5", "log_buf_len=4M", "oops=panic", "panic=-1",
-             "mitigations=off", "cryptomgr.notests", "nokaslr", f"role={role}"]
+             "mitigations=off", "cryptomgr.notests", "nokaslr", f"role={role}",
+             reservation, f"softib_connectx.memory={CONNECTX_MIB}M@{address}M"]
     if not (job.kvm and kernel.arch.has_kvm):
         # QEMU translates a library anew for each address at which it is mapped.
         words += ["norandmaps"]
@@ -92,10 +99,9 @@ def _links(role: str, sockets: Path) -> list[str]:
 
 
 def command_line(kernel: Kernel, job: Job, role: str, out: Path, scratch: Path) -> list[str]:
-    memory = job.memory * 2 if kernel.debug else job.memory
     arguments = [f"qemu-system-{kernel.arch.name}", "-nodefaults", "-display", "none",
                  "-no-reboot", "-machine", kernel.arch.machine, *_accelerator(kernel.arch, job),
-                 "-smp", str(job.cpus), "-m", str(memory),
+                 "-smp", str(job.cpus), "-m", str(_memory(kernel, job) + CONNECTX_MIB),
                  "-kernel", str(kernel.image), "-initrd", str(scratch / "initramfs"),
                  "-append", _kernel_arguments(kernel, job, role),
                  "-serial", f"file:{out / role}.console",

@@ -8,7 +8,7 @@ module_loaded() {
 
 # load_module NAME [PARAMETER...]: one of the checkout's, after what it needs, or else an installed one.
 load_module() {
-	local file=${SOFTIB_TEST_MODULES:-$SOFTIB_MODULE_DIR}/$1.ko needs need
+	local file=${SOFTIB_TEST_MODULES:-$SOFTIB_MODULE_DIR}/$1.ko needs need words word options=()
 
 	[ -n "${SOFTIB_KERNEL-}" ] || fail "run tests with selftests/run or run_kselftest.sh"
 	if [ ! -e "$file" ]; then
@@ -20,7 +20,12 @@ load_module() {
 	for need in ${needs//,/ }; do
 		module_loaded "${need//-/_}" || load_module "$need" || return
 	done
-	insmod "$file" "${@:2}"
+	# Unlike modprobe, insmod does not read the kernel's command line.
+	read -ra words </proc/cmdline
+	for word in "${words[@]}"; do
+		[[ $word != "$1".* ]] || options+=("${word#*.}")
+	done
+	insmod "$file" "${options[@]}" "${@:2}"
 }
 
 # unload_modules NAME...: those that are loaded, in this order.
