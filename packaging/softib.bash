@@ -33,7 +33,7 @@ _softib_options() {
 	case $1 in
 	up) echo --hcas --attach --ulp --strict-dma --netns --hosts --pci --no-sm --guid-base \
 		--pace --strict --seed --like --sm --sm-config --partitions --routing-engine \
-		--node-name-map ;;
+		--node-name-map --adapter --vfs ;;
 	show) echo --json --dot ;;
 	check) echo --json --dot --hcas --attach --hosts --node-name-map ;;
 	audit) echo --json ;;
@@ -66,10 +66,11 @@ _softib() {
 	fi
 	case $prev in
 	--ulp) _softib_offer -W "softib stock" ;;
+	--adapter) _softib_offer -W "${cur%"${cur##*,}"}softib ${cur%"${cur##*,}"}connectx" ;;
 	--routing-engine) _softib_offer -W "minhop updn dnup ftree lash dor dfsssp sssp nue \
 		torus-2QoS" ;;
 	--sm-config | --partitions | --like | --node-name-map | -w) _softib_files ;;
-	--sm | --pace | --qp | --cq | --srq | --after | --errno) ;;
+	--sm | --vfs | --pace | --qp | --cq | --srq | --after | --errno) ;;
 	--hcas | --attach | --guid-base | --drop | --corrupt | --duplicate | --reorder | --delay | \
 		--seed | --local | --remote | --pci | --ber | --rate | --timeout | --radix | --levels | \
 		--oversubscribe | --rails | --groups | --switches | --size) ;;

@@ -52,6 +52,15 @@ wrong_up() {
 	wrong 'unexpected argument' up one two
 	wrong 'from 1 to 1000000' up --pace 0
 	wrong 'goes with --strict' up --seed 1
+	wrong 'softib or connectx, not "mlx5"' up --adapter connectx,mlx5
+	wrong 'softib or connectx, not ""' up --adapter connectx,
+	wrong 'at most 254' up --adapter "$(printf 'softib,%.0s' {1..254})softib"
+	wrong 'goes with --adapter connectx' up --vfs 2
+	wrong 'from 0 to 15' up --adapter connectx --vfs 16
+	wrong 'cannot be strict' up --adapter connectx --strict
+	wrong 'cannot be strict' up --adapter softib,connectx --strict-dma
+	wrong 'works out its limits' up --adapter connectx --like file
+	wrong 'by its ids' up --adapter connectx --pci 15b3:101b
 }
 
 wrong_injections() {
@@ -158,6 +167,7 @@ every_option_is_described() {
 completes() {
 	assert_eq "$(completions 'softib c')" "cable capture check counter"
 	assert_eq "$(completions 'softib up --ulp st')" stock
+	assert_eq "$(completions 'softib up --adapter softib,c')" softib,connectx
 	assert_eq "$(completions 'softib link sw0:1 ')" "down up"
 	assert_eq "$(completions 'softib check COPY')" COPYING
 }

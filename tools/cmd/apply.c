@@ -9,6 +9,7 @@
 #include "command.h"
 #include "fabric/build.h"
 #include "fabric/configfs.h"
+#include "fabric/connectx.h"
 #include "fabric/host.h"
 #include "fabric/network.h"
 #include "load.h"
@@ -23,8 +24,9 @@
 #include "view/view.h"
 
 /*
- * The devices that are to move to other adapters, as lines of "DEVICE STRICT-DMA PCI-ID NAME".
- * Between the old adapter and the new, only this remembers them.
+ * The devices that are to move to other adapters, as lines of "DEVICE STRICT-DMA PCI-ID NAME", to
+ * which a ConnectX adds "VFS LAST-NAME". Between the old adapter and the new, only this remembers
+ * them.
  */
 #define PENDING	RUN_DIR "/pending"
 
@@ -57,13 +59,22 @@ static int visit_pending(struct topology *wanted,
 	int err = 0;
 
 	while (rest && !err) {
-		char *name = strsep(&rest, "\n"), *device = strsep(&name, " ");
-		char *strict = strsep(&name, " "), *pci = strsep(&name, " ");
+		char *line = strsep(&rest, "\n"), *device = strsep(&line, " ");
+		char *strict = strsep(&line, " "), *pci = strsep(&line, " ");
+		char *name = strsep(&line, " "), *vfs = strsep(&line, " ");
 		struct node *node = name ? find_name(wanted, name) : NULL;
+		struct hca_options options = {};
 
-		if (node)
-			err = visit(wanted, node, device,
-				    (struct hca_options){ strtoul(pci, NULL, 0), *strict == '1' });
+		if (!node)
+			continue;
+		options.strict_dma = *strict == '1';
+		options.pci_id = strtoul(pci, NULL, 0);
+		if (line) {
+			options.adapter = ADAPTER_CONNECTX;
+			options.vfs = atoi(vfs);
+			snprintf(options.last_name, sizeof(options.last_name), "%s", line);
+		}
+		err = visit(wanted, node, device, options);
 	}
 	free(text);
 	return err;
@@ -84,6 +95,7 @@ static int resume_device(struct topology *wanted, struct node *node, const char 
 static int finish_device(struct topology *wanted, struct node *node, const char *device,
 			 struct hca_options options)
 {
+	node->options = options;
 	return node->device[0] ? network_place(node) ?: network_start(node) : 0;
 }
 
@@ -145,6 +157,7 @@ static int plan(struct request *request)
 	      configfs_snapshot(live) ?: forget_renames(live) ?: random_guid_base(&base) ?:
 	      diff_match(live, wanted, base, &report.diag) ?: keep_descriptions(wanted) ?:
 	      visit_pending(wanted, resume_device) ?:
+	      topology_check_adapters(wanted, &report.diag) ?:
 	      topology_place_managers(wanted, &report.diag) ?:
 	      diff_walk(live, wanted, check_step, NULL);
 	if (!err && wanted->num_actions)
@@ -156,13 +169,17 @@ static int plan(struct request *request)
 static int note_pending(enum step step, struct port *port, void *context)
 {
 	const struct node *node = port->node;
+	const struct hca_options *options = &node->options;
+	char connectx[sizeof(" 255 ") + DEVICE_NAME_MAX] = "";
 	int fd, err = 0;
 
 	if (step != STEP_ATTACH)
 		return 0;
+	if (options->adapter == ADAPTER_CONNECTX)
+		sprintf(connectx, " %u %s", options->vfs, options->last_name);
 	fd = open(PENDING, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-	if (fd < 0 || dprintf(fd, "%s %d %#x %s\n", node->device, node->options.strict_dma,
-			      node->options.pci_id, node->name) < 0)
+	if (fd < 0 || dprintf(fd, "%s %d %#x %s%s\n", node->device, options->strict_dma,
+			      options->pci_id, node->name, connectx) < 0)
 		err = fail_errno("cannot write " PENDING);
 	close(fd);
 	return err;
@@ -187,7 +204,7 @@ static int carry_out(const struct topology *live, enum step step, struct port *p
 	case STEP_PLUG:
 		return fabric_plug(port);
 	default:
-		return fabric_attach(node);
+		return fabric_attach(node) ?: connectx_restore_name(node);
 	}
 }
 

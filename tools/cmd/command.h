@@ -46,6 +46,9 @@ static inline enum status status_of(int err)
 	return err ? STATUS_FAILED : STATUS_DONE;
 }
 
+/* node.c: injects a fatal error, and puts the recovered adapter back in its place. */
+int crash_connectx(struct node *node);
+
 /* undo.c: undoes what the journal records. */
 int undo_all(const char *kept);
 

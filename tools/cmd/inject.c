@@ -7,6 +7,7 @@
 
 #include "command.h"
 #include "fabric/configfs.h"
+#include "fabric/connectx.h"
 #include "fabric/names.h"
 #include "os/report.h"
 
@@ -94,6 +95,13 @@ static void compose(char *text, const struct request *request, char **words)
 	strcpy(text, request->object);
 }
 
+static int inject(struct node *node, const char *text)
+{
+	if (*node->options.last_name && node->power != POWER_OFF && !strcmp(text, INJECT_FATAL))
+		return crash_connectx(node);
+	return configfs_set_node(node, "inject", "%s", text);
+}
+
 static enum status run(int argc, char **argv)
 {
 	struct request request = { .error = ENOMEM };
@@ -113,7 +121,8 @@ static enum status run(int argc, char **argv)
 	if (require_root() || configfs_snapshot(&live))
 		return STATUS_FAILED;
 	node = fabric_find_node(&live, argv[optind]);
-	err = node ? configfs_set_node(node, "inject", "%s", text) : -1;
+	err = node ? inject(node, text) : -1;
+	progress_end();
 	topology_free(&live);
 	return status_of(err);
 }
@@ -128,6 +137,8 @@ const struct command command_inject = {
 	.help = "The names are libibverbs', without their prefix, in any letter case. An event\n"
 		"happens at once. A completion or a failure happens once, to the next\n"
 		"request or call. \"softib node DEVICE on\" ends a device_fatal.\n"
+		"A connectx takes only the events port_active, port_err and device_fatal, from\n"
+		"which its driver recovers by itself; the command returns when it has.\n"
 		"\n"
 		"  --qp N        only this QP, as \"rdma resource\" numbers it\n"
 		"  --cq N        only this CQ\n"

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "fabric/build.h"
 #include "fabric/configfs.h"
+#include "fabric/connectx.h"
 #include "fabric/host.h"
 #include "fabric/names.h"
 #include "fabric/network.h"
@@ -16,8 +18,12 @@
 #include "os/report.h"
 #include "os/wait.h"
 #include "topology/attach.h"
+#include "topology/name.h"
 
-/* Exists until softibN is back in its place, so that a second "on" can finish a killed one. */
+/*
+ * Exists until softibN is back in its place, so that a second "on" can finish a killed one. It
+ * holds the name that a ConnectX is to get back.
+ */
 #define BOOTING	RUN_DIR "/booting%d"
 
 static int write_power(const struct node *node, enum power power)
@@ -32,18 +38,46 @@ static int shut_down(const struct topology *live, const struct node *node)
 	return daemon_stop_on(node) ?: write_power(node, POWER_OFF) ?: host_show_devices(node);
 }
 
+static int begin_boot(struct node *node, char booting[PATH_MAX])
+{
+	char *name = read_text(BOOTING, node->attached);
+
+	if (name)
+		snprintf(node->options.last_name, sizeof(node->options.last_name), "%s", name);
+	free(name);
+	snprintf(booting, PATH_MAX, BOOTING, node->attached);
+	if (write_text(booting, 0644, node->options.last_name))
+		return fail_errno("cannot write %s", booting);
+	return 0;
+}
+
+static int finish_boot(struct node *node, const char *booting)
+{
+	if (network_place(node) || network_start(node) || opensm_resume(node))
+		return -1;
+	unlink(booting);
+	return 0;
+}
+
 static int boot(struct node *node, enum power power)
 {
 	char booting[PATH_MAX];
 
-	snprintf(booting, sizeof(booting), BOOTING, node->attached);
-	if (write_text(booting, 0644, ""))
-		return fail_errno("cannot write %s", booting);
-	if (write_power(node, power) || network_place(node) || network_start(node) ||
-	    opensm_resume(node))
+	return begin_boot(node, booting) ?: write_power(node, power) ?: finish_boot(node, booting);
+}
+
+/* The driver recovers a ConnectX by itself, but knows nothing of its name, host or OpenSM. */
+int crash_connectx(struct node *node)
+{
+	char booting[PATH_MAX];
+
+	if (!journal_exists())
+		return connectx_crash(node) ?: connectx_restore_name(node);
+	if (journal_reopen() || begin_boot(node, booting) || daemon_stop_on(node) ||
+	    connectx_crash(node))
 		return -1;
-	unlink(booting);
-	return 0;
+	ignore_interrupts();
+	return finish_boot(node, booting);
 }
 
 /* Whether @node has power once the host of @asked has restarted. */
@@ -73,13 +107,19 @@ static int set_power(const struct topology *live, struct node *node, enum power 
 {
 	bool is_down = node->power == POWER_OFF || path_exists(BOOTING, node->attached);
 	bool has_lost_host = host_of(node) && !host_runs(host_of(node));
+	bool has_lost_driver = node->options.adapter == ADAPTER_CONNECTX &&
+			       is_pci_address(node->device);
 
-	if (!node->device[0] || (power != POWER_OFF && !is_down && !has_lost_host))
+	if (!node->device[0] ||
+	    (power != POWER_OFF && !is_down && !has_lost_host && !has_lost_driver))
 		return write_power(node, power);
 	/* The fabric was made by hand. */
 	if (!journal_exists()) {
 		network_drain(live, node);
-		return write_power(node, power);
+		if (power == POWER_OFF)
+			return write_power(node, power);
+		return (has_lost_driver ? write_power(node, POWER_OFF) : 0) ?:
+		       write_power(node, power) ?: connectx_restore_name(node);
 	}
 	if (journal_reopen())
 		return -1;
@@ -87,7 +127,9 @@ static int set_power(const struct topology *live, struct node *node, enum power 
 	ignore_interrupts();
 	if (power == POWER_OFF)
 		return shut_down(live, node);
-	return has_lost_host ? restart_host(live, node, power) : boot(node, power);
+	if (has_lost_host)
+		return restart_host(live, node, power);
+	return (has_lost_driver ? shut_down(live, node) : 0) ?: boot(node, power);
 }
 
 static bool runs_a_manager(struct node *node)

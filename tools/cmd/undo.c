@@ -6,6 +6,7 @@
 #include "command.h"
 #include "fabric/build.h"
 #include "fabric/configfs.h"
+#include "fabric/connectx.h"
 #include "fabric/host.h"
 #include "fabric/network.h"
 #include "os/file.h"
@@ -51,10 +52,11 @@ static int unload_ipoib(const char *name)
 	return 0;
 }
 
-/* Whatever has come to need these since "up" keeps them. */
+/* Whatever has come to need these since "up" keeps them. A device does not pin its driver. */
 static int unload_if_idle(const char *name)
 {
-	module_unload(name);
+	if (strncmp(name, "mlx5_", strlen("mlx5_")) || !connectx_driver_is_needed())
+		module_unload(name);
 	return 0;
 }
 
@@ -94,6 +96,8 @@ int undo_all(const char *kept)
 	err |= journal_for_each(CHANGE_MODULE, unload);
 	if (err)
 		return fail("end what is named above, then run \"softib down\" again");
+	if (journal_has(CHANGE_DEPENDENCY, "mlx5_ib") && connectx_driver_is_needed())
+		note("mlx5_ib stays loaded, since it serves a real adapter");
 	/* Dependencies twice: an "up" that was killed had not yet recorded their order. */
 	return journal_for_each(CHANGE_DISPLACED, ulp_restore) ?:
 	       journal_for_each(CHANGE_EXCLUSIVE, hosts_restore_mode) ?:

@@ -5,6 +5,7 @@
 #include "command.h"
 #include "fabric/build.h"
 #include "fabric/configfs.h"
+#include "fabric/connectx.h"
 #include "fabric/host.h"
 #include "fabric/names.h"
 #include "fabric/network.h"
@@ -27,11 +28,15 @@
 
 #define UMAD_LISTED_HCAS	32
 #define PACE_MAX		1000000
+#define VFS_MAX			15
 
 struct request {
 	struct source source;
 	enum ulp ulp;
 	struct hca_options hca;
+	enum adapter adapters[ATTACH_MAX_HCAS];
+	unsigned int num_adapters;	/* a single one is for all HCAs */
+	uint8_t vfs;
 	bool netns, no_sm;
 	bool strict;
 	const char *like;
@@ -46,6 +51,8 @@ struct request {
 static const struct option options[] = {
 	{ "hcas", required_argument, NULL, 'n' },
 	{ "attach", required_argument, NULL, 'a' },
+	{ "adapter", required_argument, NULL, 'A' },
+	{ "vfs", required_argument, NULL, 'v' },
 	{ "node-name-map", required_argument, NULL, 'm' },
 	{ "ulp", required_argument, NULL, 'u' },
 	{ "strict-dma", no_argument, NULL, 'd' },
@@ -77,6 +84,22 @@ static uint32_t option_pci_id(void)
 	return vendor << 16 | device;
 }
 
+static void take_adapters(struct request *request)
+{
+	char *rest = optarg;
+
+	for (request->num_adapters = 0; rest; request->num_adapters++) {
+		const char *name = strsep(&rest, ",");
+		enum adapter adapter = adapter_from_name(name);
+
+		if (adapter == ADAPTER_COUNT)
+			usage_error("--adapter takes softib or connectx, not \"%s\"", name);
+		if (request->num_adapters == ATTACH_MAX_HCAS)
+			usage_error("--adapter takes at most %d names", ATTACH_MAX_HCAS);
+		request->adapters[request->num_adapters] = adapter;
+	}
+}
+
 static void take_option(struct request *request, int option)
 {
 	switch (option) {
@@ -85,6 +108,12 @@ static void take_option(struct request *request, int option)
 		break;
 	case 'a':
 		request->source.attach = optarg;
+		break;
+	case 'A':
+		take_adapters(request);
+		break;
+	case 'v':
+		request->vfs = option_number("--vfs", 10, 0, VFS_MAX);
 		break;
 	case 'm':
 		request->source.name_map = optarg;
@@ -129,6 +158,25 @@ static void take_option(struct request *request, int option)
 	}
 }
 
+static bool wants_connectx(const struct request *request)
+{
+	for (unsigned int i = 0; i < request->num_adapters; i++) {
+		if (request->adapters[i] == ADAPTER_CONNECTX)
+			return true;
+	}
+	return false;
+}
+
+static void check_connectx_usage(const struct request *request)
+{
+	if (request->strict || request->hca.strict_dma)
+		usage_error("a connectx cannot be strict, since mlx5 maps its memory and polls its CQs");
+	if (request->like)
+		usage_error("--like cannot work on a connectx, since mlx5 works out its limits");
+	if (request->hca.pci_id)
+		usage_error("--pci cannot work on a connectx, since mlx5 knows it by its ids");
+}
+
 static void read_request(struct request *request, int argc, char **argv)
 {
 	int option;
@@ -138,6 +186,12 @@ static void read_request(struct request *request, int argc, char **argv)
 	expect_operands(argc, argv, 0, 1);
 	request->source.path = argv[optind];
 	source_check_usage(&request->source);
+	if (wants_connectx(request))
+		check_connectx_usage(request);
+	else if (request->vfs)
+		usage_error("--vfs goes with --adapter connectx");
+	if (request->num_adapters > 1 && !request->source.path && !request->source.hcas)
+		request->source.hcas = request->num_adapters;
 	if (request->netns && request->source.hosts)
 		usage_error("give either --netns or --hosts");
 	if (request->settings.strict_seed && !request->strict)
@@ -149,11 +203,28 @@ static void read_request(struct request *request, int argc, char **argv)
 		usage_error("with --no-sm there is no OpenSM to configure");
 }
 
+static int choose_adapters(const struct request *request, struct topology *topo, struct diag *diag)
+{
+	bool is_list = request->num_adapters > 1;
+
+	if (is_list && request->num_adapters != topo->num_attached)
+		return fail("--adapter lists %u adapters, for %u attached HCAs",
+			    request->num_adapters, topo->num_attached);
+	for_each_attached(node, topo) {
+		node->options = request->hca;
+		node->options.adapter = request->adapters[is_list ? node->attached : 0];
+		if (node->options.adapter == ADAPTER_CONNECTX)
+			node->options.vfs = request->vfs;
+	}
+	return topology_check_adapters(topo, diag);
+}
+
 /* All that can fail before anything is changed. */
 static int prepare(struct request *request, struct topology *topo)
 {
 	struct file_diag report = file_diag(request->source.path);
 	int err = source_load(&request->source, topo, &report.diag) ?:
+		  choose_adapters(request, topo, &report.diag) ?:
 		  (request->guid_base ? 0 : random_guid_base(&request->guid_base)) ?:
 		  topology_generate_guids(topo, request->guid_base, &report.diag);
 
@@ -178,6 +249,8 @@ static int load_modules(const struct request *request)
 		return fail("a fabric is already up, which \"softib up\" did not make.\n"
 			    "Remove what was made in %s, then run \"rmmod softib\".",
 			    CONFIGFS_ROOT);
+	if (wants_connectx(request) && connectx_load())
+		return -1;
 	/* rdma_ucm gives /dev/infiniband/rdma_cm. Without udev, nothing else loads it. */
 	return check_interrupt() ?: ulp_load(request->ulp) ?: module_load_optional("rdma_ucm");
 }
@@ -187,7 +260,6 @@ static int attach_devices(const struct request *request, const struct topology *
 	if (request->netns && neighbours_make_room(topo->num_attached, topo->num_attached))
 		return -1;
 	for_each_attached(node, topo) {
-		node->options = request->hca;
 		if (check_interrupt() || (request->netns && netns_create(node->device)) ||
 		    fabric_attach(node) || network_place(node))
 			return -1;
@@ -286,6 +358,7 @@ const struct command command_up = {
 	.name = "up",
 	.summary = "load the modules, build a fabric and start OpenSM",
 	.usage = "softib up [FILE] [--hcas N] [--attach NODE,...] [--ulp softib|stock]\n"
+		 "         [--adapter softib|connectx[,...]] [--vfs N]\n"
 		 "         [--strict-dma] [--netns | --hosts] [--pci VENDOR:DEVICE]\n"
 		 "         [--pace DIVISOR] [--strict [--seed N]] [--like FILE]\n"
 		 "         [--no-sm | --sm NODE] [--guid-base HEX] [--node-name-map FILE]\n"
@@ -297,6 +370,9 @@ const struct command command_up = {
 		"\n"
 		"  --hcas N               attach N HCAs: new ones, or the first N of FILE\n"
 		"  --attach NODE,...      make these CAs or hosts of FILE softib0, softib1, ...\n"
+		"  --adapter NAME,...     softib (default), or connectx, which the stock mlx5\n"
+		"                         driver serves as mlx5_N. One for all HCAs, or for each\n"
+		"  --vfs N                let each connectx have up to N virtual functions\n"
 		"  --node-name-map FILE   find nodes and hosts by the names in this file of\n"
 		"                         infiniband-diags, and not by their descriptions\n"
 		"  --ulp softib|stock     our umad and IPoIB modules, or the kernel's. The default\n"
@@ -322,6 +398,7 @@ const struct command command_up = {
 		"\n"
 		"Examples:\n"
 		"  softib up --netns && ip netns exec softib0 ping 10.0.0.2\n"
+		"  softib up --adapter connectx && ibv_devinfo -d mlx5_0\n"
 		"  softib up cluster.txt --attach 'node01 HCA-1,node17 HCA-1'\n",
 	.run = run,
 };

@@ -176,6 +176,9 @@ int fabric_attach(const struct node *node)
 		return fail("\"%s\" has the GUID of an adapter of this machine; attach another CA",
 			    node->id);
 	if (configfs_remember_device(node) ||
+	    (options->adapter != ADAPTER_SOFTIB &&
+	     configfs_set_node(node, "adapter", "%s", adapter_name(options->adapter))) ||
+	    (options->vfs && configfs_set_node(node, "vfs", "%u", options->vfs)) ||
 	    (options->strict_dma && configfs_set_node(node, "strict_dma", "1")) ||
 	    (options->pci_id && configfs_set_node(node, "pci_id", "%u", options->pci_id)))
 		return -1;

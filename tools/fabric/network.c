@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "connectx.h"
 #include "host.h"
 #include "interface.h"
 #include "network.h"
@@ -125,9 +126,11 @@ static int isolate(struct node *node)
 	return err ?: in_home(node, give_names);
 }
 
-/* Gives a new device's interfaces their names, in its host or namespace if "up" made one. */
+/* Gives a new device and its interfaces their names, in its host or namespace if it has one. */
 int network_place(struct node *node)
 {
+	if (connectx_restore_name(node))
+		return -1;
 	if (node->attached == NOT_ATTACHED)
 		return 0;
 	if (!is_isolated(node))

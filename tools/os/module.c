@@ -156,6 +156,19 @@ static int load_dependencies(const struct kmod_module *module)
 	return 0;
 }
 
+/* With the parameters that modprobe.d and the kernel's command line give it, as modprobe would. */
+static int insert(struct kmod_module *module, const char *parameter)
+{
+	char *all;
+	int err;
+
+	if (asprintf(&all, "%s %s", kmod_module_get_options(module) ?: "", parameter ?: "") < 0)
+		return fail("out of memory");
+	err = kmod_module_insert_module(module, 0, all);
+	free(all);
+	return err ? explain(module, -err) : 0;
+}
+
 static int load_file(const char *dir, const char *name, const char *parameter, bool recorded)
 {
 	struct kmod_module *module;
@@ -167,10 +180,7 @@ static int load_file(const char *dir, const char *name, const char *parameter, b
 		return fail("%s.ko is not in %s; build it with \"make\"", name, dir);
 	if (recorded)
 		err = load_dependencies(module) ?: journal_add(CHANGE_MODULE, "%s", name);
-	if (!err) {
-		err = kmod_module_insert_module(module, 0, parameter);
-		err = err ? explain(module, -err) : 0;
-	}
+	err = err ?: insert(module, parameter);
 	kmod_module_unref(module);
 	return err;
 }

@@ -213,6 +213,21 @@ int64_t rdma_find(uint64_t guid)
 	return search.index;
 }
 
+/* "rdma dev set NAME name" */
+int rdma_rename(uint64_t guid, const char *name)
+{
+	int64_t index = rdma_find(guid);
+	struct nlmsghdr *request = begin_rdma(RDMA_NLDEV_CMD_SET, 0);
+
+	if (index < 0) {
+		errno = ENODEV;
+		return -1;
+	}
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, index);
+	mnl_attr_put_strz(request, RDMA_NLDEV_ATTR_DEV_NAME, name);
+	return submit(NETLINK_RDMA, request);
+}
+
 /* "rdma dev set NAME netns", for a device that is in this namespace. Any other is left alone. */
 int rdma_move(uint64_t guid, int netns)
 {

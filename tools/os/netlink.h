@@ -17,6 +17,7 @@ int link_add_bridge(const char *name);
 int link_add_veth(const char *name, int bridge, const char *peer, int netns);
 int rdma_set_shared(bool shared);
 int64_t rdma_find(uint64_t guid);
+int rdma_rename(uint64_t guid, const char *name);
 int rdma_move(uint64_t guid, int netns);
 bool rdma_has_rc_qp(uint64_t guid, const char *module);
 

@@ -92,7 +92,8 @@ static bool is_ours(const char *folder, const char *device)
 	char path[PATH_MAX], target[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s", folder, device);
-	return realpath(path, target) && strstr(target, "/softib_hca.");
+	return realpath(path, target) &&
+	       (strstr(target, "/softib_hca.") || strstr(target, "/softib_connectx."));
 }
 
 /* Looks in a folder of sysfs for somebody else's device that @matches. */

@@ -133,3 +133,15 @@ int topology_attach_list(struct topology *topo, const char *list, struct diag *d
 	free(copy);
 	return err;
 }
+
+int topology_check_adapters(const struct topology *topo, struct diag *diag)
+{
+	for_each_node(node, topo) {
+		if (node->device[0] && node->options.adapter == ADAPTER_CONNECTX &&
+		    node->num_ports > 1)
+			return diag_error(diag, node->line,
+					  "\"%s\" has %u ports, and a connectx has only one",
+					  node->id, node->num_ports);
+	}
+	return 0;
+}

@@ -20,6 +20,7 @@ int topology_make_default(struct topology *topo, unsigned int hcas, struct diag 
 void topology_attach_first(struct topology *topo, unsigned int count);
 int topology_attach_hosts(struct topology *topo, unsigned int count, struct diag *diag);
 int topology_attach_list(struct topology *topo, const char *list, struct diag *diag);
+int topology_check_adapters(const struct topology *topo, struct diag *diag);
 
 /* reach.c */
 int topology_number_subnets(struct topology *topo);

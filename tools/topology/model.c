@@ -41,6 +41,23 @@ const char *power_name(enum power power)
 	return names[power];
 }
 
+const char *adapter_name(enum adapter adapter)
+{
+	static const char *const names[ADAPTER_COUNT] = { "softib", "connectx" };
+
+	return names[adapter];
+}
+
+/* Returns ADAPTER_COUNT if there is none. */
+enum adapter adapter_from_name(const char *name)
+{
+	enum adapter adapter = 0;
+
+	while (adapter < ADAPTER_COUNT && strcmp(name, adapter_name(adapter)))
+		adapter++;
+	return adapter;
+}
+
 /* In any letter case. Returns -1 if there is none. */
 int counter_from_name(const char *name, size_t len)
 {

@@ -120,10 +120,19 @@ struct port {
 	bool has_sm;		/* one has configured this port */
 };
 
+enum adapter {
+	ADAPTER_SOFTIB,
+	ADAPTER_CONNECTX,
+	ADAPTER_COUNT,
+};
+
 /* How an attached CA appears on this machine. */
 struct hca_options {
+	enum adapter adapter;
 	uint32_t pci_id;	/* the vendor above the device, or 0 */
 	bool strict_dma;
+	uint8_t vfs;
+	char last_name[DEVICE_NAME_MAX + 1];	/* of a ConnectX's device; may be empty */
 };
 
 struct node {
@@ -260,6 +269,8 @@ static inline struct rate port_best_rate(const struct port *port)
 const char *node_type_name(enum node_type type);
 const char *port_state_name(enum port_state state);
 const char *power_name(enum power power);
+const char *adapter_name(enum adapter adapter);
+enum adapter adapter_from_name(const char *name);
 int counter_from_name(const char *name, size_t len);
 const char *fault_name(enum fault fault);
 struct port *node_first_cabled_port(struct node *node);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "host.h"
@@ -20,6 +21,14 @@ int device_number(const char *name)
 	    number > INT_MAX)
 		return NOT_ATTACHED;
 	return number;
+}
+
+/* A ConnectX goes by one while no driver serves it. */
+bool is_pci_address(const char *name)
+{
+	int end = 0;
+
+	return !sscanf(name, "%*x:%*2x:%*2x.%*1x%n", &end) && end && !name[end];
 }
 
 /* As ibstat, ibnetdiscover or sysfs print one. Returns 0 for anything else. */

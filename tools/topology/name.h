@@ -9,6 +9,7 @@
 #define DEVICE_PREFIX	"softib"
 
 int device_number(const char *name);
+bool is_pci_address(const char *name);
 struct node *topology_lookup(const struct topology *topo, const char *name, struct diag *diag);
 
 /* name_map.c */

@@ -114,6 +114,20 @@ static struct port *port_named(const struct topology *topo, char *word)
 	return node && number <= node->num_ports ? &node->ports[number] : NULL;
 }
 
+static void take_options(struct node *node, const struct record *record)
+{
+	struct hca_options *options = &node->options;
+
+	options->strict_dma = number_of(record, "strict_dma");
+	options->pci_id = number_of(record, "pci_id");
+	if (adapter_from_name(text_of(record, "adapter")) != ADAPTER_CONNECTX)
+		return;
+	options->adapter = ADAPTER_CONNECTX;
+	options->vfs = number_of(record, "vfs");
+	if (!is_pci_address(node->device))
+		strcpy(options->last_name, node->device);
+}
+
 static bool take_node(struct topology *topo, const struct record *record)
 {
 	uint64_t num_ports = number_of(record, "ports");
@@ -138,8 +152,7 @@ static bool take_node(struct topology *topo, const struct record *record)
 	node->vendor_id = number_of(record, "vendor_id");
 	node->device_id = number_of(record, "device_id");
 	node->enhanced_port0 = number_of(record, "enhanced_port0");
-	node->options.strict_dma = number_of(record, "strict_dma");
-	node->options.pci_id = number_of(record, "pci_id");
+	take_options(node, record);
 	node->state_changed = number_of(record, "port_state_change");
 	node->power = POWER_COUNT - 1;
 	while (node->power && strcmp(text_of(record, "power"), power_name(node->power)))

@@ -113,8 +113,11 @@ static struct json_object *describe_node(struct node *node)
 	ports = add_array(object, "ports");
 	for_each_end_port(port, node)
 		json_object_array_add(ports, describe_end_port(port));
-	if (node_first_end_port(node)->state)
+	if (node_first_end_port(node)->state) {
 		add_text(object, "power", power_name(node->power));
+		add_text(object, "adapter",
+			 node->device[0] ? adapter_name(node->options.adapter) : NULL);
+	}
 	if (node->subnet)
 		add_number(object, "subnet", node->subnet);
 	return object;
