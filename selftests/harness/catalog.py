@@ -16,7 +16,9 @@ OPTION_LINE = re.compile(r"^[#/* ]+options:(.*?)(?:\*/)?$", re.MULTILINE)
 NUMBERS = ("timeout", "guests", "cpus", "memory")
 STRINGS = ("append", "prepare")
 FLAGS = ("main", "once", "host", "throwaway", "thorough")
-CHOICES = {"needs": {"stock", "debug", "debian"}, "userspace": {"own", "debian", "conda"}}
+ADAPTERS = ("softib", "connectx")
+CHOICES = {"needs": {"stock", "debug", "debian"}, "userspace": {"own", "debian", "conda"},
+           "adapter": set(ADAPTERS)}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Test:
     thorough: bool = False                  # left to "make test-all", unless it is named
     needs: tuple[str, ...] = ()
     userspace: tuple[str, ...] = ("own",)
+    adapter: tuple[str, ...] = ADAPTERS[:1]
     prepare: str = ""                       # a command for the host
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vm import kernel, machine
 
-from .catalog import Test
+from .catalog import ADAPTERS, Test
 from .userspace import KINDS, OWN
 
 
@@ -14,12 +14,13 @@ class Run:
     test: Test
     kernel: str = ""        # "" on this machine
     userspace: str = OWN.name
+    adapter: str = ADAPTERS[0]
 
     @property
     def place(self) -> str:
-        if self.userspace == OWN.name:
-            return self.kernel or "local"
-        return f"{self.kernel}+{self.userspace}"
+        unusual = [name for name in (self.userspace, self.adapter)
+                   if name not in (OWN.name, ADAPTERS[0])]
+        return "+".join([self.kernel or "local", *unusual])
 
     def cpus(self, thorough: bool) -> int:
         """A second CPU shows races, but doubles an emulated guest's time."""
@@ -51,14 +52,15 @@ def lacks(test: Test) -> str:
 
 
 def make(tests: list[Test], kernels: list[str], main_only: set[str],
-         every_userspace: bool = True) -> list[Run]:
+         every_variant: bool = True) -> list[Run]:
     """One place after another, so that the next is built meanwhile.
 
     In each, pairs come together and long tests first, so that no core idles.
     """
-    in_guests = [Run(test, name, userspace) for test in tests if not test.host
+    in_guests = [Run(test, name, userspace, adapter) for test in tests if not test.host
                  for n, name in enumerate(_kernels_for(test, kernels, main_only))
-                 for userspace in _userspaces_for(test, name, n == 0, every_userspace)]
+                 for userspace in _userspaces_for(test, name, n == 0, every_variant)
+                 for adapter in test.adapter[:None if every_variant else 1]]
     in_guests.sort(key=lambda run: (run.userspace != OWN.name, kernels.index(run.kernel),
                                     -run.test.job.get("guests", 1),
                                     -run.test.job.get("timeout", 0)))

@@ -48,7 +48,7 @@ def _environment(run: Run, settings: Settings) -> dict[str, str]:
     percent = settings.percent or (2 if run.kernel == DEBUG else 100)
     return {"SEED": str(settings.seed), "STRESS_PERCENT": str(percent),
             "SOFTIB_THOROUGH": "1" if settings.thorough else "",
-            "KSELFTEST_DIR": str(build.kselftest_dir()),
+            "SOFTIB_ADAPTER": run.adapter, "KSELFTEST_DIR": str(build.kselftest_dir()),
             "SOFTIB_TOPOLOGIES": os.environ.get("SOFTIB_TOPOLOGIES", "")}
 
 
@@ -93,7 +93,7 @@ def _in_guest(run: Run, place: Place, settings: Settings) -> Outcome:
 def _repeat_command(run: Run, settings: Settings) -> str:
     words = ["selftests/run", "--seed", str(settings.seed)]
     if run.kernel:
-        words += ["-k", run.kernel, "-u", run.userspace]
+        words += ["-k", run.kernel, "-u", run.userspace, "-a", run.adapter]
     if settings.thorough and run.test.kind != "stress":
         words += ["--all"]
     if settings.percent:

@@ -2,6 +2,50 @@
 # shellcheck shell=bash
 # A fabric the way a user without the CLI builds one.
 
+default_nodes=/sys/kernel/config/softib/default
+
+# Whether this run is on the ConnectX. A test's option "adapter" asks for that.
+on_connectx() {
+	[ "${SOFTIB_ADAPTER-}" = connectx ]
+}
+
+# attach_hca NODE: as a device of that name, whatever the kernel would call it.
+attach_hca() {
+	local device=$default_nodes/$1/device
+
+	echo "$1" >"$device" && { [ "$(<"$device")" = "$1" ] || rdma dev set "$(<"$device")" name "$1"; }
+}
+
+# load_softib [PARAMETER...]: the default fabric, whose HCAs softibN are of this run's adapter.
+# shellcheck disable=SC2120
+load_softib() {
+	local node count
+
+	load_module softib "$@" || return
+	on_connectx || return 0
+	mount_configfs && load_module softib_connectx && load_module mlx5_ib || return
+	count=$(</sys/module/softib/parameters/hcas)
+	for ((node = 0; node < count; node++)); do
+		echo >"$default_nodes/softib$node/device" &&
+			echo connectx >"$default_nodes/softib$node/adapter" &&
+			echo 2 >"$default_nodes/softib$node/vfs" || return
+	done
+	for ((node = 0; node < count; node++)); do
+		attach_hca "softib$node" || return
+	done
+}
+
+unload_softib() {
+	local device
+
+	if module_loaded softib_connectx; then
+		for device in "$default_nodes"/*/device; do
+			[ ! -e "$device" ] || echo >"$device" || return
+		done
+	fi
+	unload_modules softib_connectx softib
+}
+
 # port_active DEVICE [PORT]
 port_active() {
 	local state
@@ -73,7 +117,7 @@ stop_opensm() {
 # fabric_up [UMAD-MODULE [SOFTIB-PARAMETER...]]: softib.ko and OpenSM, until all ports are Active.
 # shellcheck disable=SC2120
 fabric_up() {
-	load_module softib "${@:2}" &&
+	load_softib "${@:2}" &&
 		load_module "${1:-softib_umad}" &&
 		start_opensm &&
 		wait_for 60 all_ports_active
@@ -83,7 +127,8 @@ fabric_up() {
 fabric_down() {
 	ipoib_down &&
 		stop_opensm &&
-		unload_modules softib_umad ib_umad softib_mad softib
+		unload_modules softib_umad ib_umad softib_mad &&
+		unload_softib
 }
 
 # move_to_host INTERFACE N: into namespace hostN, up, with the address 10.0.0.(N + 1).

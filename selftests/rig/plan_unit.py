@@ -43,6 +43,11 @@ cases = {
     "another user space is tried on the first kernel":
         places(["9.1", "9.0"], userspace=("own", "conda")) == ["9.1", "9.0", "9.1+conda"],
     "but only in a thorough run": places(["9.1"], every=False, userspace=("own", "conda")) == ["9.1"],
+    "another adapter is tried on each kernel":
+        places(["9.1", "9.0"], adapter=("softib", "connectx"))
+        == ["9.1", "9.1+connectx", "9.0", "9.0+connectx"],
+    "but in a plain run only the first":
+        places(["9.1"], every=False, adapter=("connectx", "softib")) == ["9.1+connectx"],
     "a thorough file runs only on request, or by name": thorough_files_are_left_out(),
     "a series that the archive lacks is reported, and fails nothing": absent_kernel_is_not_run(),
 }
