@@ -180,21 +180,21 @@ static void notify_kernel(struct work_struct *work)
 	local_bh_enable();
 }
 
-static bool is_polled_by_work(const struct softib_cq *cq)
+/* The core's handlers for users and workqueues only queue something, in the last case per CPU. */
+static bool may_notify_here(const struct softib_cq *cq)
 {
-	return cq->ibcq.poll_ctx == IB_POLL_WORKQUEUE ||
-	       cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE;
+	return cq->user || cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE ||
+	       (cq->ibcq.poll_ctx == IB_POLL_WORKQUEUE && cq->cpu == raw_smp_processor_id());
 }
 
-/* The core's handlers for users and workqueues only queue something, so they are called here. */
 static void cq_notify(struct softib_cq *cq)
 {
 	if (!cq->ibcq.comp_handler)
 		return;
-	if (cq->user || is_polled_by_work(cq))
+	if (may_notify_here(cq))
 		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
 	else
-		queue_work(softib_transport_wq, &cq->notify);
+		queue_work_on(cq->cpu, softib_transport_wq, &cq->notify);
 }
 
 /* Returns whether the consumer is to be notified. */
@@ -295,10 +295,10 @@ void softib_cq_forget(struct softib_cq *cq, const struct ib_qp *qp)
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
 
-/* Waits until the core has handled the completions of which it has been told. */
+/* Waits until the core's MAD layer has handled the completions of which it has been told. */
 void softib_cq_await_handlers(struct softib_cq *cq)
 {
-	if (is_polled_by_work(cq))
+	if (cq->ibcq.poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
 		flush_work(&cq->ibcq.work);
 }
 
@@ -385,6 +385,9 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	if (attr->flags)
 		return softib_refuse(ibcq->device, -EOPNOTSUPP, "no CQ has the flags %#x",
 				     attr->flags);
+	if (attr->comp_vector >= ibcq->device->num_comp_vectors)
+		return softib_refuse(ibcq->device, -EINVAL, "there is no completion vector %u",
+				     attr->comp_vector);
 	err = softib_object_add(ibcq->device, SOFTIB_CQS);
 	if (err)
 		return err;
@@ -396,6 +399,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 
 	ibcq->cqe = granted;
 	cq->user = udata;
+	cq->cpu = cpumask_local_spread(attr->comp_vector, NUMA_NO_NODE);
 	spin_lock_init(&cq->lock);
 	INIT_WORK(&cq->notify, notify_kernel);
 	softib_events_init(&cq->events, !udata, deliver_cq_event);

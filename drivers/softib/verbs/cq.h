@@ -35,6 +35,7 @@ struct softib_cq {
 	struct ib_cq ibcq;
 	bool user;
 	struct work_struct notify;	/* calls a kernel consumer's handler */
+	unsigned int cpu;		/* of its completion vector, where that runs */
 	struct softib_events events;
 	struct list_head link;		/* among its HCA's */
 
