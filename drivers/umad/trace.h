@@ -11,21 +11,26 @@
 #define UMAD_PROTO const struct umad_port *port, const struct ib_user_mad_hdr *user, \
 		   const struct ib_mad_hdr *mad
 
-/* Filters that were written for ib_umad know the retries as "retires". */
+/*
+ * Filters that were written for ib_umad know the retries as "retires". __field() would ask whether
+ * a big-endian type is signed, which sparse refuses.
+ */
 DECLARE_EVENT_CLASS(umad_message, TP_PROTO(UMAD_PROTO), TP_ARGS(port, user, mad),
 		    TP_STRUCT__entry(__field(u32, dev_index) __field(u8, port_num)
 				     __field(u32, id) __field(u32, status)
 				     __field(u32, timeout_ms) __field(u32, retires)
-				     __field(u32, length) __field(__be32, qpn)
-				     __field(__be32, qkey) __field(__be16, lid) __field(u8, sl)
+				     __field(u32, length) __field(u8, sl)
 				     __field(u8, path_bits) __field(u8, grh_present)
 				     __field(u8, gid_index) __field(u8, hop_limit)
-				     __field(u8, traffic_class) __field(__be32, flow_label)
-				     __field(u16, pkey_index) __field(u8, base_version)
-				     __field(u8, mgmt_class) __field(u8, class_version)
-				     __field(u8, method) __field(__be16, mad_status)
-				     __field(__be16, class_specific) __field(__be64, tid)
-				     __field(__be16, attr_id) __field(__be32, attr_mod)
+				     __field(u8, traffic_class) __field(u16, pkey_index)
+				     __field(u8, base_version) __field(u8, mgmt_class)
+				     __field(u8, class_version) __field(u8, method)
+				     __field_struct(__be32, qpn) __field_struct(__be32, qkey)
+				     __field_struct(__be16, lid) __field_struct(__be32, flow_label)
+				     __field_struct(__be16, mad_status)
+				     __field_struct(__be16, class_specific)
+				     __field_struct(__be64, tid) __field_struct(__be16, attr_id)
+				     __field_struct(__be32, attr_mod)
 				     __array(u8, gid, 16)),
 		    TP_fast_assign(__entry->dev_index = port->device_index;
 				   __entry->port_num = port->number;
