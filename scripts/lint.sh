@@ -82,8 +82,8 @@ check_conventions() {
 		select_files '^drivers/softib/' '^drivers/softib/(verbs|configfs)/' | xargs -r -d '\n' \
 			grep -lE '<(rdma/|softib/wq)' | sed 's/$/: only a front end knows the verbs/'
 		{
-			upward_includes drivers/softib configfs verbs transport mem queue mgmt \
-				fabric link proto
+			upward_includes drivers/softib configfs verbs adapter transport mem queue \
+				mgmt fabric link proto
 			upward_includes tools cmd view opensm fabric os topology
 		} | sed 's/$/: not a lower layer/'
 	) || true

@@ -203,6 +203,57 @@ static int name(struct net *link_net, struct net_device *dev, struct nlattr *tb[
 	((bridge)->sysdata = (data), (bridge)->domain_nr = (number))
 #endif
 
+/* What softib.ko exports is for softib_connectx.ko alone. */
+#ifdef SOFTIB_HAVE_BARE_NAMESPACE
+#define SOFTIB_EXPORT(symbol) EXPORT_SYMBOL_NS_GPL(symbol, SOFTIB_ADAPTER)
+#define SOFTIB_IMPORT() MODULE_IMPORT_NS(SOFTIB_ADAPTER)
+#else
+#define SOFTIB_EXPORT(symbol) EXPORT_SYMBOL_NS_GPL(symbol, "SOFTIB_ADAPTER")
+#define SOFTIB_IMPORT() MODULE_IMPORT_NS("SOFTIB_ADAPTER")
+#endif
+
+/* Returns the MSI-X domain to give a host bridge whose interrupts come from @parent, or NULL. */
+#if defined(LINUX_MSI_H) && defined(CONFIG_PCI_MSI)
+#define SOFTIB_MSI_FLAGS (MSI_FLAG_USE_DEF_DOM_OPS | MSI_FLAG_USE_DEF_CHIP_OPS | MSI_FLAG_PCI_MSIX)
+
+#ifdef SOFTIB_HAVE_MSI_PARENT
+static inline bool softib_msi_describe(struct device *dev, struct irq_domain *domain,
+				       struct irq_domain *parent, struct msi_domain_info *info)
+{
+	info->flags = (info->flags & MSI_GENERIC_FLAGS_MASK) | SOFTIB_MSI_FLAGS;
+	info->chip->irq_set_affinity = irq_chip_set_affinity_parent;
+	return true;
+}
+
+static inline struct irq_domain *softib_msi_domain(struct irq_domain *parent)
+{
+	static const struct msi_parent_ops ops = {
+		.supported_flags = MSI_GENERIC_FLAGS_MASK | MSI_FLAG_PCI_MSIX,
+		.init_dev_msi_info = softib_msi_describe,
+	};
+
+	parent->flags |= IRQ_DOMAIN_FLAG_MSI_PARENT;
+	parent->msi_parent_ops = &ops;
+	return parent;
+}
+#else
+static inline struct irq_domain *softib_msi_domain(struct irq_domain *parent)
+{
+	static struct irq_chip chip = { .name = "PCI-MSIX" };
+	static struct msi_domain_info info = { .flags = SOFTIB_MSI_FLAGS, .chip = &chip };
+
+	return pci_msi_create_irq_domain(parent->fwnode, &info, parent);
+}
+#endif
+#endif
+
+#ifndef SOFTIB_HAVE_MLX5_RNR_EXCEEDED
+#define softib_mlx5_set_rnr_exceeded(out, value)
+#else
+#define softib_mlx5_set_rnr_exceeded(out, value) \
+	MLX5_SET(query_q_counter_out, out, req_rnr_retries_exceeded, value)
+#endif
+
 /* An older core would print XDR as SDR. */
 #ifdef SOFTIB_HAVE_SPEED_XDR
 #define SOFTIB_CORE_MAX_SPEED IB_SPEED_XDR

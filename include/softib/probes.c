@@ -171,3 +171,19 @@ HAS_TYPE(ib_sa_path_rec_get,
 	      unsigned long, gfp_t, void (*)(int, struct sa_path_rec *, unsigned int, void *),
 	      void *, struct ib_sa_query **));
 #endif
+
+#ifdef PROBE_BARE_NAMESPACE
+#include <linux/module.h>
+MODULE_IMPORT_NS(SOFTIB_ADAPTER);
+#endif
+
+#ifdef PROBE_MSI_PARENT
+#include <linux/msi.h>
+EXISTS(MEMBER(msi_parent_ops, init_dev_msi_info));
+#endif
+
+#ifdef PROBE_MLX5_RNR_EXCEEDED
+#include <linux/types.h>
+#include <linux/mlx5/mlx5_ifc.h>
+EXISTS(MEMBER(mlx5_ifc_query_q_counter_out_bits, req_rnr_retries_exceeded));
+#endif

@@ -71,6 +71,28 @@ static int inject_event(struct softib_item *item, char **words)
 	return softib_inject_event(item->hca, type, number);
 }
 
+/* A ConnectX resets itself after a fatal error, which takes its link down for a moment. */
+static int inject_into_adapter(struct softib_item *item, char **words)
+{
+	const enum softib_power power = item->node->power;
+	int type = -EINVAL;
+
+	if (!strcmp(words[0], "event") && words[1] && !words[2])
+		type = match_string(event_names, -1, words[1]);
+
+	if (type == IB_EVENT_DEVICE_FATAL) {
+		item->adapter->ops->fail(item->adapter);
+		softib_topology_set_power(item->node, SOFTIB_POWER_FAILED);
+		softib_topology_set_power(item->node, power);
+	} else if (type == IB_EVENT_PORT_ACTIVE || type == IB_EVENT_PORT_ERR) {
+		enable_links(item->node, type == IB_EVENT_PORT_ACTIVE);
+	} else {
+		return softib_errorf(-EOPNOTSUPP,
+				     "a ConnectX takes only device_fatal, port_err and port_active");
+	}
+	return 0;
+}
+
 static int inject_completion(struct softib_item *item, char **words)
 {
 	int index = find_name(status_names, words[0]), err;
@@ -109,6 +131,8 @@ int softib_store_inject(struct config_item *ci, char *text)
 	err = softib_parse_words(text, words, 1, ARRAY_SIZE(words) - 1, FORM);
 	if (err)
 		return err;
+	if (item->adapter)
+		return inject_into_adapter(item, words);
 	if (!item->hca)
 		return softib_errorf(-ENODEV, "%s is not attached, or is off",
 				     softib_item_name(item));

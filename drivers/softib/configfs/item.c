@@ -148,20 +148,61 @@ const char *softib_item_device(const struct softib_item *item)
 {
 	if (item->hca)
 		return softib_hca_name(item->hca);
+	if (item->adapter)
+		return item->adapter->ops->name(item->adapter);
 	return item->off_device ? item->off_device : "";
 }
 
-static int item_register(struct softib_item *item, const char *name)
+static int attach_hca(struct softib_item *item, const char *name)
 {
-	struct softib_hca *hca = softib_hca_attach(item->node, name, &item->options, item->profile);
+	struct softib_hca *hca;
 
+	if (item->options.vfs)
+		return softib_errorf(-EINVAL, "only a ConnectX has virtual functions");
+	hca = softib_hca_attach(item->node, name, &item->options, item->profile);
 	if (IS_ERR(hca))
 		return softib_errorf(PTR_ERR(hca), "cannot register %s as RDMA device %s: %pe",
 				     softib_item_name(item), name, hca);
 	item->hca = hca;
+	return 0;
+}
+
+static int attach_connectx(struct softib_item *item)
+{
+	struct softib_adapter *adapter;
+	u64 defaults[SOFTIB_LIMITS];
+
+	softib_limits_reset(defaults);
+	if (item->profile->strict || item->options.strict_dma)
+		return softib_errorf(-EINVAL, "a ConnectX has neither strict mode nor strict DMA");
+	if (item->options.pci_id || memcmp(item->profile->limits, defaults, sizeof(defaults)))
+		return softib_errorf(-EINVAL, "a ConnectX has its own PCI id and its own limits");
+	adapter = softib_adapter_attach(item->node, item->options.vfs);
+	if (IS_ERR(adapter))
+		return PTR_ERR(adapter);
+	item->adapter = adapter;
+	return 0;
+}
+
+static int item_register(struct softib_item *item, const char *name)
+{
+	int err = item->options.connectx ? attach_connectx(item) : attach_hca(item, name);
+
+	if (err)
+		return err;
 	kfree(item->off_device);
 	item->off_device = NULL;
 	return 0;
+}
+
+static void item_unregister(struct softib_item *item)
+{
+	if (item->hca)
+		softib_hca_detach(item->hca);
+	if (item->adapter)
+		softib_adapter_detach(item->adapter);
+	item->hca = NULL;
+	item->adapter = NULL;
 }
 
 int softib_item_attach(struct softib_item *item, const char *name)
@@ -192,9 +233,7 @@ void softib_item_detach(struct softib_item *item)
 {
 	lockdep_assert_held(&softib_config_lock);
 
-	if (item->hca)
-		softib_hca_detach(item->hca);
-	item->hca = NULL;
+	item_unregister(item);
 	kfree(item->profile);
 	item->profile = NULL;
 	kfree(item->off_device);
@@ -204,16 +243,15 @@ void softib_item_detach(struct softib_item *item)
 /* The links go down first, so that the device's users cannot disconnect in good order. */
 static int item_power_off(struct softib_item *item)
 {
-	char *name = item->hca ? kstrdup(softib_hca_name(item->hca), GFP_KERNEL) : NULL;
+	const char *device = softib_item_device(item);
+	char *name = *device ? kstrdup(device, GFP_KERNEL) : NULL;
 
-	if (item->hca && !name)
+	if (*device && !name)
 		return softib_error_no_memory();
 	softib_topology_set_power(item->node, SOFTIB_POWER_OFF);
-	if (item->hca) {
+	if (item->hca)
 		softib_hca_report_fatal(item->hca);
-		softib_hca_detach(item->hca);
-	}
-	item->hca = NULL;
+	item_unregister(item);
 	item->off_device = name;
 	softib_topology_reset(item->node);
 	return 0;

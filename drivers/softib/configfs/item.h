@@ -5,6 +5,7 @@
 
 #include <linux/configfs.h>
 
+#include "adapter/registry.h"
 #include "fabric/topology.h"
 #include "link/udp.h"
 #include "verbs/device.h"
@@ -25,6 +26,7 @@ struct softib_item {
 	struct softib_hca_profile *profile;	/* what it was attached with, or NULL */
 	struct softib_node *node;		/* NULL unless it is live */
 	struct softib_hca *hca;			/* NULL unless it is attached and has power */
+	struct softib_adapter *adapter;		/* likewise, in place of that, for a ConnectX */
 	char *off_device;			/* the name of its device while that has no power */
 	struct list_head live_link;
 };

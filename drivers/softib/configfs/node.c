@@ -58,6 +58,29 @@ NUMBER_ATTR(enhanced_port0, check_not_live, item->spec.enhanced_port0, "%llu", 0
 NUMBER_ATTR(strict_dma, check_not_attached, item->options.strict_dma, "%llu", 0, 1);
 /* The vendor cannot be 0xffff, because an empty PCI slot reads as that. */
 NUMBER_ATTR(pci_id, check_not_attached, item->options.pci_id, "0x%08llx", 0, 0xfffeffff);
+NUMBER_ATTR(vfs, check_not_attached, item->options.vfs, "%llu", 0, SOFTIB_MAX_VFS);
+
+static const char *const adapter_names[] = { "softib", "connectx" };
+
+static ssize_t show_adapter(struct config_item *ci, char *page)
+{
+	return sprintf(page, "%s\n", adapter_names[to_softib_item(ci)->options.connectx]);
+}
+
+static int store_adapter(struct config_item *ci, char *text)
+{
+	int index = match_string(adapter_names, ARRAY_SIZE(adapter_names), text);
+	struct softib_item *item = to_softib_item(ci);
+
+	if (check_not_attached(item))
+		return -EBUSY;
+	if (index < 0)
+		return softib_errorf(-EINVAL, "adapter is softib or connectx, not \"%s\"", text);
+	item->options.connectx = index;
+	return 0;
+}
+
+SOFTIB_ATTR_RW(adapter);
 
 static ssize_t show_type(struct config_item *ci, char *page)
 {
@@ -342,7 +365,7 @@ static struct configfs_attribute *node_attrs[] = {
 	&attr_type, &attr_ports, &attr_guid, &attr_system_guid, &attr_vendor_id, &attr_device_id,
 	&attr_revision, &attr_description, &attr_enhanced_port0, &attr_address, &attr_live,
 	&attr_power, &attr_counter, &attr_inject, &attr_connect, &attr_disconnect, &attr_device,
-	&attr_strict_dma, &attr_pci_id, NULL
+	&attr_strict_dma, &attr_pci_id, &attr_adapter, &attr_vfs, NULL
 };
 
 static ssize_t node_linear_table_read(struct config_item *ci, void *buf, size_t size)

@@ -93,6 +93,8 @@ static void put_node(struct text *text, const struct softib_item *item)
 	    softib_item_device(item), item->options.strict_dma);
 	if (item->options.pci_id)
 		put(text, " pci_id=0x%08x", item->options.pci_id);
+	if (item->options.connectx)
+		put(text, " adapter=connectx vfs=%u", item->options.vfs);
 	put_description(text, identity.description);
 	put(text, " power=%s port_state_change=%d", softib_power_name(node),
 	    READ_ONCE(node->port_state_changed));

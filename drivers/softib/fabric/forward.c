@@ -282,10 +282,12 @@ static bool is_mad(const struct softib_hdr *hdr)
 	       hdr->payload_len == SOFTIB_MAD_BYTES;
 }
 
+/* SMInfo is for a manager, and every other query is for the node's agent. */
 static bool is_subnet_query(const struct softib_packet *packet)
 {
 	return is_mad(&packet->hdr) && softib_is_management(&packet->hdr) &&
-	       softib_mad_is_get_or_set(packet->payload);
+	       softib_mad_is_get_or_set(packet->payload) &&
+	       iba_get(packet->payload, MADH_ATTRIBUTE) != SOFTIB_ATTR_SM_INFO;
 }
 
 /* Gives a packet that came by @in to its node's client, or else to its agents. */

@@ -174,7 +174,8 @@ static void init_tables(struct softib_node *node)
 	}
 	table_init(&node->sl_to_vl, rows * slots * SOFTIB_SL_TO_VL_BYTES, 0);
 	table_init(&node->vl_arbitration, slots * 2 * SOFTIB_VL_ARB_BYTES, 0);
-	table_init(&node->alias_guids, end_ports * SOFTIB_GID_TABLE_LEN * SOFTIB_GUID_BYTES, 0);
+	table_init(&node->alias_guids, end_ports * SOFTIB_MAX_GUID_CAP * SOFTIB_GUID_BYTES, 0);
+	node->guid_cap = SOFTIB_GID_TABLE_LEN;
 }
 
 static void init_end_port(struct softib_port *port)

@@ -96,6 +96,7 @@ struct softib_node {
 	bool led;
 	bool removed;
 	u8 power;
+	u8 guid_cap;
 
 	/* softib_config_lock guards these. */
 	const char *name;
@@ -190,7 +191,7 @@ static inline u32 softib_vl_arbitration_offset(const struct softib_port *port, b
 
 static inline u32 softib_alias_guid_offset(const struct softib_port *port, u32 index)
 {
-	return (softib_port_slot(port) * SOFTIB_GID_TABLE_LEN + index) * SOFTIB_GUID_BYTES;
+	return (softib_port_slot(port) * SOFTIB_MAX_GUID_CAP + index) * SOFTIB_GUID_BYTES;
 }
 
 /* Most nodes have one port. They have a cache, because kmalloc() would round their size up. */

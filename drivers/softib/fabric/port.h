@@ -16,7 +16,9 @@
 /* An end port has the P_Keys of a ConnectX. Other ports have those of a Mellanox switch. */
 #define SOFTIB_PKEY_TABLE_LEN		128
 #define SOFTIB_SWITCH_PKEY_TABLE_LEN	32
+/* GUIDInfo has one block. An HCA with virtual functions has a second, for their GUIDs. */
 #define SOFTIB_GID_TABLE_LEN		8
+#define SOFTIB_MAX_GUID_CAP		16
 
 #define SOFTIB_PKEY_FULL_MEMBER		0x8000
 #define SOFTIB_PKEY_PARTITION		0x7fff

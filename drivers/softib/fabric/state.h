@@ -16,7 +16,8 @@ struct softib_packet;
  * struct softib_client - what an attached HCA embeds
  * @ops: its callbacks
  * @registered: whether it answers queries. While it comes and goes, the node's agents answer
- *              SMPs as if it were not attached, so that no manager takes the node for dead.
+ *              SMPs as if it were not attached, so that no manager takes the node for dead. A
+ *              ConnectX always leaves SMPs to them, as its firmware would answer those.
  */
 struct softib_client {
 	const struct softib_port_ops *ops;

@@ -25,6 +25,18 @@ static inline bool cursor_hold(struct softib_cursor *cursor, u32 len, struct sof
 	return !cursor->fault;
 }
 
+static u64 runs_translate(const struct softib_key *key, u64 position, u32 *len)
+{
+	const struct softib_run *run = key->runs;
+	u32 count;
+
+	for (count = key->run_count; count > 1; count -= count / 2)
+		if (run[count / 2 - 1].end <= position)
+			run += count / 2;
+	*len = min_t(u64, *len, run->end - position);
+	return run->base + position;
+}
+
 /* Returns the kernel or DMA address of @addr, and cuts *@len to the pages that adjoin there. */
 static inline u64 key_translate(const struct softib_key *key, u64 addr, u32 *len)
 {
@@ -34,7 +46,7 @@ static inline u64 key_translate(const struct softib_key *key, u64 addr, u32 *len
 	u64 start, end;
 
 	if (!key->pages)
-		return addr;
+		return key->runs ? runs_translate(key, position, len) : position;
 
 	page = key->pages + (position >> key->page_shift);
 	start = *page + (position & (page_size - 1));

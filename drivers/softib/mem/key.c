@@ -43,29 +43,27 @@ struct softib_key *softib_key_alloc(enum softib_key_kind kind, const void *pd)
 	return key;
 }
 
-static void key_make_valid(struct softib_key *key)
+void softib_key_make_valid(struct softib_key *key)
 {
 	WRITE_ONCE(key->valid, true);
 	/* Whoever succeeds in holding the key sees all its fields. */
 	atomic_set_release(&key->holders, 1);
 }
 
-/* Makes @key invalid, waits for its holders, and unbinds a window. */
-static void key_make_invalid(struct softib_keys *keys, struct softib_key *key)
+/* Makes @key and the windows onto it invalid, waits for their holders, and unbinds them. */
+void softib_key_make_invalid(struct softib_keys *keys, struct softib_key *key)
 {
 	lockdep_assert_held(&keys->lock);
 
+	while (!hlist_empty(&key->windows))
+		softib_key_make_invalid(keys, hlist_entry(key->windows.first, typeof(*key), bound));
 	if (!key->valid)
 		return;
 
 	WRITE_ONCE(key->valid, false);
 	if (!atomic_dec_and_test(&key->holders))
 		wait_var_event(key, !atomic_read_acquire(&key->holders));
-
-	if (key->region) {
-		key->region->windows--;
-		key->region = NULL;
-	}
+	hlist_del_init(&key->bound);
 }
 
 /* Gives @key its value. Indices are reused as late as possible, so that stale keys fail. */
@@ -81,7 +79,7 @@ int softib_key_publish(struct softib_keys *keys, struct softib_key *key)
 
 	key->value = index << KEY_TAG_BITS | (get_random_u32() & KEY_TAG_MASK);
 	if (key->kind == SOFTIB_KEY_DMA || key->kind == SOFTIB_KEY_USER)
-		key_make_valid(key);
+		softib_key_make_valid(key);
 	/* The slot is reserved, so this allocates nothing and cannot fail. */
 	xa_store(&keys->table, index, key, GFP_KERNEL);
 	return 0;
@@ -91,12 +89,12 @@ int softib_key_publish(struct softib_keys *keys, struct softib_key *key)
 int softib_key_remove(struct softib_keys *keys, struct softib_key *key)
 {
 	mutex_lock(&keys->lock);
-	if (key->windows) {
+	if (!hlist_empty(&key->windows)) {
 		mutex_unlock(&keys->lock);
 		return -EBUSY;
 	}
 	xa_erase(&keys->table, key->value >> KEY_TAG_BITS);
-	key_make_invalid(keys, key);
+	softib_key_make_invalid(keys, key);
 	mutex_unlock(&keys->lock);
 
 	kfree_rcu(key, rcu);
@@ -160,7 +158,7 @@ static enum softib_reason key_find(struct softib_keys *keys, const void *pd, u32
 	return (*key)->pd == pd ? SOFTIB_OK : SOFTIB_ERR_KEY_WRONG_PD;
 }
 
-static void key_retag(struct softib_key *key, u32 new_value)
+void softib_key_retag(struct softib_key *key, u32 new_value)
 {
 	WRITE_ONCE(key->value, (key->value & ~KEY_TAG_MASK) | (new_value & KEY_TAG_MASK));
 }
@@ -190,8 +188,8 @@ static enum softib_reason register_fast(struct softib_key *key,
 	key->iova = binding->iova;
 	key->length = binding->length;
 	key->access = binding->access;
-	key_retag(key, binding->new_key);
-	key_make_valid(key);
+	softib_key_retag(key, binding->new_key);
+	softib_key_make_valid(key);
 	return SOFTIB_OK;
 }
 
@@ -237,7 +235,7 @@ static enum softib_reason find_region(struct softib_keys *keys, const void *pd,
 		return reason;
 	if ((*region)->kind != SOFTIB_KEY_USER)
 		return SOFTIB_ERR_KEY_KIND;
-	if ((*region)->value != binding->region_key)
+	if (!(*region)->valid || (*region)->value != binding->region_key)
 		return SOFTIB_ERR_KEY_STALE;
 	if (binding->access & REMOTE_CHANGE)
 		needed |= SOFTIB_ACCESS_LOCAL_WRITE;
@@ -252,8 +250,7 @@ static enum softib_reason find_region(struct softib_keys *keys, const void *pd,
 static void open_window(struct softib_key *window, struct softib_key *region, u32 qpn,
 			const struct softib_binding *binding)
 {
-	region->windows++;
-	window->region = region;
+	hlist_add_head(&window->bound, &region->windows);
 	window->qpn = qpn;
 	window->pages = region->pages;
 	window->mm = region->mm;
@@ -262,7 +259,7 @@ static void open_window(struct softib_key *window, struct softib_key *region, u3
 	window->iova = binding->access & SOFTIB_ACCESS_ZERO_BASED ? 0 : binding->iova;
 	window->length = binding->length;
 	window->access = binding->access & SOFTIB_ACCESS_REMOTE;
-	key_make_valid(window);
+	softib_key_make_valid(window);
 }
 
 /* A length of zero unbinds a window of type 1. */
@@ -277,8 +274,8 @@ enum softib_reason softib_key_bind(struct softib_key_user *user, const void *pd,
 	if (!reason && binding->length)
 		reason = find_region(user->keys, pd, binding, &region);
 	if (!reason) {
-		key_make_invalid(user->keys, window);
-		key_retag(window, binding->new_key);
+		softib_key_make_invalid(user->keys, window);
+		softib_key_retag(window, binding->new_key);
 		if (region)
 			open_window(window, region, user->qpn, binding);
 	}
@@ -314,7 +311,7 @@ enum softib_reason softib_key_invalidate(struct softib_key_user *user, const voi
 	if (!reason)
 		reason = check_invalidation(key, user->qpn, value, remote);
 	if (!reason)
-		key_make_invalid(user->keys, key);
+		softib_key_make_invalid(user->keys, key);
 	mutex_unlock(&user->keys->lock);
 	return reason;
 }

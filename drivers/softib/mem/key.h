@@ -27,6 +27,12 @@ enum softib_key_kind {
 	SOFTIB_KEY_WINDOW_2,
 };
 
+/* Byte N of a key lies at the kernel address @base + N, in the first run whose @end is above N. */
+struct softib_run {
+	u64 base;
+	u64 end;
+};
+
 struct softib_key {
 	enum softib_key_kind kind;
 	const void *pd;			/* identifies a protection domain, and is only compared */
@@ -37,19 +43,25 @@ struct softib_key {
 	u32 access;
 	u64 iova;
 	u64 length;
-	/* Byte N lies at offset + N in these pages, which are kernel or DMA addresses. */
+	/*
+	 * Byte N lies at offset + N in these pages, which are kernel or DMA addresses. Without
+	 * pages or runs, that sum is its address.
+	 */
 	u64 *pages;
 	u64 offset;
 	u8 page_shift;
 	bool dma_addresses;
+	/* A key for memory with gaps has runs in place of pages. */
+	const struct softib_run *runs;
+	u32 run_count;
 	/* An on-demand key has no pages. Byte N lies at the address offset + N of this process. */
 	struct mm_struct *mm;
 
 	/* A fast registration copies its pages from this list, which ib_map_mr_sg() fills. */
 	u64 *staged;
 	u32 staged_count;
-	u32 windows;			/* how many are bound to this region */
-	struct softib_key *region;	/* the one that this window is bound to */
+	struct hlist_head windows;	/* those that are bound to this region */
+	struct hlist_node bound;	/* a window's place among them */
 	u32 qpn;			/* the QP through which a window of type 2 was bound */
 
 	struct rcu_head rcu;
@@ -90,6 +102,11 @@ struct softib_key *softib_key_alloc(enum softib_key_kind kind, const void *pd);
 int softib_key_publish(struct softib_keys *keys, struct softib_key *key);
 int softib_key_remove(struct softib_keys *keys, struct softib_key *key);
 bool softib_key_exists(struct softib_keys *keys, u32 value);
+
+/* A front end that defines keys in its own way changes them between these, under the lock. */
+void softib_key_make_invalid(struct softib_keys *keys, struct softib_key *key);
+void softib_key_retag(struct softib_key *key, u32 new_value);
+void softib_key_make_valid(struct softib_key *key);
 
 enum softib_reason softib_key_register(struct softib_key_user *user, const void *pd,
 				       const struct softib_binding *binding);

@@ -76,7 +76,7 @@ int softib_port_modify_caps(struct softib_port *port, u32 set, u32 clear)
 int softib_port_find_gid(const struct softib_port *port, const u8 *gid)
 {
 	u64 prefix = iba_get(gid, GUID_INFO_GUID);
-	u64 guid = iba_get(gid + SOFTIB_GUID_BYTES, GUID_INFO_GUID);
+	u64 guid = softib_gid_guid(gid);
 	int index;
 
 	if (prefix != READ_ONCE(port->end.gid_prefix) && prefix != SOFTIB_DEFAULT_GID_PREFIX)

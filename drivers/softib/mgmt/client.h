@@ -6,6 +6,12 @@
 #include "fabric/pace/pace.h"
 #include "fabric/route.h"
 #include "link/packet.h"
+#include "proto/mad.h"
+
+static inline u64 softib_gid_guid(const u8 *gid)
+{
+	return iba_get(gid + SOFTIB_GUID_BYTES, GUID_INFO_GUID);
+}
 
 extern const struct softib_agent_ops softib_node_agents;
 

@@ -160,8 +160,11 @@ static bool is_base_port0(const struct softib_port *port)
 	return !port->number && !port->node->spec.enhanced_port0;
 }
 
-static void get_end_info(const struct softib_end_info *end, u8 *data, bool hide_mkey)
+static void get_end_info(const struct softib_port *port, u8 *data, bool hide_mkey)
 {
+	const struct softib_end_info *end = &port->end;
+
+	iba_set(data, PI_GUID_CAP, READ_ONCE(port->node->guid_cap));
 	iba_set(data, PI_MKEY, hide_mkey ? 0 : end->mkey);
 	iba_set(data, PI_GID_PREFIX, end->gid_prefix);
 	iba_set(data, PI_LID, end->lid);
@@ -174,7 +177,6 @@ static void get_end_info(const struct softib_end_info *end, u8 *data, bool hide_
 	iba_set(data, PI_MKEY_VIOLATIONS, end->mkey_violations);
 	iba_set(data, PI_PKEY_VIOLATIONS, end->pkey_violations);
 	iba_set(data, PI_QKEY_VIOLATIONS, end->qkey_violations);
-	iba_set(data, PI_GUID_CAP, SOFTIB_GID_TABLE_LEN);
 	iba_set(data, PI_SUBNET_TIMEOUT, end->subnet_timeout);
 	iba_set(data, PI_RESPONSE_TIME, SOFTIB_RESPONSE_TIME);
 	iba_set(data, PI_CAPABILITIES2, CAP2_EVERY_END_PORT);
@@ -389,7 +391,7 @@ static enum softib_mad_status port_info(struct softib_smp *smp)
 	data = smp_blank(smp);
 	iba_set(data, PI_LOCAL_PORT, smp->in->number);
 	if (softib_port_is_end(port))
-		get_end_info(&port->end, data, smp->hide_mkey);
+		get_end_info(port, data, smp->hide_mkey);
 	get_rates(port, data);
 	get_link(port, data);
 	return status;
@@ -428,14 +430,16 @@ static enum softib_mad_status access_block(struct softib_smp *smp, struct softib
 static enum softib_mad_status guid_info(struct softib_smp *smp)
 {
 	struct softib_port *port = softib_end_port(smp->in);
+	const u64 first = iba_get(smp->mad, MADH_MODIFIER) * SOFTIB_GID_TABLE_LEN;
 	enum softib_mad_status status;
 
-	if (iba_get(smp->mad, MADH_MODIFIER))
+	if (first >= READ_ONCE(port->node->guid_cap))
 		return SOFTIB_STATUS_INVALID;
-	status = access_block(smp, &port->node->alias_guids, softib_alias_guid_offset(port, 0),
+	status = access_block(smp, &port->node->alias_guids, softib_alias_guid_offset(port, first),
 			      SOFTIB_GID_TABLE_LEN * SOFTIB_GUID_BYTES);
 	/* The first entry is read-only, so what is stored for it is never used. */
-	iba_set(smp_data(smp), GUID_INFO_GUID, port->end.guid);
+	if (!first)
+		iba_set(smp_data(smp), GUID_INFO_GUID, port->end.guid);
 	if (smp_is_set(smp) && status == SOFTIB_STATUS_OK) {
 		port->events |= BIT(SOFTIB_PORT_GID_CHANGE);
 		smp->changed = port;

@@ -202,7 +202,7 @@ void softib_grh_encode(const struct softib_hdr *hdr, u8 *out)
 
 static void encode_bth(const struct softib_hdr *hdr, u8 *out)
 {
-	iba_set(out, BTH_OPCODE, hdr->opcode);
+	iba_set(out, BTH_OPCODE, hdr->opcode | (hdr->xrc ? SOFTIB_XRC : 0));
 	iba_set(out, BTH_SOLICITED, hdr->solicited);
 	iba_set(out, BTH_MIG_REQ, hdr->migrated);
 	iba_set(out, BTH_PAD, -hdr->payload_len % 4);
@@ -222,6 +222,10 @@ static void encode_extensions(const struct softib_hdr *hdr, u8 *out)
 		iba_set(out, DETH_QKEY, hdr->qkey);
 		iba_set(out, DETH_SRC_QPN, hdr->src_qpn);
 		out += SOFTIB_DETH_BYTES;
+	}
+	if (softib_hdr_has_xrceth(hdr)) {
+		iba_set(out, XRCETH_SRQN, hdr->srqn);
+		out += SOFTIB_XRCETH_BYTES;
 	}
 	if (hdr->opcode == SOFTIB_FLUSH) {
 		iba_set(out, FETH_LEVEL, hdr->flush_level);
@@ -318,6 +322,9 @@ static bool decode_bth(struct softib_hdr *hdr, const u8 *in, u32 packet_len)
 	u16 flags;
 
 	hdr->opcode = iba_get(in, BTH_OPCODE);
+	hdr->xrc = (hdr->opcode & SOFTIB_SERVICE_MASK) == SOFTIB_XRC;
+	if (hdr->xrc)
+		hdr->opcode -= SOFTIB_XRC;
 	hdr->solicited = iba_get(in, BTH_SOLICITED);
 	hdr->migrated = iba_get(in, BTH_MIG_REQ);
 	hdr->pkey = iba_get(in, BTH_PKEY);
@@ -343,6 +350,10 @@ static void decode_extensions(struct softib_hdr *hdr, const u8 *in)
 		hdr->qkey = iba_get(in, DETH_QKEY);
 		hdr->src_qpn = iba_get(in, DETH_SRC_QPN);
 		in += SOFTIB_DETH_BYTES;
+	}
+	if (softib_hdr_has_xrceth(hdr)) {
+		hdr->srqn = iba_get(in, XRCETH_SRQN);
+		in += SOFTIB_XRCETH_BYTES;
 	}
 	if (hdr->opcode == SOFTIB_FLUSH) {
 		hdr->flush_level = iba_get(in, FETH_LEVEL);

@@ -58,6 +58,7 @@ struct softib_hdr {
 	bool migrated;
 	bool fecn;
 	bool becn;
+	bool xrc;		/* the opcode is RC's here, and XRC's on the wire */
 	u16 pkey;
 	u32 dest_qpn;
 	u32 psn;
@@ -68,6 +69,9 @@ struct softib_hdr {
 	/* DETH */
 	u32 qkey;
 	u32 src_qpn;
+
+	/* XRCETH, which every request of XRC has */
+	u32 srqn;
 
 	/* FETH */
 	u8 flush_level;
@@ -91,9 +95,10 @@ struct softib_hdr {
 
 	struct softib_grh grh;
 
-	/* The last two fields are not on the wire. */
+	/* The last three fields are not on the wire. */
 	u32 static_mbps;	/* the data rate to which the sender must keep, or 0 */
 	bool ip_checksum_ok;	/* the sending HCA has computed the IP checksums */
+	u8 vport;		/* the virtual port whose QP1 is meant */
 };
 
 /* An opcode is a service ORed with an operation. */
@@ -103,6 +108,8 @@ enum softib_service {
 	SOFTIB_UD = 0x60,
 };
 
+/* XRC follows the rules of RC, so only the codec knows its opcodes. */
+#define SOFTIB_XRC		0xa0
 #define SOFTIB_SERVICE_MASK	0xe0
 #define SOFTIB_SERVICE_SHIFT	5
 
@@ -159,6 +166,7 @@ enum softib_operation {
 #define SOFTIB_IS_RESPONSE	BIT(15)
 
 #define SOFTIB_DETH_BYTES	8
+#define SOFTIB_XRCETH_BYTES	4
 #define SOFTIB_FETH_BYTES	4
 #define SOFTIB_RETH_BYTES	16
 #define SOFTIB_ATOMIC_ETH_BYTES	28
@@ -180,10 +188,16 @@ static inline u16 softib_opcode_flags(u8 opcode)
 	return softib_opcodes[opcode].flags;
 }
 
+static inline bool softib_hdr_has_xrceth(const struct softib_hdr *hdr)
+{
+	return hdr->xrc && !(softib_opcode_flags(hdr->opcode) & SOFTIB_IS_RESPONSE);
+}
+
 /* Returns the bytes from LRH to ICRC that are neither payload nor padding. */
 static inline u32 softib_hdr_overhead(const struct softib_hdr *hdr)
 {
 	return SOFTIB_LRH_BYTES + (hdr->has_grh ? SOFTIB_GRH_BYTES : 0) + SOFTIB_BTH_BYTES +
+	       (softib_hdr_has_xrceth(hdr) ? SOFTIB_XRCETH_BYTES : 0) +
 	       softib_opcodes[hdr->opcode].extension_bytes + SOFTIB_ICRC_BYTES;
 }
 
@@ -249,7 +263,8 @@ static inline u64 softib_ack_timeout_ns(u8 code)
 
 /* The most bytes that go before and after a payload */
 #define SOFTIB_MAX_HEAD_BYTES \
-	(SOFTIB_LRH_BYTES + SOFTIB_GRH_BYTES + SOFTIB_BTH_BYTES + SOFTIB_ATOMIC_ETH_BYTES)
+	(SOFTIB_LRH_BYTES + SOFTIB_GRH_BYTES + SOFTIB_BTH_BYTES + SOFTIB_XRCETH_BYTES + \
+	 SOFTIB_ATOMIC_ETH_BYTES)
 #define SOFTIB_MAX_TAIL_BYTES	(3 + SOFTIB_ICRC_BYTES + SOFTIB_VCRC_BYTES)
 
 #define SOFTIB_MIN_WIRE_BYTES \

@@ -111,4 +111,6 @@ const struct softib_reason_info softib_reasons[SOFTIB_REASONS] = {
 		"cq_next_poll", "ibv_next_poll() to the end of a CQ needs rdma-core 55" },
 	[SOFTIB_ERR_PAGE_WAIT] = {
 		"page_wait", "an on-demand page is slow to come, so the requester must wait" },
+	[SOFTIB_ERR_XRC_SRQ] = {
+		"xrc_srq", "the request names no SRQ of the QP's XRC domain" },
 };

@@ -30,6 +30,7 @@ enum softib_wr_opcode {
 	SOFTIB_WR_LSO		= 10,
 	SOFTIB_WR_FLUSH		= 14,
 	SOFTIB_WR_ATOMIC_WRITE	= 15,
+	SOFTIB_WR_FRONT_END	= 31,	/* the front end carries it out, when its turn has come */
 	SOFTIB_WR_REG_MR	= 32,
 };
 
@@ -38,7 +39,8 @@ enum softib_wr_opcode {
 
 /* Local requests send nothing. The responder answers the next set with data. */
 #define SOFTIB_WRS_LOCAL \
-	(SOFTIB_WR_BIT(LOCAL_INV) | SOFTIB_WR_BIT(BIND_MW) | SOFTIB_WR_BIT(REG_MR))
+	(SOFTIB_WR_BIT(LOCAL_INV) | SOFTIB_WR_BIT(BIND_MW) | SOFTIB_WR_BIT(REG_MR) | \
+	 SOFTIB_WR_BIT(FRONT_END))
 #define SOFTIB_WRS_ANSWERED \
 	(SOFTIB_WR_BIT(READ) | SOFTIB_WR_BIT(FLUSH) | SOFTIB_WRS_ATOMIC)
 
@@ -130,6 +132,7 @@ struct softib_send_wqe {
 			u64 compare_add;
 			u64 swap;
 			u32 rkey;
+			u32 srqn;
 			u32 flush_length;
 			u8 flush_level;
 			u8 flush_placement;

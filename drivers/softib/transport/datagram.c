@@ -22,7 +22,7 @@ enum softib_reason softib_datagram_address(struct softib_qp *qp, const struct so
 	softib_address_header(qp, &wqe->ud.av, pkey_index, hdr);
 	hdr->payload_len = len;
 	hdr->dest_qpn = wqe->ud.qpn;
-	hdr->src_qpn = qp->qpn;
+	hdr->src_qpn = qp->spec.sends_as_gsi ? SOFTIB_QPN_GSI : qp->qpn;
 	hdr->qkey = wqe->ud.qkey & QKEY_OWN ? qp->attrs.qkey : wqe->ud.qkey;
 
 	if (qp->qpn == SOFTIB_QPN_SMI) {

@@ -24,8 +24,8 @@ static struct softib_qp *peer_get(struct softib_qp *qp, const struct softib_hdr 
 	port = softib_route_resolve(&qp->req.task.route, qp->port, hdr);
 	if (port && route_fits(qp, hdr))
 		client = softib_port_client(port);
-	if (client)
-		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port),
+	if (client && !(hdr->dest_qpn == SOFTIB_QPN_GSI && to_softib_transport(client)->steers_mads))
+		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port), 0,
 				     hdr->dest_qpn);
 	rcu_read_unlock();
 	return peer;
@@ -54,7 +54,8 @@ static bool peer_is_ready(struct softib_qp *peer, const struct softib_qp *qp)
 	const enum softib_migration migration = READ_ONCE(qp->migration);
 	const enum softib_service service = qp->spec.service;
 
-	if (peer->spec.service != service || !softib_qp_receives(peer))
+	if (peer->spec.service != service || peer->spec.xrc != qp->spec.xrc ||
+	    !softib_qp_receives(peer))
 		return false;
 	if (qp->strict || peer->strict)
 		return false;
@@ -106,8 +107,8 @@ void softib_direct_open(struct softib_qp *qp)
 }
 
 /* Counts the packets that a segment stands for at each port, unless the fabric has changed. */
-static inline bool direct_charge(const struct softib_qp *qp, const struct softib_route *route,
-				 const struct softib_hdr *hdr)
+static inline bool direct_charge(const struct softib_qp *qp, const struct softib_qp *to,
+				 const struct softib_route *route, const struct softib_hdr *hdr)
 {
 	const u32 extensions = softib_opcodes[hdr->opcode].extension_bytes;
 	const u32 packets = softib_psn_count(hdr->payload_len, qp->attrs.mtu_shift);
@@ -124,6 +125,11 @@ static inline bool direct_charge(const struct softib_qp *qp, const struct softib
 	if (unchanged)
 		softib_route_charge(route, packets, bytes);
 	rcu_read_unlock();
+
+	if (unchanged && (qp->spec.vport || to->spec.vport)) {
+		softib_vport_count(qp->spec.vport, SOFTIB_XMIT, hdr, packets, bytes);
+		softib_vport_count(to->spec.vport, SOFTIB_RCV, hdr, packets, bytes);
+	}
 	return unchanged;
 }
 
@@ -138,7 +144,7 @@ bool softib_direct_send(struct softib_qp *qp)
 	enum softib_response response;
 
 	/* The counters come first, so that they are right when a completion is seen. */
-	if (!direct_charge(qp, &qp->req.task.route, &segment->hdr))
+	if (!direct_charge(qp, peer, &qp->req.task.route, &segment->hdr))
 		return false;
 	softib_count(qp->transport, qp->port_num, SOFTIB_DIRECT_SEGMENTS);
 
@@ -147,7 +153,7 @@ bool softib_direct_send(struct softib_qp *qp)
 		return response == SOFTIB_SILENT;
 
 	/* If the fabric has changed meanwhile, the reply takes the new route as packets. */
-	if (direct_charge(peer, &peer->resp.task.route, &peer->resp.reply.hdr))
+	if (direct_charge(peer, qp, &peer->resp.task.route, &peer->resp.reply.hdr))
 		return softib_completer_receive(qp, &peer->resp.reply);
 	qp->req.on_wire = true;
 	softib_packetize(peer, &peer->resp.reply);

@@ -11,6 +11,8 @@ static void inbound_enqueue(struct softib_qp *qp, struct softib_packet *packet, 
 	const u16 flags = softib_opcode_flags(packet->hdr.opcode);
 	struct softib_task *task = flags & SOFTIB_IS_RESPONSE ? &qp->req.task : &qp->resp.task;
 
+	softib_vport_count(qp->spec.vport, SOFTIB_RCV, &packet->hdr, 1,
+			   softib_packet_bytes(&packet->hdr));
 	if (softib_inbox_add(&task->inbox, packet)) {
 		softib_task_kick(migrating ? &qp->req.task : task);
 	} else {
@@ -55,7 +57,7 @@ void softib_transport_receive(struct softib_client *client, u8 port_num,
 	softib_count(transport, port_num, SOFTIB_RECEIVED_PACKETS);
 
 	if (!softib_lid_is_multicast(hdr->dlid)) {
-		qp = softib_qp_get(transport, port_num, hdr->dest_qpn);
+		qp = softib_qp_get(transport, port_num, hdr->vport, hdr->dest_qpn);
 	} else if (service == SOFTIB_UD && hdr->has_grh && hdr->dest_qpn == SOFTIB_QPN_MULTICAST) {
 		softib_mcast_for_each(transport, port_num, packet, enqueue_copy);
 		softib_packet_free(packet);
@@ -64,7 +66,7 @@ void softib_transport_receive(struct softib_client *client, u8 port_num,
 
 	if (qp && unlikely(hdr->becn))
 		inbound_becn(qp, &packet->hdr);
-	if (qp && qp->spec.service == service)
+	if (qp && qp->spec.service == service && qp->spec.xrc == hdr->xrc)
 		arrival = softib_check_arrival(qp, port_num, hdr);
 	if (arrival != SOFTIB_ARRIVED_ASTRAY) {
 		inbound_enqueue(qp, packet, arrival == SOFTIB_ARRIVED_MIGRATING);

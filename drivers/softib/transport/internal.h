@@ -111,6 +111,8 @@ int softib_offload_prepare(struct softib_qp *qp);
 enum softib_reason softib_offload(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset);
 
 /* packet.c */
+void softib_vport_count(struct softib_vport *vport, enum softib_direction direction,
+			const struct softib_hdr *hdr, u32 packets, u32 bytes);
 void softib_packetize(struct softib_qp *qp, struct softib_segment *segment);
 void softib_answer_fecn(struct softib_qp *qp, const struct softib_hdr *marked);
 

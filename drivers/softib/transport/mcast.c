@@ -143,7 +143,7 @@ void softib_mcast_for_each(struct softib_transport *transport, u8 port_num,
 		if (memcmp(entry->gid, gid, SOFTIB_GID_BYTES))
 			continue;
 
-		qp = softib_qp_get(transport, port_num, entry->qpn);
+		qp = softib_qp_get(transport, port_num, 0, entry->qpn);
 		if (qp) {
 			deliver(qp, packet);
 			softib_qp_put(qp);

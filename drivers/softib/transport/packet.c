@@ -8,6 +8,27 @@
 /* Reclaim must not start I/O, which may need this QP. A packet without memory is a lost one. */
 #define PACKET_GFP	(GFP_NOIO | __GFP_NOWARN)
 
+/* Both paths count a function's traffic here. @vport may be NULL. */
+void softib_vport_count(struct softib_vport *vport, enum softib_direction direction,
+			const struct softib_hdr *hdr, u32 packets, u32 bytes)
+{
+	const bool multicast = softib_lid_is_multicast(hdr->dlid);
+	const u16 flags = softib_opcode_flags(hdr->opcode);
+
+	if (!vport)
+		return;
+	atomic64_add(packets, &vport->packets[direction][multicast]);
+	atomic64_add(bytes, &vport->bytes[direction][multicast]);
+	if (direction == SOFTIB_XMIT || !(flags & SOFTIB_IS_FIRST))
+		return;
+	if (flags & SOFTIB_IS_WRITE)
+		atomic_inc(&vport->writes);
+	else if (flags & SOFTIB_IS_READ)
+		atomic_inc(&vport->reads);
+	else if (flags & SOFTIB_IS_ATOMIC)
+		atomic_inc(&vport->atomics);
+}
+
 static void flow_has_room(void *task)
 {
 	softib_task_kick(task);
@@ -64,6 +85,8 @@ void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
 		if (!packet)
 			return;
 		softib_count(qp->transport, qp->port_num, SOFTIB_SENT_PACKETS);
+		softib_vport_count(qp->spec.vport, SOFTIB_XMIT, &packet->hdr, 1,
+				   softib_packet_bytes(&packet->hdr));
 		softib_port_send(qp->port, packet);
 		offset += len;
 		cond_resched();

@@ -23,13 +23,27 @@ void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr)
 {
 	softib_address_header(qp, &qp->attrs.path.av, qp->attrs.path.pkey_index, hdr);
 	hdr->dest_qpn = qp->attrs.dest_qpn;
+	hdr->xrc = qp->spec.xrc;
 	hdr->migrated = READ_ONCE(qp->migration) == SOFTIB_MIGRATED;
+}
+
+static bool vport_answers(const struct softib_vport *vport, const struct softib_hdr *hdr)
+{
+	const u64 guid = READ_ONCE(vport->guid);
+
+	return guid && (!hdr->has_grh || softib_gid_guid(hdr->grh.dgid) == guid);
 }
 
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	if (!hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0)
+	const struct softib_vport *vport = qp->spec.vport;
+
+	if (vport && vport->number) {
+		if (vport_answers(vport, hdr))
+			return true;
+	} else if (!hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0) {
 		return true;
+	}
 
 	softib_report(qp, SOFTIB_ERR_WRONG_GID, hdr->slid);
 	return false;

@@ -58,7 +58,7 @@ static int qp_publish(struct softib_qp *qp)
 				       &transport->next_qpn, GFP_KERNEL);
 
 	qp->qpn = qp->spec.special_qpn;
-	return xa_insert(&transport->qps, softib_qp_index(qp->port_num, qp->qpn), qp, GFP_KERNEL);
+	return xa_insert(&transport->qps, softib_qp_own_index(qp), qp, GFP_KERNEL);
 }
 
 /* Returns a QP in RESET, or an ERR_PTR(). */
@@ -99,7 +99,7 @@ void softib_qp_destroy(struct softib_qp *qp)
 {
 	if (qp->spec.service == SOFTIB_UD)
 		softib_mcast_detach_all(qp);
-	xa_erase(&qp->transport->qps, softib_qp_index(qp->port_num, qp->qpn));
+	xa_erase(&qp->transport->qps, softib_qp_own_index(qp));
 	softib_qp_put(qp);
 	wait_for_completion(&qp->unused);
 

@@ -55,20 +55,26 @@ struct softib_qp;
  * @fetch_receive: decodes the next receive, if there is one. The responder is locked.
  * @complete: delivers a completion, and returns why it was lost, if it was. Its half is locked.
  * @event: delivers an asynchronous event, in any context
+ * @select_srq: for XRC, returns the PD of the SRQ that a request names, or NULL if the QP may not
+ *              use it. A receive that is fetched next comes from there. The responder is locked.
+ * @run_local: carries out a SOFTIB_WR_FRONT_END request. The requester is locked.
  *
- * None of them may sleep.
+ * Only the last may sleep.
  */
 struct softib_qp_ops {
 	bool (*fetch_send)(struct softib_qp *qp, struct softib_send_wqe *wqe);
 	bool (*fetch_receive)(struct softib_qp *qp, struct softib_recv_wqe *wqe);
 	enum softib_reason (*complete)(struct softib_qp *qp, struct softib_cqe *cqe);
 	void (*event)(struct softib_qp *qp, enum softib_qp_event event);
+	const void *(*select_srq)(struct softib_qp *qp, u32 srqn);
+	enum softib_reason (*run_local)(struct softib_qp *qp, const struct softib_send_wqe *wqe);
 };
 
-/* A front end settles these when it creates a QP. */
+/* A front end settles these when it creates a QP. Only the PDs of an XRC target change. */
 struct softib_qp_spec {
 	const struct softib_qp_ops *ops;
 	void *owner;
+	struct softib_vport *vport;	/* NULL unless the HCA has PCI functions */
 	const void *pd;
 	const void *receive_pd;		/* differs from pd with an SRQ of another PD */
 	enum softib_service service;
@@ -78,7 +84,9 @@ struct softib_qp_spec {
 	u32 receive_sges;
 	u8 special_port;		/* the port of which it is QP0 or QP1, or 0 */
 	u8 special_qpn;
-	bool user;
+	bool sends_as_gsi;		/* its datagrams name QP1 as their source */
+	bool xrc;
+	bool user;			/* its receives are posted without telling the transport */
 	bool shared_receives;
 	bool signal_all;
 	bool block_loopback;
@@ -256,6 +264,8 @@ static inline u32 softib_qp_active_sends(const struct softib_qp *qp)
 
 static inline void softib_report(struct softib_qp *qp, enum softib_reason reason, u32 detail)
 {
+	if (qp->spec.vport)
+		atomic_inc(&qp->spec.vport->reasons[reason]);
 	softib_transport_report(qp->transport, READ_ONCE(qp->port_num), qp->qpn, reason, detail);
 }
 
@@ -277,17 +287,26 @@ static inline void softib_task_unlock(struct softib_task *task)
 	mutex_unlock(&task->lock);
 }
 
-/* In the table, each port's QP0 and QP1 lie below the first ordinary number. */
-static inline u32 softib_qp_index(u8 port_num, u32 qpn)
+/*
+ * In the table, each port's QP0 and QP1 lie below the first ordinary number. An HCA with virtual
+ * ports has only one physical port.
+ */
+static inline u32 softib_qp_index(u8 port_num, u8 vport, u32 qpn)
 {
-	return qpn > SOFTIB_QPN_GSI ? qpn : 2 * port_num + qpn;
+	return qpn > SOFTIB_QPN_GSI ? qpn : 2 * (port_num + vport) + qpn;
+}
+
+/* Returns a number that no other QP of the HCA has, even for a QP0 or a QP1. */
+static inline u32 softib_qp_own_index(const struct softib_qp *qp)
+{
+	return softib_qp_index(qp->port_num, qp->spec.vport ? qp->spec.vport->number : 0, qp->qpn);
 }
 
 /* Returns, with a reference, the QP that traffic for @qpn reaches on a port, or NULL. */
 static inline struct softib_qp *softib_qp_get(struct softib_transport *transport, u8 port_num,
-					      u32 qpn)
+					      u8 vport, u32 qpn)
 {
-	struct softib_qp *qp = xa_load(&transport->qps, softib_qp_index(port_num, qpn));
+	struct softib_qp *qp = xa_load(&transport->qps, softib_qp_index(port_num, vport, qpn));
 
 	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "QP look-up outside RCU");
 

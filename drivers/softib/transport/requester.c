@@ -108,6 +108,8 @@ static void change_key(struct softib_qp *qp, struct softib_send_wqe *wqe)
 		wqe->error = softib_key_register(memory, qp->spec.pd, &wqe->binding);
 	} else if (wqe->opcode == SOFTIB_WR_BIND_MW) {
 		wqe->error = softib_key_bind(memory, qp->spec.pd, &wqe->binding);
+	} else if (wqe->opcode == SOFTIB_WR_FRONT_END) {
+		wqe->error = qp->spec.ops->run_local(qp, wqe);
 	} else {
 		key = wqe->invalidate_key;
 		wqe->error = softib_key_invalidate(memory, qp->spec.pd, key, false);
@@ -278,6 +280,7 @@ static enum softib_reason build_segment(struct softib_qp *qp, struct softib_send
 	hdr->solicited = last && wqe->flags & SOFTIB_WR_SOLICITED &&
 			 flags & (SOFTIB_IS_SEND | SOFTIB_HAS_IMM);
 	hdr->ip_checksum_ok = wqe->checksummed;
+	hdr->srqn = wqe->remote.srqn;
 	hdr->imm = wqe->imm;
 	hdr->invalidate_rkey = wqe->invalidate_key;
 	if (!(flags & SOFTIB_IS_SEND))

@@ -303,6 +303,19 @@ static bool length_fits(const struct softib_qp *qp, const struct softib_segment 
 	return len || flags & SOFTIB_IS_FIRST;
 }
 
+/* A request of XRC runs in the PD of the SRQ that it names. A receive keeps the one that it had. */
+static bool select_srq(struct softib_qp *qp, const struct softib_hdr *hdr)
+{
+	const void *pd = qp->spec.ops->select_srq(qp, hdr->srqn);
+
+	if (!pd)
+		return false;
+	qp->spec.pd = pd;
+	if (!qp->resp.has_receive)
+		qp->spec.receive_pd = pd;
+	return true;
+}
+
 /* Executes the request that is next in sequence. */
 static enum outcome execute(struct softib_qp *qp, struct softib_segment *request, u16 flags)
 {
@@ -317,6 +330,8 @@ static enum outcome execute(struct softib_qp *qp, struct softib_segment *request
 		return refuse(qp, INVALID, SOFTIB_ERR_PACKET_LENGTH, hdr->payload_len);
 	if (request->unanswered && request->unanswered >= qp->attrs.max_dest_rd_atomic)
 		return refuse(qp, INVALID, SOFTIB_ERR_DEST_RD_ATOMIC, request->unanswered + 1);
+	if (hdr->xrc && !select_srq(qp, hdr))
+		return refuse(qp, INVALID, SOFTIB_ERR_XRC_SRQ, hdr->srqn);
 
 	if (flags & SOFTIB_IS_READ)
 		return execute_read(qp, hdr);
@@ -425,7 +440,8 @@ static enum softib_response respond_duplicate(struct softib_qp *qp, const struct
 		softib_respond_ack(qp);
 		return SOFTIB_REPLIED;
 	}
-	if (psns_taken(qp, hdr) > softib_psn_diff(qp->resp.psn, hdr->psn))
+	if (psns_taken(qp, hdr) > softib_psn_diff(qp->resp.psn, hdr->psn) ||
+	    (hdr->xrc && !select_srq(qp, hdr)))
 		return SOFTIB_SILENT;
 	return softib_respond_read(qp, hdr);
 }

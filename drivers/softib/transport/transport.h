@@ -26,6 +26,26 @@ struct softib_counters {
 	u64 reasons[SOFTIB_REASONS];
 };
 
+/**
+ * struct softib_vport - one of the PCI functions that share an HCA's port
+ * @number: 0 for the physical function. Each has a QP0 and a QP1 of its own.
+ * @guid: what a virtual function answers to, or 0 while it is down
+ * @packets: its traffic, by direction and by whether it is multicast
+ * @bytes: the lengths of those packets, from LRH to ICRC
+ * @writes: how many WRITEs have come to it
+ * @reads: likewise, READs
+ * @atomics: likewise, atomics
+ * @reasons: its failures and drops
+ */
+struct softib_vport {
+	u8 number;
+	u64 guid;
+	atomic64_t packets[SOFTIB_DIRECTIONS][2];
+	atomic64_t bytes[SOFTIB_DIRECTIONS][2];
+	atomic_t writes, reads, atomics;
+	atomic_t reasons[SOFTIB_REASONS];
+};
+
 struct softib_transport {
 	struct softib_client client;
 	struct softib_node *node;
@@ -34,6 +54,7 @@ struct softib_transport {
 
 	struct softib_keys keys;
 	u64 limits[SOFTIB_LIMITS];
+	bool steers_mads;	/* its client picks a virtual port for each packet to QP1 */
 	bool strict;
 	u32 strict_seed;
 	u32 last_logged[SOFTIB_REASONS];	/* in rate-limit intervals since boot */

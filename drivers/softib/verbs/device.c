@@ -152,7 +152,7 @@ static void await_mad_handlers(struct softib_hca *hca)
 
 	rdma_for_each_port(&hca->ibdev, port) {
 		rcu_read_lock();
-		qp = softib_qp_get(&hca->transport, port, SOFTIB_QPN_SMI);
+		qp = softib_qp_get(&hca->transport, port, 0, SOFTIB_QPN_SMI);
 		rcu_read_unlock();
 		if (!qp)
 			continue;

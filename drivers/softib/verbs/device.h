@@ -13,10 +13,14 @@ struct softib_node;
  * struct softib_hca_options - how a CA appears on this machine
  * @pci_id: the vendor id above the device id of its PCI function, or 0 for none
  * @strict_dma: kernel users go through bounce buffers
+ * @connectx: it is a ConnectX, and not an HCA of this module
+ * @vfs: how many virtual functions that ConnectX may have
  */
 struct softib_hca_options {
 	u32 pci_id;
 	bool strict_dma;
+	bool connectx;
+	u8 vfs;
 };
 
 /**

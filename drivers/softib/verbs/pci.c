@@ -7,25 +7,20 @@
 #include <linux/pci.h>
 #include <softib/compat.h>
 
+#include "adapter/bus.h"
 #include "verbs/pci.h"
 
-#define CLASS_INFINIBAND	0x0207
-/* These domains are clear of firmware's, and within the 16 bits that hwloc and others take. */
-#define FIRST_DOMAIN		0x5100
-#define LAST_DOMAIN		0xffff
 /* This vendor is nobody's, so no quirk touches it and udev loads no module for it. */
 #define NEUTRAL_VENDOR		0xfffe
 
-/* This is the private part of a host bridge. */
 struct function {
-	struct softib_pci_sysdata sysdata;
-	struct resource buses;
+	struct softib_pci_root root;
 	u16 vendor, device;
 };
 
 static struct function *function_on(struct pci_bus *bus)
 {
-	return container_of(bus->sysdata, struct function, sysdata);
+	return container_of(bus->sysdata, struct function, root.sysdata);
 }
 
 static int function_read(struct pci_bus *bus, unsigned int devfn, int where, int size, u32 *value)
@@ -41,7 +36,7 @@ static int function_read(struct pci_bus *bus, unsigned int devfn, int where, int
 		word = function->device << 16 | function->vendor;
 		break;
 	case PCI_CLASS_REVISION:
-		word = CLASS_INFINIBAND << 16;
+		word = SOFTIB_PCI_CLASS << 16;
 		break;
 	}
 	*value = word >> (where % sizeof(word) * BITS_PER_BYTE) &
@@ -68,53 +63,18 @@ static struct pci_driver function_driver = {
 	.driver.suppress_bind_attrs = true,
 };
 
-static int find_free_domain(void)
-{
-	int domain = FIRST_DOMAIN;
-	struct pci_bus *bus = NULL;
-
-	while ((bus = pci_find_next_bus(bus))) {
-		if (pci_domain_nr(bus) != domain)
-			continue;
-		domain++;
-		bus = NULL;
-	}
-	return domain <= LAST_DOMAIN ? domain : -ENOSPC;
-}
-
 static struct pci_bus *add_bus(struct device *parent)
 {
-	struct pci_host_bridge *bridge;
-	int domain = find_free_domain();
+	struct pci_host_bridge *bridge = pci_alloc_host_bridge(sizeof(struct function));
 	struct function *function;
-	int err;
 
-	if (domain < 0)
-		return ERR_PTR(domain);
-	bridge = pci_alloc_host_bridge(sizeof(*function));
 	if (!bridge)
 		return ERR_PTR(-ENOMEM);
 	function = pci_host_bridge_priv(bridge);
 	function->vendor = NEUTRAL_VENDOR;
-	function->buses.flags = IORESOURCE_BUS;
-	pci_add_resource(&bridge->windows, &function->buses);
-	softib_pci_set_domain(bridge, &function->sysdata, domain);
 	bridge->dev.parent = parent;
 	bridge->ops = &function_ops;
-	err = pci_scan_root_bus_bridge(bridge);
-	if (!err)
-		return bridge->bus;
-	pci_free_host_bridge(bridge);
-	return ERR_PTR(err);
-}
-
-static void remove_bus(struct pci_bus *bus)
-{
-	struct pci_host_bridge *bridge = to_pci_host_bridge(bus->bridge);
-
-	pci_stop_root_bus(bus);
-	pci_remove_root_bus(bus);
-	pci_free_host_bridge(bridge);
+	return softib_pci_add_root(bridge, &function->root);
 }
 
 /* The ids come last, when the PCI core has done all that depends on them. */
@@ -152,7 +112,7 @@ struct device *softib_pci_add(struct device *parent, u32 id)
 		pdev = list_first_entry_or_null(&bus->devices, struct pci_dev, bus_list);
 		err = pdev ? bind_function(pdev, id) : -ENOMEM;
 		if (err)
-			remove_bus(bus);
+			softib_pci_remove_root(bus);
 	}
 	pci_unlock_rescan_remove();
 	return err ? ERR_PTR(err) : &pdev->dev;
@@ -164,7 +124,7 @@ void softib_pci_remove(struct device *dev)
 	if (!dev)
 		return;
 	pci_lock_rescan_remove();
-	remove_bus(to_pci_dev(dev)->bus);
+	softib_pci_remove_root(to_pci_dev(dev)->bus);
 	pci_unlock_rescan_remove();
 }
 
