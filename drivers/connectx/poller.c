@@ -62,7 +62,7 @@ static bool poll_sends(struct cx_function *function, u32 uar)
 	return true;
 }
 
-/* The driver takes a function for sick unless its health counter moves. */
+/* The driver takes a function for sick, and does not restart it, unless this counter moves. */
 static void show_life(struct cx_function *function, u64 now)
 {
 	struct mlx5_init_seg __iomem *registers = cx_registers(function);
@@ -79,10 +79,10 @@ static bool poll_function(struct cx_function *function, u64 now)
 
 	if (cx_is_vf(function))
 		cx_vf_poll(function);
+	show_life(function, now);
 	if (!function->enabled)
 		return busy;
 
-	show_life(function, now);
 	for_each_set_bit(uar, function->uars, CX_UARS) {
 		busy |= poll_sends(function, uar);
 		armed |= take_doorbell(function->bar + uar * PAGE_SIZE + MLX5_CQ_DOORBELL);
