@@ -35,7 +35,7 @@ struct ipoib_conn_rx {
 	struct ipoib_qp qp;
 	struct ipoib_rx_ring *own_ring;	/* NULL with an SRQ */
 	union ib_gid peer_gid;
-	__be32 peer_ud_qpn;
+	u32 peer_ud_qpn;
 	unsigned long last_used;
 };
 
@@ -45,8 +45,8 @@ void ipoib_conn_probe(struct ipoib_port *port)
 	const struct ib_device_attr *attrs = &port->ca->attrs;
 	bool use_srq = ipoib_params.srq && attrs->max_srq && attrs->max_srq_wr &&
 		       attrs->max_srq_sge > 1;
-	int cq_room = attrs->max_cqe - ipoib_params.send_queue_size - ipoib_params.recv_queue_size;
 	int max_sge = use_srq ? attrs->max_srq_sge : attrs->max_recv_sge;
+	int room = attrs->max_cqe / OWN_RING_SLOTS;
 	u32 max_message;
 
 	if (!ipoib_params.connected_mode || max_sge <= 1)
@@ -54,14 +54,9 @@ void ipoib_conn_probe(struct ipoib_port *port)
 	max_message = min_t(u64, port->max_message, HEAD_LEN + (max_sge - 1ULL) * PAGE_SIZE);
 	port->connected_mtu = min(max_message - IPOIB_ENCAP_LEN, IPOIB_CONNECTED_MTU);
 	port->use_srq = use_srq;
-	if (use_srq) {
-		port->max_conns = MAX_CONNS;
-		port->conn_slots = min_t(u32, ipoib_params.recv_queue_size, attrs->max_srq_wr);
-	} else {
-		port->max_conns = clamp(min(ipoib_params.max_nonsrq_conn_qp,
-					    cq_room / OWN_RING_SLOTS), 0, MAX_CONNS);
-		port->conn_slots = port->max_conns * OWN_RING_SLOTS;
-	}
+	port->max_conns = MAX_CONNS;
+	if (!use_srq)
+		port->max_conns = clamp(min(ipoib_params.max_nonsrq_conn_qp, room), 0, MAX_CONNS);
 }
 
 static struct ipoib_hello make_hello(const struct ipoib_dev *priv)
@@ -93,18 +88,6 @@ static int connect_qp(struct ipoib_qp *qp, struct ib_cm_id *id)
 	}
 	qp->connected = true;
 	return 0;
-}
-
-/* Destroys @id, which may be NULL, and whatever has been made of @qp. */
-static void disconnect_qp(struct ipoib_qp *qp, struct ib_cm_id *id)
-{
-	if (id)
-		ib_destroy_cm_id(id);
-	if (!qp->ib)
-		return;
-	ipoib_qp_stop(qp);
-	ipoib_tx_reclaim(qp);
-	ib_destroy_qp(qp->ib);
 }
 
 static void note_reply(struct ipoib_conn_tx *conn, const struct ipoib_hello *hello)
@@ -178,22 +161,36 @@ static int send_request(struct ipoib_conn_tx *conn, struct sa_path_rec *path, u3
 	return ib_send_cm_req(id, &request);
 }
 
+/* The CQ is the connection's own, so that the sends to a dead peer take nobody else's room. */
+static int conn_tx_create(struct ipoib_conn_tx *conn, u32 vector)
+{
+	const struct ipoib_port *port = conn->qp.priv->port;
+	struct ib_qp_init_attr attr = {
+		.qp_type = IB_QPT_RC,
+		.cap.max_send_wr = conn->tx.depth,
+		.cap.max_send_sge = port->send_sge,
+	};
+	struct ib_cq *cq = ib_alloc_cq(port->ca, NULL, conn->tx.depth, vector, IB_POLL_SOFTIRQ);
+
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	conn->cq = cq;
+	return ipoib_qp_create(&conn->qp, cq, &attr);
+}
+
 /* Asks the interface with @ud_qpn at the end of @path for a connection, or returns NULL. */
 struct ipoib_conn_tx *ipoib_conn_tx_open(struct ipoib_dev *priv, struct sa_path_rec *path,
 					 u32 ud_qpn)
 {
 	struct ipoib_conn_tx *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
-	struct ib_qp_init_attr attr = {
-		.qp_type = IB_QPT_RC,
-		.cap.max_send_wr = ipoib_params.send_queue_size,
-		.cap.max_send_sge = priv->port->send_sge,
-	};
 
 	if (!conn)
 		return NULL;
 	ipoib_count(priv, IPOIB_TX_CONNECTIONS);
 	ipoib_qp_init(&conn->qp, priv);
-	if (ipoib_qp_create(&conn->qp, &attr) || send_request(conn, path, ud_qpn)) {
+	ipoib_tx_init(&conn->tx, &conn->qp, priv->sizes.tx, NULL);
+	if (conn_tx_create(conn, ipoib_channel_of(priv, path->dgid, ud_qpn)->vector) ||
+	    send_request(conn, path, ud_qpn)) {
 		ipoib_conn_tx_close(conn);
 		return NULL;
 	}
@@ -205,7 +202,7 @@ enum ipoib_conn_state ipoib_conn_tx_advance(struct ipoib_conn_tx *conn)
 {
 	if (READ_ONCE(conn->refused))
 		return IPOIB_CONN_REFUSED;
-	if (READ_ONCE(conn->qp.failed) || ipoib_tx_is_blocked_by(&conn->qp))
+	if (READ_ONCE(conn->qp.failed))
 		return IPOIB_CONN_FAILED;
 	if (conn->qp.connected)
 		return IPOIB_CONN_READY;
@@ -219,69 +216,92 @@ enum ipoib_conn_state ipoib_conn_tx_advance(struct ipoib_conn_tx *conn)
 /* The transmit routine must no longer be able to reach @conn. */
 void ipoib_conn_tx_close(struct ipoib_conn_tx *conn)
 {
-	disconnect_qp(&conn->qp, conn->id);
+	ipoib_tx_halt(&conn->tx);
+	if (conn->id)
+		ib_destroy_cm_id(conn->id);
+	if (conn->qp.ib)
+		ib_destroy_qp(conn->qp.ib);
+	if (conn->cq)
+		ib_free_cq(conn->cq);
+	ipoib_tx_reclaim(&conn->tx);
 	ipoib_count_add(conn->qp.priv, IPOIB_TX_CONNECTIONS, -1);
 	kfree(conn);
 }
 
-static void conn_rx_receive(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc)
+static void conn_rx_receive(struct ipoib_qp *qp, struct sk_buff *skb, const struct ib_wc *wc)
 {
-	struct ipoib_conn_rx *conn = container_of(wc->qp->qp_context, struct ipoib_conn_rx, qp);
+	struct ipoib_conn_rx *conn = container_of(qp, struct ipoib_conn_rx, qp);
 
 	WRITE_ONCE(conn->last_used, jiffies);
-	ipoib_count(priv, IPOIB_RX_CONNECTED);
-	ipoib_rx_deliver(priv, skb);
+	ipoib_count(qp->priv, IPOIB_RX_CONNECTED);
+	ipoib_rx_deliver(qp->channel, skb);
 }
 
-/* Creates the shared ring or one connection's own, and tells the size of its requests. */
-static struct ipoib_rx_ring *create_ring(struct ipoib_dev *priv, u32 *nr_sge)
+static unsigned int buffer_pages(const struct ipoib_port *port)
 {
-	const struct ipoib_port *port = priv->port;
+	return ipoib_rx_pages(HEAD_LEN, IPOIB_ENCAP_LEN + port->connected_mtu);
+}
+
+static struct ipoib_rx_ring *create_ring(struct ipoib_channel *channel, u32 first_slots,
+					 u32 nr_slots)
+{
+	const struct ipoib_port *port = channel->priv->port;
 	const struct ipoib_rx_shape shape = {
-		.nr_slots = port->use_srq ? port->conn_slots : OWN_RING_SLOTS,
-		.first_slots = port->use_srq ? FIRST_SHARED_SLOTS : OWN_RING_SLOTS,
+		.nr_slots = nr_slots,
+		.first_slots = first_slots,
 		.head_len = HEAD_LEN,
-		.nr_pages = ipoib_rx_pages(HEAD_LEN, IPOIB_ENCAP_LEN + port->connected_mtu),
+		.nr_pages = buffer_pages(port),
 		.min_len = IPOIB_ENCAP_LEN,
 		.checksums = port->ca->attrs.device_cap_flags & IB_DEVICE_RC_IP_CSUM,
 		.receive = conn_rx_receive,
 	};
 
-	if (nr_sge)
-		*nr_sge = 1 + shape.nr_pages;
-	return ipoib_rx_ring_create(priv, &shape);
+	return ipoib_rx_ring_create(channel, &shape);
 }
 
-/* The shared ring is large, so it is made only when the first peer connects. */
-static int use_shared_ring(struct ipoib_dev *priv, struct ib_qp_init_attr *attr)
+/* A shared ring is large, so it is made only when its channel's first peer connects. */
+static int use_shared_ring(struct ipoib_channel *channel, struct ib_qp_init_attr *attr)
 {
-	struct ipoib_listener *listener = &priv->listener;
+	const struct ipoib_dev *priv = channel->priv;
+	u32 nr_slots = min_t(u32, priv->sizes.rx, priv->port->ca->attrs.max_srq_wr);
 	struct ipoib_rx_ring *ring;
+	int err;
 
-	if (!listener->shared_ring) {
-		ring = create_ring(priv, NULL);
+	err = ipoib_channel_open(channel, nr_slots);
+	if (err)
+		return err;
+	if (!channel->ring) {
+		ring = create_ring(channel, FIRST_SHARED_SLOTS, nr_slots);
 		if (!ring)
 			return -ENOMEM;
-		listener->srq = ipoib_rx_ring_post_to_srq(ring);
-		if (IS_ERR(listener->srq)) {
+		channel->srq = ipoib_rx_ring_post_to_srq(ring);
+		if (IS_ERR(channel->srq)) {
 			ipoib_rx_ring_destroy(ring);
-			return PTR_ERR(listener->srq);
+			return PTR_ERR(channel->srq);
 		}
-		listener->shared_ring = ring;
+		channel->ring = ring;
 	}
-	attr->srq = listener->srq;
+	attr->srq = channel->srq;
 	return 0;
 }
 
 static int use_own_ring(struct ipoib_conn_rx *conn, struct ib_qp_init_attr *attr)
 {
+	const struct ipoib_port *port = conn->qp.priv->port;
+	int err;
+
+	err = ipoib_channel_open(conn->qp.channel, port->max_conns * OWN_RING_SLOTS);
+	if (err)
+		return err;
 	attr->cap.max_recv_wr = OWN_RING_SLOTS;
-	conn->own_ring = create_ring(conn->qp.priv, &attr->cap.max_recv_sge);
+	attr->cap.max_recv_sge = 1 + buffer_pages(port);
+	conn->own_ring = create_ring(conn->qp.channel, OWN_RING_SLOTS, OWN_RING_SLOTS);
 	return conn->own_ring ? 0 : -ENOMEM;
 }
 
 static int conn_rx_accept(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 {
+	struct ipoib_channel *channel = ipoib_channel_of(priv, conn->peer_gid, conn->peer_ud_qpn);
 	const struct ipoib_hello hello = make_hello(priv);
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_RC,
@@ -297,9 +317,10 @@ static int conn_rx_accept(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 	};
 	int err;
 
-	err = priv->port->use_srq ? use_shared_ring(priv, &attr) : use_own_ring(conn, &attr);
+	conn->qp.channel = channel;
+	err = priv->port->use_srq ? use_shared_ring(channel, &attr) : use_own_ring(conn, &attr);
 	if (!err)
-		err = ipoib_qp_create(&conn->qp, &attr);
+		err = ipoib_qp_create(&conn->qp, channel->cq, &attr);
 	if (!err)
 		err = connect_qp(&conn->qp, conn->id);
 	if (!err && conn->own_ring)
@@ -313,14 +334,18 @@ static int conn_rx_accept(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 static void conn_rx_destroy(struct ipoib_dev *priv, struct ipoib_conn_rx *conn)
 {
 	list_del(&conn->link);
-	disconnect_qp(&conn->qp, conn->id);
+	ib_destroy_cm_id(conn->id);
+	if (conn->qp.ib) {
+		ipoib_qp_stop(&conn->qp);
+		ib_destroy_qp(conn->qp.ib);
+	}
 	ipoib_rx_ring_destroy(conn->own_ring);
 	kfree(conn);
 	ipoib_count_add(priv, IPOIB_RX_CONNECTIONS, -1);
 }
 
 /*
- * Closes one connection while others may go on using the shared ring. The error
+ * Closes one connection while others may go on using its shared ring. The error
  * state makes the QP complete the slots that it has taken. A dead adapter never
  * confirms that, and then the ring is given up, so that we wait only once.
  */
@@ -401,7 +426,7 @@ void ipoib_conn_rx_reconcile(struct ipoib_dev *priv)
 		    ipoib_due(priv, READ_ONCE(conn->last_used) + timeout))
 			conn_rx_close(priv, conn);
 
-	/* The peers connect again, and get a new ring. */
+	/* The peers connect again, and get new rings. */
 	if (READ_ONCE(priv->listener.slots_lost))
 		ipoib_conn_rx_flush(priv);
 }
@@ -410,12 +435,18 @@ void ipoib_conn_rx_flush(struct ipoib_dev *priv)
 {
 	struct ipoib_listener *listener = &priv->listener;
 	struct ipoib_conn_rx *conn, *next;
+	struct ipoib_channel *channel;
 
 	take_requests(listener, &listener->accepted);
 	list_for_each_entry_safe(conn, next, &listener->accepted, link)
 		conn_rx_destroy(priv, conn);
-	ipoib_rx_ring_destroy(listener->shared_ring);
-	listener->shared_ring = NULL;
+	ipoib_for_each_channel(channel, priv) {
+		if (channel == priv->ud.qp.channel)
+			continue;
+		ipoib_rx_ring_destroy(channel->ring);
+		channel->ring = NULL;
+		ipoib_channel_close(channel);
+	}
 	WRITE_ONCE(listener->slots_lost, false);
 }
 
@@ -460,7 +491,7 @@ static int listener_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 	ipoib_qp_init(&conn->qp, priv);
 	conn->id = id;
 	conn->peer_gid = request->primary_path->dgid;
-	conn->peer_ud_qpn = hello->ud_qpn;
+	conn->peer_ud_qpn = be32_to_cpu(hello->ud_qpn);
 	conn->last_used = jiffies;
 	id->context = conn;
 	id->cm_handler = conn_rx_event;
@@ -479,9 +510,6 @@ int ipoib_conn_rx_listen(struct ipoib_dev *priv)
 	struct ib_cm_id *id;
 	int err;
 
-	spin_lock_init(&listener->lock);
-	INIT_LIST_HEAD(&listener->requests);
-	INIT_LIST_HEAD(&listener->accepted);
 	if (!priv->port->connected_mtu)
 		return 0;
 

@@ -37,7 +37,7 @@ static void show_group(struct seq_file *file, struct ipoib_dest *dest)
 	seq_printf(file, "  created: %10ld\n", dest->created);
 	seq_printf(file, "  queuelen: %9u\n", skb_queue_len(&dest->held));
 	seq_printf(file, "  complete: %9s\n", str_yes_no(dest->ah));
-	seq_printf(file, "  send_only: %8s\n", str_yes_no(ipoib_group_is_send_only(dest)));
+	seq_printf(file, "  send_only: %8s\n", str_yes_no(!to_ipoib_group(dest)->subscribed));
 }
 
 static int show_dests(struct seq_file *file, bool groups)
@@ -47,20 +47,19 @@ static int show_dests(struct seq_file *file, bool groups)
 	struct ipoib_dest *dest;
 
 	rhashtable_walk_enter(&priv->dests, &iter);
-	/* The walk's own lock is not safe against softirqs, so it cannot nest in ours. */
 	rhashtable_walk_start(&iter);
-	ipoib_tx_lock(priv);
 	while ((dest = rhashtable_walk_next(&iter)) && !seq_has_overflowed(file)) {
 		if (IS_ERR(dest) || ipoib_addr_is_multicast(&dest->addr) != groups)
 			continue;
 		show_gid(file, &dest->addr);
+		spin_lock_bh(&dest->lock);
 		if (groups)
 			show_group(file, dest);
 		else
 			show_path(file, dest);
+		spin_unlock_bh(&dest->lock);
 		seq_putc(file, '\n');
 	}
-	ipoib_tx_unlock(priv);
 	rhashtable_walk_stop(&iter);
 	rhashtable_walk_exit(&iter);
 	return 0;

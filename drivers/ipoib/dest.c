@@ -7,6 +7,8 @@
 #define MAX_DESTS		8192
 #define MAX_HELD_PER_DEST	64
 #define MAX_HELD		1024
+/* A destination may hold this many even if dead peers have used up MAX_HELD. */
+#define MIN_HELD_PER_DEST	3
 
 static const struct rhashtable_params table_params = {
 	.head_offset = offsetof(struct ipoib_dest, node),
@@ -21,7 +23,6 @@ int ipoib_dests_create(struct ipoib_dev *priv)
 	INIT_LIST_HEAD(&priv->new_neighbours);
 	INIT_LIST_HEAD(&priv->groups);
 	INIT_LIST_HEAD(&priv->new_groups);
-	__skb_queue_head_init(&priv->backlog);
 	return rhashtable_init(&priv->dests, &table_params);
 }
 
@@ -30,9 +31,9 @@ void ipoib_dests_destroy(struct ipoib_dev *priv)
 	rhashtable_destroy(&priv->dests);
 }
 
-static unsigned long count_dests(const struct ipoib_dev *priv)
+static unsigned int count_dests(const struct ipoib_dev *priv)
 {
-	return ipoib_counter(priv, IPOIB_NEIGHBOURS) + ipoib_counter(priv, IPOIB_GROUPS);
+	return atomic_read(&priv->dests.nelems);
 }
 
 bool ipoib_dests_crowded(const struct ipoib_dev *priv)
@@ -40,115 +41,107 @@ bool ipoib_dests_crowded(const struct ipoib_dev *priv)
 	return count_dests(priv) > MAX_DESTS / 2;
 }
 
-/* The hash function needs @addr to be aligned to four bytes. */
-struct ipoib_dest *ipoib_dest_find(struct ipoib_dev *priv, const struct ipoib_addr *addr)
+/* Makes a neighbour without a path or a send-only group, for the link work to find. */
+static struct ipoib_dest *create_dest(struct ipoib_dev *priv, const struct ipoib_addr *addr)
 {
-	ipoib_assert_tx_locked(priv);
-	return rhashtable_lookup_fast(&priv->dests, addr, table_params);
-}
+	bool multicast = ipoib_addr_is_multicast(addr);
+	struct ipoib_dest *dest;
 
-/* Enters @dest, which is zeroed, in the table and on @list, for the link work to find. */
-int ipoib_dest_add(struct ipoib_dev *priv, struct ipoib_dest *dest, const struct ipoib_addr *addr,
-		   struct list_head *list)
-{
-	int err;
-
-	ipoib_assert_tx_locked(priv);
+	lockdep_assert_held(&priv->lock);
 
 	if (count_dests(priv) >= MAX_DESTS)
-		return -ENOSPC;
+		return NULL;
+	dest = kzalloc(multicast ? sizeof(struct ipoib_group) : sizeof(struct ipoib_neigh),
+		       GFP_ATOMIC | __GFP_NOWARN);
+	if (!dest)
+		return NULL;
 	dest->addr = *addr;
 	dest->created = jiffies;
 	dest->last_used = dest->created;
+	spin_lock_init(&dest->lock);
 	__skb_queue_head_init(&dest->held);
-	err = rhashtable_insert_fast(&priv->dests, &dest->node, table_params);
-	if (err)
-		return err;
-	list_add_tail(&dest->link, list);
-	ipoib_count(priv, ipoib_addr_is_multicast(addr) ? IPOIB_GROUPS : IPOIB_NEIGHBOURS);
-	return 0;
+	if (rhashtable_insert_fast(&priv->dests, &dest->node, table_params)) {
+		kfree(dest);
+		return NULL;
+	}
+	list_add_tail(&dest->link, multicast ? &priv->new_groups : &priv->new_neighbours);
+	ipoib_count(priv, multicast ? IPOIB_GROUPS : IPOIB_NEIGHBOURS);
+	ipoib_kick(priv);
+	return dest;
+}
+
+/* Finds or makes the destination @addr, or returns NULL. Only the link work needs no RCU. */
+struct ipoib_dest *ipoib_dest_get(struct ipoib_dev *priv, const struct ipoib_addr *addr)
+{
+	/* The hash function needs this alignment. */
+	struct ipoib_addr key __aligned(4) = *addr;
+	struct ipoib_dest *dest;
+
+	if (ipoib_addr_is_multicast(&key))
+		ipoib_addr_set_group(&key, priv->identity.pkey);
+	dest = rhashtable_lookup_fast(&priv->dests, &key, table_params);
+	if (likely(dest))
+		return dest;
+
+	spin_lock_bh(&priv->lock);
+	dest = rhashtable_lookup_fast(&priv->dests, &key, table_params);
+	if (!dest)
+		dest = create_dest(priv, &key);
+	spin_unlock_bh(&priv->lock);
+	return dest;
 }
 
 /* Moves new destinations to a @list that the link work can walk without the lock. */
 void ipoib_dests_adopt(struct ipoib_dev *priv, struct list_head *new, struct list_head *list)
 {
-	ipoib_tx_lock(priv);
+	spin_lock_bh(&priv->lock);
 	list_splice_tail_init(new, list);
-	ipoib_tx_unlock(priv);
+	spin_unlock_bh(&priv->lock);
 }
 
 /* Keeps @skb until the link work has made @dest reachable or given up. */
 void ipoib_dest_hold(struct ipoib_dev *priv, struct ipoib_dest *dest, struct sk_buff *skb)
 {
-	ipoib_assert_tx_locked(priv);
+	u32 held = skb_queue_len(&dest->held);
 
-	if (skb_queue_len(&dest->held) >= MAX_HELD_PER_DEST || priv->nr_held >= MAX_HELD) {
+	lockdep_assert_held(&dest->lock);
+
+	if (dest->removed || held >= MAX_HELD_PER_DEST ||
+	    (held >= MIN_HELD_PER_DEST && atomic_read(&priv->nr_held) >= MAX_HELD)) {
 		ipoib_tx_drop(priv, skb);
 		return;
 	}
-	priv->nr_held++;
+	atomic_inc(&priv->nr_held);
 	__skb_queue_tail(&dest->held, skb);
-	if (skb_queue_len(&dest->held) == 1)
+	if (!held)
 		ipoib_kick(priv);
-}
-
-/* Moves the held packets to the backlog, which the link work sends before it ends. */
-void ipoib_dest_release(struct ipoib_dev *priv, struct ipoib_dest *dest)
-{
-	ipoib_assert_tx_locked(priv);
-
-	if (skb_queue_empty(&dest->held))
-		return;
-	skb_queue_splice_tail_init(&dest->held, &priv->backlog);
-	/* Nothing new may overtake them, and the watchdog must not take this for a stall. */
-	txq_trans_cond_update(ipoib_txq(priv));
-	netif_tx_stop_queue(ipoib_txq(priv));
-}
-
-struct sk_buff *ipoib_backlog_next(struct ipoib_dev *priv)
-{
-	struct sk_buff *skb = __skb_dequeue(&priv->backlog);
-
-	ipoib_assert_tx_locked(priv);
-	if (skb)
-		priv->nr_held--;
-	return skb;
-}
-
-/* Gives @dest the caller's reference to @ah. If that is NULL, packets are held again. */
-void ipoib_dest_set_ah(struct ipoib_dev *priv, struct ipoib_dest *dest, struct ipoib_ah *ah)
-{
-	struct ipoib_ah *old = dest->ah;
-
-	ipoib_tx_lock(priv);
-	dest->ah = ah;
-	if (ah)
-		ipoib_dest_release(priv, dest);
-	ipoib_tx_unlock(priv);
-	ipoib_ah_put(old);
 }
 
 void ipoib_dest_discard(struct ipoib_dev *priv, struct ipoib_dest *dest)
 {
 	struct sk_buff *skb;
 
-	ipoib_tx_lock(priv);
-	priv->nr_held -= skb_queue_len(&dest->held);
+	spin_lock_bh(&dest->lock);
+	atomic_sub(skb_queue_len(&dest->held), &priv->nr_held);
 	while ((skb = __skb_dequeue(&dest->held)))
 		ipoib_tx_drop(priv, skb);
-	ipoib_tx_unlock(priv);
+	spin_unlock_bh(&dest->lock);
 }
 
-/* Hides @dest from the transmit routine. The packets that it held are routed again. */
+/* Ends all sending to @dest, which the caller then frees after a grace period. */
 void ipoib_dest_remove(struct ipoib_dev *priv, struct ipoib_dest *dest)
 {
-	ipoib_tx_lock(priv);
-	rhashtable_remove_fast(&priv->dests, &dest->node, table_params);
-	ipoib_dest_release(priv, dest);
-	ipoib_tx_unlock(priv);
+	struct ipoib_ah *ah = dest->ah;
 
+	rhashtable_remove_fast(&priv->dests, &dest->node, table_params);
+	spin_lock_bh(&dest->lock);
+	dest->removed = true;
+	dest->ah = NULL;
+	spin_unlock_bh(&dest->lock);
+
+	ipoib_dest_discard(priv, dest);
 	list_del(&dest->link);
-	ipoib_ah_put(dest->ah);
+	ipoib_ah_put(ah);
 	ipoib_count_add(priv,
 			ipoib_addr_is_multicast(&dest->addr) ? IPOIB_GROUPS : IPOIB_NEIGHBOURS, -1);
 }

@@ -10,7 +10,9 @@ struct ipoib_dest {
 	struct rhash_head node;
 	struct ipoib_addr addr __aligned(4);
 	struct list_head link;
-	/* Under the transmit lock. */
+	struct rcu_head rcu;
+	spinlock_t lock;		/* protects what follows */
+	bool removed;
 	struct ipoib_ah *ah;		/* NULL until the SA has answered */
 	struct sk_buff_head held;
 	unsigned long last_used;
@@ -49,6 +51,8 @@ enum ipoib_conn_state {
 /* A connection that we have opened to send to a neighbour. */
 struct ipoib_conn_tx {
 	struct ipoib_qp qp;
+	struct ipoib_tx_queue tx;
+	struct ib_cq *cq;
 	struct ib_cm_id *id;
 	u32 mtu;		/* from the peer's reply; 0 until then */
 	bool refused;
@@ -64,7 +68,7 @@ enum ipoib_fallback {
 struct ipoib_neigh {
 	struct ipoib_dest dest;
 
-	/* Under the transmit lock. */
+	/* Under the destination's lock. */
 	struct ipoib_conn_tx *ready_conn;
 	enum ipoib_fallback fallback;
 	unsigned long probe_time;	/* of the latest ARP or neighbour discovery packet */
@@ -84,6 +88,24 @@ struct ipoib_neigh {
 	struct ipoib_backoff conn_backoff;
 };
 
+/* Apart from @dest and @answer, a group belongs to the link work. */
+struct ipoib_group {
+	struct ipoib_dest dest;
+	bool is_broadcast;
+	bool listed;			/* in the address list at the last look */
+	bool subscribed;		/* we receive it, and not only send to it */
+	u16 attached_mlid;		/* 0 unless the datagram QP is attached */
+	struct ib_sa_multicast *join;
+	int answer;			/* to the join; its callback writes this */
+	struct ipoib_backoff backoff;
+	struct ipoib_dev *priv;
+};
+
+static inline struct ipoib_group *to_ipoib_group(struct ipoib_dest *dest)
+{
+	return container_of(dest, struct ipoib_group, dest);
+}
+
 static inline struct ipoib_neigh *to_ipoib_neigh(struct ipoib_dest *dest)
 {
 	return container_of(dest, struct ipoib_neigh, dest);
@@ -98,28 +120,26 @@ void ipoib_conn_tx_close(struct ipoib_conn_tx *conn);
 /* dest.c */
 int ipoib_dests_create(struct ipoib_dev *priv);
 void ipoib_dests_destroy(struct ipoib_dev *priv);
-struct ipoib_dest *ipoib_dest_find(struct ipoib_dev *priv, const struct ipoib_addr *addr);
-int ipoib_dest_add(struct ipoib_dev *priv, struct ipoib_dest *dest, const struct ipoib_addr *addr,
-		   struct list_head *list);
-void ipoib_dest_hold(struct ipoib_dev *priv, struct ipoib_dest *dest, struct sk_buff *skb);
-void ipoib_dest_release(struct ipoib_dev *priv, struct ipoib_dest *dest);
-struct sk_buff *ipoib_backlog_next(struct ipoib_dev *priv);
+struct ipoib_dest *ipoib_dest_get(struct ipoib_dev *priv, const struct ipoib_addr *addr);
 void ipoib_dests_adopt(struct ipoib_dev *priv, struct list_head *new, struct list_head *list);
-void ipoib_dest_set_ah(struct ipoib_dev *priv, struct ipoib_dest *dest, struct ipoib_ah *ah);
+void ipoib_dest_hold(struct ipoib_dev *priv, struct ipoib_dest *dest, struct sk_buff *skb);
 void ipoib_dest_discard(struct ipoib_dev *priv, struct ipoib_dest *dest);
 void ipoib_dest_remove(struct ipoib_dev *priv, struct ipoib_dest *dest);
 bool ipoib_dests_crowded(const struct ipoib_dev *priv);
 bool ipoib_dest_is_idle(struct ipoib_dev *priv, const struct ipoib_dest *dest);
 
+/* xmit.c */
+void ipoib_xmit_use_ah(struct ipoib_dev *priv, struct ipoib_dest *dest, struct ipoib_ah *ah);
+void ipoib_xmit_use_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh,
+			 struct ipoib_conn_tx *conn, enum ipoib_fallback fallback);
+
 /* multicast.c */
-struct ipoib_dest *ipoib_group_create(struct ipoib_dev *priv, const struct ipoib_addr *addr);
 void ipoib_groups_hurry(struct ipoib_dev *priv);
-bool ipoib_group_is_send_only(struct ipoib_dest *dest);
 void ipoib_groups_reconcile(struct ipoib_dev *priv);
 void ipoib_groups_flush(struct ipoib_dev *priv);
 
 /* neighbour.c */
-struct ipoib_dest *ipoib_neigh_create(struct ipoib_dev *priv, const struct ipoib_addr *addr);
+void ipoib_neighs_disconnect(struct ipoib_dev *priv);
 void ipoib_neighs_distrust(struct ipoib_dev *priv);
 void ipoib_neighs_reconcile(struct ipoib_dev *priv);
 void ipoib_neighs_flush(struct ipoib_dev *priv);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What ethtool shows of an interface, and its interrupt moderation. */
+/* What ethtool shows of an interface, and the settings of its queues. */
 #include "ipoib.h"
+
+/* mlx5 counts max_qp_wr in units of 64 bytes, of which a send with all its SGEs takes several. */
+#define UNITS_PER_SEND 8
 
 /* The first eight are ib_ipoib's, in its order. */
 static const char counter_names[IPOIB_NR_COUNTERS][ETH_GSTRING_LEN] = {
@@ -87,14 +90,66 @@ static int get_link_ksettings(struct net_device *dev, struct ethtool_link_ksetti
 	return 0;
 }
 
+static void get_channels(struct net_device *dev, struct ethtool_channels *channels)
+{
+	const struct ipoib_dev *priv = netdev_priv(dev);
+
+	/* The other channel is the datagram QP's. */
+	channels->max_other = 1;
+	channels->other_count = 1;
+	channels->max_combined = priv->port->connected_mtu ? dev->num_tx_queues - 1 : 0;
+	channels->combined_count = priv->sizes.channels;
+}
+
+static int set_channels(struct net_device *dev, struct ethtool_channels *channels)
+{
+	struct ipoib_dev *priv = netdev_priv(dev);
+	struct ipoib_sizes sizes = priv->sizes;
+
+	if (!channels->other_count)
+		return -EINVAL;
+	sizes.channels = channels->combined_count;
+	return ipoib_link_resize(priv, &sizes);
+}
+
+/* Only connections can have more than the module's @parameter, as the datagram QP must stay. */
+static u32 max_ring_size(const struct ipoib_port *port, u32 parameter, u32 adapter_limit)
+{
+	if (!port->connected_mtu)
+		return parameter;
+	return clamp(min_t(u32, adapter_limit, port->ca->attrs.max_cqe), parameter,
+		     IPOIB_MAX_QUEUE_SIZE);
+}
+
 static void get_ringparam(struct net_device *dev, struct ethtool_ringparam *ring,
 			  struct kernel_ethtool_ringparam *kernel_ring,
 			  struct netlink_ext_ack *extack)
 {
-	ring->rx_max_pending = ipoib_params.recv_queue_size;
-	ring->rx_pending = ipoib_params.recv_queue_size;
-	ring->tx_max_pending = ipoib_params.send_queue_size;
-	ring->tx_pending = ipoib_params.send_queue_size;
+	const struct ipoib_dev *priv = netdev_priv(dev);
+	const struct ipoib_port *port = priv->port;
+
+	ring->rx_max_pending = max_ring_size(port, ipoib_params.recv_queue_size,
+					     port->use_srq ? port->ca->attrs.max_srq_wr : 0);
+	ring->rx_pending = priv->sizes.rx;
+	ring->tx_max_pending = max_ring_size(port, ipoib_params.send_queue_size,
+					     port->ca->attrs.max_qp_wr / UNITS_PER_SEND);
+	ring->tx_pending = priv->sizes.tx;
+}
+
+static int set_ringparam(struct net_device *dev, struct ethtool_ringparam *ring,
+			 struct kernel_ethtool_ringparam *kernel_ring,
+			 struct netlink_ext_ack *extack)
+{
+	struct ipoib_dev *priv = netdev_priv(dev);
+	struct ipoib_sizes sizes = priv->sizes;
+
+	sizes.rx = ring->rx_pending;
+	sizes.tx = ring->tx_pending;
+	if (min(sizes.rx, sizes.tx) < IPOIB_MIN_QUEUE_SIZE) {
+		NL_SET_ERR_MSG_MOD(extack, "A ring needs at least 2 entries");
+		return -EINVAL;
+	}
+	return ipoib_link_resize(priv, &sizes);
 }
 
 static int get_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesce,
@@ -107,24 +162,16 @@ static int get_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesc
 	return 0;
 }
 
-/* Like ib_ipoib, this succeeds on an adapter without moderation, where it has no effect. */
 static int set_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesce,
 			struct kernel_ethtool_coalesce *more, struct netlink_ext_ack *extack)
 {
 	u32 frames = coalesce->rx_max_coalesced_frames, usecs = coalesce->rx_coalesce_usecs;
-	struct ipoib_dev *priv = netdev_priv(dev);
-	int err;
 
 	if (frames > U16_MAX || usecs > U16_MAX) {
 		NL_SET_ERR_MSG_MOD(extack, "rx-frames and rx-usecs cannot exceed 65535");
 		return -EINVAL;
 	}
-	err = rdma_set_cq_moderation(priv->cq, frames, usecs);
-	if (err && err != -EOPNOTSUPP)
-		return err;
-	priv->coalesce_frames = frames;
-	priv->coalesce_usecs = usecs;
-	return 0;
+	return ipoib_link_moderate(netdev_priv(dev), frames, usecs);
 }
 
 const struct ethtool_ops ipoib_ethtool_ops = {
@@ -134,7 +181,10 @@ const struct ethtool_ops ipoib_ethtool_ops = {
 	.get_drvinfo = get_drvinfo,
 	.get_link = ethtool_op_get_link,
 	.get_link_ksettings = get_link_ksettings,
+	.get_channels = get_channels,
+	.set_channels = set_channels,
 	.get_ringparam = get_ringparam,
+	.set_ringparam = set_ringparam,
 	.get_sset_count = get_sset_count,
 	.get_strings = get_strings,
 	.get_ethtool_stats = get_ethtool_stats,

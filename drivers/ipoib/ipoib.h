@@ -8,16 +8,15 @@
  * it and then tear everything down itself. Whatever needs RTNL is left to the
  * port work, for which nothing waits with RTNL held.
  *
- * What the transmit routine reads changes only under the lock of the
- * interface's one transmit queue, the transmit lock.
+ * The transmit routine finds a destination under RCU, and locks only that and the
+ * send queue of one QP. So packets for different peers share no lock.
  *
- * Locks nest in this order: RTNL, the address list lock, the transmit lock,
- * and then any other spinlock.
+ * Locks nest in this order: RTNL, the address list lock or a transmit queue's, a
+ * destination's, and then any other spinlock.
  */
 #ifndef IPOIB_H
 #define IPOIB_H
 
-#include <linux/llist.h>
 #include <linux/netdevice.h>
 #include <linux/rhashtable-types.h>
 #include <rdma/ib_cache.h>
@@ -25,7 +24,12 @@
 
 #include "wire.h"
 
-#define IPOIB_MAX_SEND_SGE (1 + MAX_SKB_FRAGS)
+#define IPOIB_MAX_SEND_SGE	(1 + MAX_SKB_FRAGS)
+#define IPOIB_MIN_QUEUE_SIZE	2U
+#define IPOIB_MAX_QUEUE_SIZE	8192U
+
+/* A channel has the number of its transmit queue. Those for connections follow this one. */
+#define IPOIB_DATAGRAM_CHANNEL	0
 
 /* The module's parameters, which main.c describes. */
 extern struct ipoib_params {
@@ -49,7 +53,6 @@ struct ipoib_port {
 	u32 send_sge;			/* the most in one send */
 	bool use_srq;			/* connections share one ring */
 	u32 max_conns;			/* that an interface accepts */
-	u32 conn_slots;			/* in all the rings of those connections */
 	struct list_head interfaces;	/* the parent first; RTNL or RCU */
 	struct ib_event_handler events;
 	atomic_t event_seen;
@@ -97,15 +100,34 @@ struct ipoib_identity {
 	u16 pkey_index;
 };
 
+/* What ethtool -L and -G set. */
+struct ipoib_sizes {
+	u32 channels;			/* for connections */
+	u32 rx;				/* the most slots in a ring */
+	u32 tx;				/* the most sends posted to a QP */
+};
+
+struct ipoib_channel {
+	struct napi_struct napi;
+	struct ipoib_dev *priv;
+	u32 vector;
+	struct ib_cq *cq;		/* NULL until a QP needs it */
+	struct ipoib_rx_ring *ring;	/* the datagram QP's, or the one that connections share */
+	struct ib_srq *srq;		/* belongs to a shared ring */
+	unsigned int burst;		/* how often NAPI has found the CQ empty */
+	int sync_left;			/* the most completions until NAPI signals @synced */
+	struct completion synced;
+	struct ib_wc wcs[16];
+};
+
 /* A queue pair of any kind. It is the context of its ib_qp, so a completion can find it. */
 struct ipoib_qp {
 	struct ib_qp *ib;
 	struct ipoib_dev *priv;
+	struct ipoib_channel *channel;
 	u32 first_psn;			/* of what the peer sends */
 	bool connected;			/* it is an RC QP that has reached RTS */
 	bool failed;
-	atomic_t sends;			/* in flight */
-	unsigned long last_progress;	/* when a send completed, or the first was posted */
 	struct completion last_wqe;
 };
 
@@ -115,16 +137,24 @@ struct ipoib_ah {
 	struct kref ref;
 };
 
-struct ipoib_tx_ring {
-	struct ipoib_tx_slot *slots;
-	struct llist_head free;		/* NAPI adds; taking needs the transmit lock */
-	struct delayed_work watch;	/* kicks the link work while no slot is free */
+struct ipoib_tx_queue {
+	struct ipoib_qp *qp;
+	struct netdev_queue *txq;	/* NULL on a connection */
+	u32 depth;
+	struct delayed_work watch;
+	spinlock_t lock;		/* protects what follows */
+	struct list_head posted;
+	struct list_head waiting;
+	u32 nr_posted;
+	u32 nr_waiting;
+	u32 waiting_bytes;
+	unsigned long last_progress;	/* when a send was last posted */
 };
 
 struct ipoib_datagram {
 	struct ipoib_qp qp;
-	struct ipoib_rx_ring *ring;
-	/* From the broadcast group, under the transmit lock. The MTU is 0 until it is joined. */
+	struct ipoib_tx_queue tx;
+	/* From the broadcast group. Until it is joined, the MTU is 0 and nothing is sent. */
 	u32 mtu;
 	u32 qkey;
 };
@@ -134,9 +164,7 @@ struct ipoib_listener {
 	spinlock_t lock;		/* protects requests */
 	struct list_head requests;
 	struct list_head accepted;
-	struct ipoib_rx_ring *shared_ring;
-	struct ib_srq *srq;		/* belongs to the shared ring */
-	bool slots_lost;		/* the shared ring has to be replaced */
+	bool slots_lost;		/* a shared ring has to be replaced */
 };
 
 struct ipoib_dev {
@@ -154,6 +182,7 @@ struct ipoib_dev {
 	bool running;
 	u16 coalesce_frames;
 	u16 coalesce_usecs;
+	struct ipoib_sizes sizes;
 	u32 group_mtu;			/* the datagram MTU when there last was a carrier */
 
 	/* Written by the link work. */
@@ -166,27 +195,26 @@ struct ipoib_dev {
 	struct list_head neighbours;
 	struct list_head groups;
 
-	/* Under the transmit lock. */
+	spinlock_t lock;		/* serialises additions to the next five */
 	struct rhashtable dests;
 	struct list_head new_neighbours;
 	struct list_head new_groups;
-	struct sk_buff_head backlog;	/* packets that were held, and can now be sent */
-	unsigned int nr_held;		/* in the backlog or at a destination */
+	u8 channel_of[1024];		/* by a hash of the peer's address */
+	unsigned int nr_dealt;
 
+	atomic_t nr_held;		/* at all destinations */
 	struct sk_buff_head oversize;
-	struct ib_cq *cq;
-	struct ib_wc wcs[16];
-	struct napi_struct napi;
-	unsigned int burst;		/* how often NAPI has found the CQ empty */
-	int sync_left;			/* the most completions until NAPI signals @synced */
-	struct completion synced;
-	struct ipoib_tx_ring tx;
+	struct ipoib_channel *channels;
 	struct ipoib_datagram ud;
 	struct ipoib_listener listener;
-	atomic_long_t counters[IPOIB_NR_COUNTERS];
+	long __percpu *counters;
 	struct dentry *paths_file;
 	struct dentry *groups_file;
 };
+
+#define ipoib_for_each_channel(channel, priv)	\
+	for (channel = (priv)->channels; channel < (priv)->channels + (priv)->dev->num_tx_queues; \
+	     channel++)
 
 static inline union ib_gid ipoib_dev_gid(const struct net_device *dev)
 {
@@ -206,17 +234,22 @@ static inline bool ipoib_port_has_gid(const struct ipoib_port *port, union ib_gi
 
 static inline void ipoib_count(struct ipoib_dev *priv, enum ipoib_counter counter)
 {
-	atomic_long_inc(&priv->counters[counter]);
+	this_cpu_inc(priv->counters[counter]);
 }
 
 static inline void ipoib_count_add(struct ipoib_dev *priv, enum ipoib_counter counter, long n)
 {
-	atomic_long_add(n, &priv->counters[counter]);
+	this_cpu_add(priv->counters[counter], n);
 }
 
 static inline unsigned long ipoib_counter(const struct ipoib_dev *priv, enum ipoib_counter counter)
 {
-	return atomic_long_read(&priv->counters[counter]);
+	unsigned long sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(priv->counters, cpu)[counter]);
+	return sum;
 }
 
 static inline void ipoib_tx_drop(struct ipoib_dev *priv, struct sk_buff *skb)
@@ -225,22 +258,11 @@ static inline void ipoib_tx_drop(struct ipoib_dev *priv, struct sk_buff *skb)
 	dev_kfree_skb_any(skb);
 }
 
-static inline struct netdev_queue *ipoib_txq(const struct ipoib_dev *priv)
+static inline bool ipoib_may_transmit(const struct ipoib_dev *priv)
 {
-	return netdev_get_tx_queue(priv->dev, 0);
+	/* Pairs with the store in datagram_publish(). */
+	return smp_load_acquire(&priv->ud.mtu);
 }
-
-static inline void ipoib_tx_lock(struct ipoib_dev *priv)
-{
-	__netif_tx_lock_bh(ipoib_txq(priv));
-}
-
-static inline void ipoib_tx_unlock(struct ipoib_dev *priv)
-{
-	__netif_tx_unlock_bh(ipoib_txq(priv));
-}
-
-#define ipoib_assert_tx_locked(priv) lockdep_assert_held(&ipoib_txq(priv)->_xmit_lock)
 
 /* Makes the link work run soon. This may be called in any context. */
 static inline void ipoib_kick(struct ipoib_dev *priv)
@@ -281,28 +303,28 @@ static inline unsigned long ipoib_idle_timeout(void)
 	return READ_ONCE(ipoib_params.idle_timeout) * (unsigned long)HZ;
 }
 
-static inline bool ipoib_tx_has_room(const struct ipoib_dev *priv)
-{
-	return !llist_empty(&priv->tx.free);
-}
+/* channel.c */
+int ipoib_channels_create(struct ipoib_dev *priv);
+void ipoib_channels_destroy(struct ipoib_dev *priv);
+struct ipoib_channel *ipoib_channel_of(struct ipoib_dev *priv, union ib_gid gid, u32 qpn);
+int ipoib_channel_open(struct ipoib_channel *channel, u32 size);
+void ipoib_channel_close(struct ipoib_channel *channel);
+void ipoib_channel_sync(struct ipoib_channel *channel);
 
 /* qp.c */
 void ipoib_qp_init(struct ipoib_qp *qp, struct ipoib_dev *priv);
-int ipoib_qp_create(struct ipoib_qp *qp, struct ib_qp_init_attr *attr);
+int ipoib_qp_create(struct ipoib_qp *qp, struct ib_cq *cq, struct ib_qp_init_attr *attr);
 void ipoib_qp_fail(struct ipoib_qp *qp);
 void ipoib_qp_stop(struct ipoib_qp *qp);
-void ipoib_schedule_napi(struct ipoib_dev *priv);
 struct ipoib_ah *ipoib_ah_create(struct ib_pd *pd, struct rdma_ah_attr *attr);
 void ipoib_ah_put(struct ipoib_ah *ah);
 
-/* tx_ring.c */
-int ipoib_tx_ring_create(struct ipoib_dev *priv);
-void ipoib_tx_ring_destroy(struct ipoib_dev *priv);
-void ipoib_tx_ring_watch(struct ipoib_dev *priv);
-void ipoib_tx_datagram(struct ipoib_dev *priv, struct sk_buff *skb, struct ipoib_ah *ah, u32 qpn);
-void ipoib_tx_connected(struct ipoib_qp *qp, struct sk_buff *skb);
-void ipoib_tx_reclaim(struct ipoib_qp *qp);
-bool ipoib_tx_is_blocked_by(const struct ipoib_qp *qp);
+/* tx_queue.c */
+void ipoib_tx_init(struct ipoib_tx_queue *tx, struct ipoib_qp *qp, u32 depth,
+		   struct netdev_queue *txq);
+void ipoib_tx_send(struct ipoib_tx_queue *tx, struct sk_buff *skb, struct ipoib_ah *ah, u32 qpn);
+void ipoib_tx_halt(struct ipoib_tx_queue *tx);
+void ipoib_tx_reclaim(struct ipoib_tx_queue *tx);
 
 /* datagram.c */
 int ipoib_datagram_create(struct ipoib_dev *priv);
@@ -320,7 +342,7 @@ void ipoib_conn_rx_flush(struct ipoib_dev *priv);
 
 /* xmit.c */
 netdev_tx_t ipoib_xmit(struct sk_buff *skb, struct net_device *dev);
-void ipoib_xmit_resume(struct ipoib_dev *priv);
+u16 ipoib_select_queue(struct net_device *dev, struct sk_buff *skb, struct net_device *sb_dev);
 void ipoib_oversize_reconcile(struct ipoib_dev *priv);
 
 /* link.c */
@@ -328,9 +350,11 @@ int ipoib_link_create(struct ipoib_dev *priv);
 void ipoib_link_destroy(struct ipoib_dev *priv);
 int ipoib_link_start(struct ipoib_dev *priv);
 void ipoib_link_stop(struct ipoib_dev *priv);
+int ipoib_link_resize(struct ipoib_dev *priv, const struct ipoib_sizes *sizes);
+int ipoib_link_moderate(struct ipoib_dev *priv, u16 frames, u16 usecs);
 
 /* netdev.c; all but the first two need RTNL */
-void ipoib_netdev_setup(struct net_device *dev);
+struct net_device *ipoib_netdev_alloc(const char *name, unsigned char name_assign_type);
 bool ipoib_netdev_is_ours(const struct net_device *dev);
 int ipoib_netdev_register(struct net_device *dev, struct ipoib_port *port);
 int ipoib_netdev_register_child(struct net_device *dev, struct ipoib_dev *parent, u16 pkey,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * An interface's life on the fabric: the link work, which brings what exists into
- * line with what is wanted, and NAPI, which handles the completions of all its QPs.
+ * line with what is wanted.
  *
  * Recovery has three grades. While the interface keeps its identity, an event only
  * has paths checked and joins repeated, under running traffic. A loss of the link,
@@ -66,8 +66,6 @@ static void go_offline(struct ipoib_dev *priv)
 	ipoib_neighs_flush(priv);
 	ipoib_groups_flush(priv);
 	ipoib_datagram_stop(priv);
-	/* With the link disabled, this drops what was held. */
-	ipoib_xmit_resume(priv);
 }
 
 static void look_at_port_later(struct ipoib_dev *priv)
@@ -100,7 +98,8 @@ static void link_reconcile(struct work_struct *work)
 	struct ipoib_dev *priv = container_of(to_delayed_work(work), struct ipoib_dev, work);
 	unsigned long never = jiffies + NEVER;
 
-	if (!READ_ONCE(priv->running))
+	/* Pairs with the store in resume_work(). */
+	if (!smp_load_acquire(&priv->running))
 		return;
 	priv->next_run = never;
 
@@ -115,7 +114,6 @@ static void link_reconcile(struct work_struct *work)
 	if (priv->online) {
 		ipoib_groups_reconcile(priv);
 		ipoib_neighs_reconcile(priv);
-		ipoib_xmit_resume(priv);
 	}
 	ipoib_conn_rx_reconcile(priv);
 	ipoib_oversize_reconcile(priv);
@@ -126,44 +124,23 @@ static void link_reconcile(struct work_struct *work)
 				   max_t(long, priv->next_run - jiffies, 0));
 }
 
-static int poll_cq(struct napi_struct *napi, int budget)
+/* Returns whether the link work was running. Until it is again, the caller stands in for it. */
+static bool pause_work(struct ipoib_dev *priv)
 {
-	struct ipoib_dev *priv = container_of(napi, struct ipoib_dev, napi);
-	/* Pairs with the store in sync_with_napi(). */
-	int sync_left = smp_load_acquire(&priv->sync_left);
-	int done = 0;
+	bool running = priv->running;
 
-	while (done < budget) {
-		int i, wanted = min_t(int, budget - done, ARRAY_SIZE(priv->wcs));
-		int n = max(ib_poll_cq(priv->cq, wanted, priv->wcs), 0);
+	ASSERT_RTNL();
 
-		for (i = 0; i < n; i++)
-			priv->wcs[i].wr_cqe->done(priv->cq, &priv->wcs[i]);
-		done += n;
-		if (n < wanted) {
-			priv->burst++;
-			break;
-		}
-	}
-	if (unlikely(sync_left)) {
-		sync_left = done < budget ? 0 : max(sync_left - done, 0);
-		WRITE_ONCE(priv->sync_left, sync_left);
-		if (!sync_left)
-			complete(&priv->synced);
-	}
-	if (done)
-		ipoib_xmit_resume(priv);
-	if (done < budget && napi_complete_done(napi, done) &&
-	    ib_req_notify_cq(priv->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
-		napi_schedule(napi);
-	return done;
+	WRITE_ONCE(priv->running, false);
+	cancel_delayed_work_sync(&priv->work);
+	return running;
 }
 
-static void completion_event(struct ib_cq *cq, void *context)
+static void resume_work(struct ipoib_dev *priv, bool running)
 {
-	struct ipoib_dev *priv = context;
-
-	napi_schedule(&priv->napi);
+	/* A callback may have queued the work already, and it must see the caller's changes. */
+	smp_store_release(&priv->running, running);
+	ipoib_kick(priv);
 }
 
 int ipoib_link_start(struct ipoib_dev *priv)
@@ -175,38 +152,63 @@ int ipoib_link_start(struct ipoib_dev *priv)
 	err = ipoib_conn_rx_listen(priv);
 	if (err)
 		return err;
-	napi_enable(&priv->napi);
-	/* The first poll arms the CQ. */
-	ipoib_schedule_napi(priv);
-	WRITE_ONCE(priv->running, true);
-	ipoib_report(priv, IPOIB_FACT_PORT);
+	set_bit(IPOIB_FACT_PORT, &priv->facts);
+	resume_work(priv, true);
 	return 0;
 }
 
 void ipoib_link_stop(struct ipoib_dev *priv)
 {
-	ASSERT_RTNL();
-
-	WRITE_ONCE(priv->running, false);
-	cancel_delayed_work_sync(&priv->work);
+	pause_work(priv);
 	ipoib_conn_rx_unlisten(priv);
 	go_offline(priv);
-	napi_disable(&priv->napi);
 	skb_queue_purge(&priv->oversize);
 }
 
-/* With one CQ for sends and receives, a request and its answer can share an interrupt. */
-static struct ib_cq *create_cq(struct ipoib_dev *priv)
+/* Replaces all connections and rings. Paths, groups and the carrier stay, so it needs no SA. */
+int ipoib_link_resize(struct ipoib_dev *priv, const struct ipoib_sizes *sizes)
 {
-	static atomic_t nr_cqs;
-	struct ib_device *ca = priv->port->ca;
-	struct ib_cq_init_attr attr = {
-		.cqe = ipoib_params.send_queue_size + ipoib_params.recv_queue_size +
-		       priv->port->conn_slots,
-		.comp_vector = (u32)atomic_fetch_inc(&nr_cqs) % max(ca->num_comp_vectors, 1),
-	};
+	bool running = pause_work(priv);
+	u32 mtu = priv->ud.mtu;
+	int err;
 
-	return ib_create_cq(ca, completion_event, NULL, priv, &attr);
+	ipoib_datagram_disable(priv);
+	ipoib_neighs_disconnect(priv);
+	ipoib_conn_rx_flush(priv);
+	ipoib_datagram_stop(priv);
+
+	err = netif_set_real_num_tx_queues(priv->dev, 1 + sizes->channels);
+	if (!err) {
+		priv->sizes = *sizes;
+		memset(priv->channel_of, IPOIB_DATAGRAM_CHANNEL, sizeof(priv->channel_of));
+	}
+
+	/* If the datagram QP does not start, the link work keeps trying. */
+	if (priv->online && (ipoib_datagram_start(priv) ||
+			     (mtu && ipoib_datagram_enable(priv, priv->ud.qkey, mtu))))
+		ipoib_qp_fail(&priv->ud.qp);
+	resume_work(priv, running);
+	return err;
+}
+
+/* Like ib_ipoib, this succeeds on an adapter without moderation, where it has no effect. */
+int ipoib_link_moderate(struct ipoib_dev *priv, u16 frames, u16 usecs)
+{
+	bool running = pause_work(priv);
+	struct ipoib_channel *channel;
+	int err = 0;
+
+	ipoib_for_each_channel(channel, priv)
+		if (channel->cq && !err)
+			err = rdma_set_cq_moderation(channel->cq, frames, usecs);
+	if (err == -EOPNOTSUPP)
+		err = 0;
+	if (!err) {
+		priv->coalesce_frames = frames;
+		priv->coalesce_usecs = usecs;
+	}
+	resume_work(priv, running);
+	return err;
 }
 
 /* Makes what lasts as long as the interface. */
@@ -215,28 +217,24 @@ int ipoib_link_create(struct ipoib_dev *priv)
 	int err;
 
 	INIT_DELAYED_WORK(&priv->work, link_reconcile);
-	init_completion(&priv->synced);
+	spin_lock_init(&priv->lock);
 	skb_queue_head_init(&priv->oversize);
+	spin_lock_init(&priv->listener.lock);
+	INIT_LIST_HEAD(&priv->listener.requests);
+	INIT_LIST_HEAD(&priv->listener.accepted);
 	err = ipoib_dests_create(priv);
 	if (err)
 		return err;
-	err = ipoib_tx_ring_create(priv);
+	err = ipoib_channels_create(priv);
 	if (err)
 		goto destroy_dests;
-	priv->cq = create_cq(priv);
-	err = PTR_ERR_OR_ZERO(priv->cq);
-	if (err)
-		goto destroy_tx_ring;
 	err = ipoib_datagram_create(priv);
 	if (err)
-		goto destroy_cq;
-	netif_napi_add(priv->dev, &priv->napi, poll_cq);
+		goto destroy_channels;
 	return 0;
 
-destroy_cq:
-	ib_destroy_cq(priv->cq);
-destroy_tx_ring:
-	ipoib_tx_ring_destroy(priv);
+destroy_channels:
+	ipoib_channels_destroy(priv);
 destroy_dests:
 	ipoib_dests_destroy(priv);
 	return err;
@@ -245,9 +243,7 @@ destroy_dests:
 void ipoib_link_destroy(struct ipoib_dev *priv)
 {
 	ib_destroy_qp(priv->ud.qp.ib);
-	ib_destroy_cq(priv->cq);
-	netif_napi_del(&priv->napi);
-	ipoib_tx_ring_destroy(priv);
+	ipoib_channels_destroy(priv);
 	/* Callbacks may have kicked the link work while their sources were being removed. */
 	cancel_delayed_work_sync(&priv->work);
 	ipoib_dests_destroy(priv);

@@ -14,9 +14,7 @@
 
 #include "ipoib.h"
 
-#define MIN_QUEUE_SIZE	2U
-#define MAX_QUEUE_SIZE	8192U
-#define MAX_SECONDS	(24 * 60 * 60)
+#define MAX_SECONDS (24 * 60 * 60)
 
 struct ipoib_params ipoib_params __read_mostly = {
 	.send_queue_size = 128,
@@ -38,7 +36,7 @@ static int set_seconds(const char *value, const struct kernel_param *param)
 static const struct kernel_param_ops seconds_ops = { .set = set_seconds, .get = param_get_uint };
 
 module_param_named(send_queue_size, ipoib_params.send_queue_size, uint, 0444);
-MODULE_PARM_DESC(send_queue_size, "Sends in flight on an interface (2-8192, default 128)");
+MODULE_PARM_DESC(send_queue_size, "Sends in flight on a QP (2-8192, default 128)");
 module_param_named(recv_queue_size, ipoib_params.recv_queue_size, uint, 0444);
 MODULE_PARM_DESC(recv_queue_size, "Slots in the datagram and shared rings (2-8192, default 256)");
 module_param_cb(idle_timeout, &seconds_ops, &ipoib_params.idle_timeout, 0644);
@@ -131,7 +129,7 @@ static int add_parent(struct ipoib_port *port)
 	struct net_device *dev;
 	int err;
 
-	dev = alloc_netdev(sizeof(struct ipoib_dev), "ib%d", NET_NAME_UNKNOWN, ipoib_netdev_setup);
+	dev = ipoib_netdev_alloc("ib%d", NET_NAME_UNKNOWN);
 	if (!dev)
 		return -ENOMEM;
 	dev_net_set(dev, rdma_dev_net(port->ca));
@@ -339,7 +337,7 @@ static struct ib_client client = {
 /* mlx5 sizes a send queue without LSO's headers, and only a power of two leaves them room. */
 static void round_queue_size(unsigned int *size)
 {
-	*size = roundup_pow_of_two(clamp(*size, MIN_QUEUE_SIZE, MAX_QUEUE_SIZE));
+	*size = roundup_pow_of_two(clamp(*size, IPOIB_MIN_QUEUE_SIZE, IPOIB_MAX_QUEUE_SIZE));
 }
 
 static int __init ipoib_module_init(void)

@@ -8,44 +8,6 @@
 
 #define NO_ANSWER 1
 
-struct ipoib_group {
-	struct ipoib_dest dest;
-	bool is_broadcast;
-	bool listed;			/* in the address list at the last look */
-	bool subscribed;		/* we receive it, and not only send to it */
-	u16 attached_mlid;		/* 0 unless the datagram QP is attached */
-	struct ib_sa_multicast *join;
-	int answer;			/* to the join; its callback writes this */
-	struct ipoib_backoff backoff;
-	struct ipoib_dev *priv;
-};
-
-static struct ipoib_group *to_group(struct ipoib_dest *dest)
-{
-	return container_of(dest, struct ipoib_group, dest);
-}
-
-bool ipoib_group_is_send_only(struct ipoib_dest *dest)
-{
-	return !to_group(dest)->subscribed;
-}
-
-/* Returns a new send-only group, or NULL on failure. */
-struct ipoib_dest *ipoib_group_create(struct ipoib_dev *priv, const struct ipoib_addr *addr)
-{
-	struct ipoib_group *group = kzalloc(sizeof(*group), GFP_ATOMIC | __GFP_NOWARN);
-
-	if (!group)
-		return NULL;
-	group->priv = priv;
-	if (ipoib_dest_add(priv, &group->dest, addr, &priv->new_groups)) {
-		kfree(group);
-		return NULL;
-	}
-	ipoib_kick(priv);
-	return &group->dest;
-}
-
 /* Called with the join's result, and again with -ENETRESET if the membership is lost. */
 static int join_done(int status, struct ib_sa_multicast *join)
 {
@@ -86,6 +48,7 @@ static int start_join(struct ipoib_dev *priv, struct ipoib_group *group)
 	rec.pkey = cpu_to_be16(priv->identity.pkey);
 	rec.join_state = BIT(group->subscribed ? FULLMEMBER_JOIN : SENDONLY_FULLMEMBER_JOIN);
 
+	group->priv = priv;
 	group->answer = NO_ANSWER;
 	join = ib_sa_join_multicast(port->sa, port->ca, port->num, &rec, mask, GFP_KERNEL,
 				    join_done, group);
@@ -141,7 +104,7 @@ static int use_membership(struct ipoib_dev *priv, struct ipoib_group *group)
 	ah = ipoib_ah_create(port->pd, &attr);
 	if (!ah)
 		return -ENOMEM;
-	ipoib_dest_set_ah(priv, &group->dest, ah);
+	ipoib_xmit_use_ah(priv, &group->dest, ah);
 
 	err = multicast_attach(priv, group, group->subscribed ? be16_to_cpu(rec->mlid) : 0);
 	if (!err && group->is_broadcast)
@@ -158,7 +121,7 @@ static void join_refused(struct ipoib_dev *priv, struct ipoib_group *group)
 	if (group->is_broadcast)
 		ipoib_datagram_disable(priv);
 	multicast_attach(priv, group, 0);
-	ipoib_dest_set_ah(priv, &group->dest, NULL);
+	ipoib_xmit_use_ah(priv, &group->dest, NULL);
 }
 
 static void join_failed(struct ipoib_dev *priv, struct ipoib_group *group, int err)
@@ -215,25 +178,18 @@ static void group_destroy(struct ipoib_dev *priv, struct ipoib_group *group)
 	ipoib_dest_remove(priv, &group->dest);
 	multicast_leave(group);
 	multicast_attach(priv, group, 0);
-	kfree(group);
+	kfree_rcu(group, dest.rcu);
 }
 
 /* Returns the group with @addr, marked as listed, or NULL if it cannot be made. */
 static struct ipoib_group *mark_listed(struct ipoib_dev *priv, const struct ipoib_addr *addr)
 {
-	struct ipoib_addr key __aligned(4) = *addr;
-	struct ipoib_dest *dest;
+	struct ipoib_dest *dest = ipoib_dest_get(priv, addr);
 
-	ipoib_addr_set_group(&key, priv->identity.pkey);
-	ipoib_tx_lock(priv);
-	dest = ipoib_dest_find(priv, &key);
-	if (!dest)
-		dest = ipoib_group_create(priv, &key);
-	ipoib_tx_unlock(priv);
 	if (!dest)
 		return NULL;
-	to_group(dest)->listed = true;
-	return to_group(dest);
+	to_ipoib_group(dest)->listed = true;
+	return to_ipoib_group(dest);
 }
 
 /* Marks the groups in the interface's address list. Returns false if memory ran out. */
@@ -274,6 +230,15 @@ static bool belongs_to_user(struct ipoib_dev *priv, const struct ipoib_group *gr
 	       !ib_sa_get_mcmember_rec(priv->port->ca, priv->port->num, &mgid, &rec);
 }
 
+/* A group whose join has not been answered may have packets to send, and stays for those. */
+static void unsubscribe(struct ipoib_dev *priv, struct ipoib_group *group)
+{
+	multicast_leave(group);
+	group->subscribed = false;
+	if (skb_queue_empty_lockless(&group->dest.held))
+		group_destroy(priv, group);
+}
+
 static void follow_address_list(struct ipoib_dev *priv)
 {
 	struct ipoib_group *group, *next;
@@ -286,7 +251,7 @@ static void follow_address_list(struct ipoib_dev *priv)
 
 	list_for_each_entry_safe(group, next, &priv->groups, dest.link) {
 		if (group->subscribed && !group->listed) {
-			group_destroy(priv, group);
+			unsubscribe(priv, group);
 		} else if (group->listed && !group->subscribed && !belongs_to_user(priv, group)) {
 			multicast_leave(group);
 			group->subscribed = true;

@@ -107,37 +107,10 @@ static bool same_path(struct sa_path_rec *a, struct sa_path_rec *b)
 	       a->hop_limit == b->hop_limit;
 }
 
-/* Returns a new neighbour without a path, or NULL on failure. */
-struct ipoib_dest *ipoib_neigh_create(struct ipoib_dev *priv, const struct ipoib_addr *addr)
-{
-	struct ipoib_neigh *neigh = kzalloc(sizeof(*neigh), GFP_ATOMIC | __GFP_NOWARN);
-
-	if (!neigh)
-		return NULL;
-	if (ipoib_dest_add(priv, &neigh->dest, addr, &priv->new_neighbours)) {
-		kfree(neigh);
-		return NULL;
-	}
-	/* Even if its first packet cannot be held, the link work has to age it. */
-	ipoib_kick(priv);
-	return &neigh->dest;
-}
-
-static void publish_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh,
-			 struct ipoib_conn_tx *conn, enum ipoib_fallback fallback)
-{
-	ipoib_tx_lock(priv);
-	neigh->ready_conn = conn;
-	neigh->fallback = fallback;
-	WRITE_ONCE(neigh->wants_conn, false);
-	ipoib_dest_release(priv, &neigh->dest);
-	ipoib_tx_unlock(priv);
-}
-
 static void neighbour_disconnect(struct ipoib_dev *priv, struct ipoib_neigh *neigh,
 				 enum ipoib_fallback fallback)
 {
-	publish_conn(priv, neigh, NULL, fallback);
+	ipoib_xmit_use_conn(priv, neigh, NULL, fallback);
 	if (neigh->conn)
 		ipoib_conn_tx_close(neigh->conn);
 	neigh->conn = NULL;
@@ -161,7 +134,7 @@ static void advance_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 	case IPOIB_CONN_READY:
 		neigh->conn_backoff.failures = 0;
 		if (!neigh->ready_conn)
-			publish_conn(priv, neigh, neigh->conn, IPOIB_FALLBACK_NONE);
+			ipoib_xmit_use_conn(priv, neigh, neigh->conn, IPOIB_FALLBACK_NONE);
 		break;
 	case IPOIB_CONN_REFUSED:
 		connect_failed(priv, neigh, true);
@@ -210,8 +183,8 @@ static int use_path(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sa
 
 	neigh->path = *path;
 	neigh->conn_backoff.failures = 0;
-	ipoib_dest_set_ah(priv, &neigh->dest, ah);
 	neighbour_disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
+	ipoib_xmit_use_ah(priv, &neigh->dest, ah);
 	return 0;
 }
 
@@ -274,7 +247,7 @@ static void neighbour_forget(struct ipoib_dev *priv, struct ipoib_neigh *neigh)
 		query_forget(neigh->query);
 	if (neigh->conn)
 		ipoib_conn_tx_close(neigh->conn);
-	kfree(neigh);
+	kfree_rcu(neigh, dest.rcu);
 }
 
 /* An idle peer keeps its path while there is room: when it is next needed there may be no SA. */
@@ -317,6 +290,15 @@ void ipoib_neighs_distrust(struct ipoib_dev *priv)
 		neigh->path_backoff.failures = 0;
 		neigh->conn_backoff.failures = 0;
 	}
+}
+
+void ipoib_neighs_disconnect(struct ipoib_dev *priv)
+{
+	struct ipoib_neigh *neigh;
+
+	list_for_each_entry(neigh, &priv->neighbours, dest.link)
+		if (neigh->conn)
+			neighbour_disconnect(priv, neigh, IPOIB_FALLBACK_NONE);
 }
 
 void ipoib_neighs_flush(struct ipoib_dev *priv)

@@ -6,8 +6,11 @@
 
 #include "ipoib.h"
 
-/* This is longer than a connection to a dead peer takes to fail and return its slots. */
-#define TX_TIMEOUT (30 * HZ)
+/* Only the datagram QP stops a transmit queue, and congestion can hold it up for seconds. */
+#define TX_TIMEOUT		(30 * HZ)
+/* Even an unused channel costs a queueing discipline, and a used one 2 MiB or more. */
+#define MAX_CHANNELS		16U
+#define DEFAULT_CHANNELS	8U
 
 /* Returns the largest MTU in the present mode, with the present broadcast group. */
 static u32 mtu_limit(const struct ipoib_dev *priv)
@@ -215,24 +218,32 @@ static int ipoib_init(struct net_device *dev)
 	struct ipoib_dev *priv = netdev_priv(dev);
 	int err;
 
+	priv->counters = __alloc_percpu(IPOIB_NR_COUNTERS * sizeof(long), sizeof(long));
+	if (!priv->counters)
+		return -ENOMEM;
 	err = ipoib_link_create(priv);
 	if (err)
-		return err;
+		goto free_counters;
 	err = ipoib_init_address(priv);
-	if (err) {
-		ipoib_link_destroy(priv);
-		return err;
-	}
+	if (err)
+		goto destroy_link;
 	/* ndo_get_iflink() may look at a child's parent until the child is freed. */
 	if (priv->parent)
 		dev_hold(priv->parent->dev);
 	return 0;
+
+destroy_link:
+	ipoib_link_destroy(priv);
+free_counters:
+	free_percpu(priv->counters);
+	return err;
 }
 
 static void ipoib_destructor(struct net_device *dev)
 {
 	struct ipoib_dev *priv = netdev_priv(dev);
 
+	free_percpu(priv->counters);
 	if (priv->parent)
 		dev_put(priv->parent->dev);
 }
@@ -266,7 +277,7 @@ static int ipoib_open(struct net_device *dev)
 	int err;
 
 	ipoib_refresh_address(priv);
-	netif_start_queue(dev);
+	netif_tx_start_all_queues(dev);
 	err = ipoib_link_start(priv);
 	if (err)
 		return err;
@@ -367,6 +378,7 @@ static const struct net_device_ops netdev_ops = {
 	.ndo_open = ipoib_open,
 	.ndo_stop = ipoib_stop,
 	.ndo_start_xmit = ipoib_xmit,
+	.ndo_select_queue = ipoib_select_queue,
 	.ndo_set_rx_mode = ipoib_set_rx_mode,
 	.ndo_set_mac_address = ipoib_set_address,
 	.ndo_change_mtu = ipoib_change_mtu,
@@ -386,7 +398,7 @@ bool ipoib_netdev_is_ours(const struct net_device *dev)
 	return dev->netdev_ops == &netdev_ops;
 }
 
-void ipoib_netdev_setup(struct net_device *dev)
+static void ipoib_setup(struct net_device *dev)
 {
 	struct ipoib_dev *priv = netdev_priv(dev);
 
@@ -410,6 +422,20 @@ void ipoib_netdev_setup(struct net_device *dev)
 	dev->watchdog_timeo = TX_TIMEOUT;
 	/* A packet that is too large for its next hop needs its route again. */
 	netif_keep_dst(dev);
+}
+
+/* The port is not known yet, so the CPUs decide how many channels there can be. */
+struct net_device *ipoib_netdev_alloc(const char *name, unsigned char name_assign_type)
+{
+	return alloc_netdev_mqs(sizeof(struct ipoib_dev), name, name_assign_type, ipoib_setup,
+				1 + min(num_online_cpus(), MAX_CHANNELS), 1);
+}
+
+static u32 default_channels(const struct net_device *dev, const struct ipoib_port *port)
+{
+	u32 most = min(dev->num_tx_queues - 1, DEFAULT_CHANNELS);
+
+	return port->connected_mtu ? clamp_t(u32, port->ca->num_comp_vectors, 1, most) : 0;
 }
 
 static netdev_features_t port_offloads(const struct ipoib_port *port)
@@ -439,6 +465,9 @@ int ipoib_netdev_register(struct net_device *dev, struct ipoib_port *port)
 
 	priv->port = port;
 	priv->group_mtu = port->datagram_mtu;
+	priv->sizes.channels = default_channels(dev, port);
+	priv->sizes.rx = ipoib_params.recv_queue_size;
+	priv->sizes.tx = ipoib_params.send_queue_size;
 	dev->dev_port = port->num - 1;
 	dev->dev_id = port->num - 1;
 	dev->mtu = min_not_zero(priv->chosen_mtu, mtu_limit(priv));
@@ -447,7 +476,9 @@ int ipoib_netdev_register(struct net_device *dev, struct ipoib_port *port)
 	netif_set_tso_max_size(dev, min(dev->tso_max_size, port->max_message));
 	netif_carrier_off(dev);
 
-	err = register_netdevice(dev);
+	err = netif_set_real_num_tx_queues(dev, 1 + priv->sizes.channels);
+	if (!err)
+		err = register_netdevice(dev);
 	if (!err)
 		list_add_tail_rcu(&priv->port_link, &port->interfaces);
 	return err;

@@ -125,14 +125,13 @@ static struct net *get_link_net(const struct net_device *dev)
 	return dev_net(priv->parent ? priv->parent->dev : dev);
 }
 
-/* An interface has one transmit queue, however many a request asks for. */
+/* The number of transmit queues is the driver's choice, whatever a request asks for. */
 static struct net_device *netlink_alloc(struct nlattr *tb[], const char *name,
 					unsigned char name_assign_type, unsigned int nr_tx_queues,
 					unsigned int nr_rx_queues)
 {
-	struct net_device *dev;
+	struct net_device *dev = ipoib_netdev_alloc(name, name_assign_type);
 
-	dev = alloc_netdev(sizeof(struct ipoib_dev), name, name_assign_type, ipoib_netdev_setup);
 	return dev ? dev : ERR_PTR(-ENOMEM);
 }
 

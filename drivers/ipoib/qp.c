@@ -39,14 +39,14 @@ static void qp_event(struct ib_event *event, void *context)
 }
 
 /* The caller fills in the type, the sizes and any SRQ. */
-int ipoib_qp_create(struct ipoib_qp *qp, struct ib_qp_init_attr *attr)
+int ipoib_qp_create(struct ipoib_qp *qp, struct ib_cq *cq, struct ib_qp_init_attr *attr)
 {
 	struct ib_qp *ib;
 
 	attr->event_handler = qp_event;
 	attr->qp_context = qp;
-	attr->send_cq = qp->priv->cq;
-	attr->recv_cq = qp->priv->cq;
+	attr->send_cq = cq;
+	attr->recv_cq = cq;
 	attr->sq_sig_type = IB_SIGNAL_ALL_WR;
 	ib = ib_create_qp(qp->priv->port->pd, attr);
 	if (IS_ERR(ib))
@@ -55,26 +55,8 @@ int ipoib_qp_create(struct ipoib_qp *qp, struct ib_qp_init_attr *attr)
 	return 0;
 }
 
-/* Makes NAPI poll the CQ, from process context. */
-void ipoib_schedule_napi(struct ipoib_dev *priv)
-{
-	local_bh_disable();
-	napi_schedule(&priv->napi);
-	local_bh_enable();
-}
-
-/* Returns once NAPI has handled every completion that the CQ holds now. */
-static void sync_with_napi(struct ipoib_dev *priv)
-{
-	reinit_completion(&priv->synced);
-	/* Pairs with the load at the start of a poll. */
-	smp_store_release(&priv->sync_left, priv->cq->cqe);
-	ipoib_schedule_napi(priv);
-	wait_for_completion(&priv->synced);
-}
-
 /*
- * Resets @qp, to which nothing may be sent any more. Afterwards neither the
+ * Resets @qp, which receives and may send no more. Afterwards neither the
  * adapter nor NAPI refers to its work requests, and the caller takes back those
  * that have not completed. Nothing here waits for the adapter, which may be dead.
  *
@@ -87,10 +69,10 @@ void ipoib_qp_stop(struct ipoib_qp *qp)
 
 	WRITE_ONCE(qp->failed, true);
 	/* NAPI must stop reposting first, and some drivers discard completions in a reset. */
-	sync_with_napi(qp->priv);
+	ipoib_channel_sync(qp->channel);
 	ib_modify_qp(qp->ib, &attr, IB_QP_STATE);
 	/* Other drivers leave them in the CQ. */
-	sync_with_napi(qp->priv);
+	ipoib_channel_sync(qp->channel);
 }
 
 /* Creates an address handle, and releases @attr. Returns NULL on failure. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Receive rings: the datagram QP's, the shared one, and those of single
+ * Receive rings: the datagram QP's, each channel's shared one, and those of single
  * connections. Once filled, a slot owns a whole mapped buffer until the ring's
  * destruction. A shortage of memory or mappings costs a packet, never a slot.
  */
@@ -38,13 +38,14 @@ struct rx_replacement {
 
 struct ipoib_rx_ring {
 	struct ipoib_dev *priv;
+	struct ipoib_channel *channel;
 	struct ib_device *ca;
 	struct ipoib_rx_shape shape;
 	struct page_pool *pool;
 	struct ipoib_qp *qp;		/* the slots are posted either here */
 	struct ib_srq *srq;		/* or here */
 	unsigned int nr_filled;
-	unsigned int burst;		/* priv->burst at the latest completion */
+	unsigned int burst;		/* channel->burst at the latest completion */
 	unsigned int burst_len;
 	struct rx_slot slots[];
 };
@@ -76,7 +77,7 @@ static struct sk_buff *alloc_head(struct ipoib_rx_ring *ring, unsigned int len, 
 	if (gfpflags_allow_blocking(gfp))
 		skb = __netdev_alloc_skb(ring->priv->dev, HEADROOM + len, gfp);
 	else
-		skb = napi_alloc_skb(&ring->priv->napi, HEADROOM + len);
+		skb = napi_alloc_skb(&ring->channel->napi, HEADROOM + len);
 	if (likely(skb))
 		skb_reserve(skb, HEADROOM);
 	return skb;
@@ -259,8 +260,8 @@ static int ring_add_slot(struct ipoib_rx_ring *ring, gfp_t gfp)
 /* Once a burst of messages has used half of the slots, each further message adds a slot. */
 static void ring_grow(struct ipoib_rx_ring *ring)
 {
-	if (ring->burst != ring->priv->burst) {
-		ring->burst = ring->priv->burst;
+	if (ring->burst != ring->channel->burst) {
+		ring->burst = ring->channel->burst;
 		ring->burst_len = 0;
 	}
 	if (++ring->burst_len > ring->nr_filled / 2 && !ring_add_slot(ring, GFP_ATOMIC))
@@ -281,11 +282,11 @@ static void receive_done(struct ib_cq *cq, struct ib_wc *wc)
 	if (ring->shape.checksums && (wc->wc_flags & IB_WC_IP_CSUM_OK) &&
 	    (ring->priv->dev->features & NETIF_F_RXCSUM))
 		skb->ip_summed = CHECKSUM_UNNECESSARY;
-	ring->shape.receive(ring->priv, skb, wc);
+	ring->shape.receive(wc->qp->qp_context, skb, wc);
 }
 
 /* Gives the stack a packet that starts with the encapsulation header. */
-void ipoib_rx_deliver(struct ipoib_dev *priv, struct sk_buff *skb)
+void ipoib_rx_deliver(struct ipoib_channel *channel, struct sk_buff *skb)
 {
 	struct ipoib_link_header *header = skb_push(skb, sizeof(header->dest));
 
@@ -294,9 +295,9 @@ void ipoib_rx_deliver(struct ipoib_dev *priv, struct sk_buff *skb)
 	skb_reset_mac_header(skb);
 	__skb_pull(skb, sizeof(*header));
 
-	ipoib_count(priv, IPOIB_RX_PACKETS);
-	ipoib_count_add(priv, IPOIB_RX_BYTES, skb->len);
-	napi_gro_receive(&priv->napi, skb);
+	ipoib_count(channel->priv, IPOIB_RX_PACKETS);
+	ipoib_count_add(channel->priv, IPOIB_RX_BYTES, skb->len);
+	napi_gro_receive(&channel->napi, skb);
 }
 
 static int fill_slots(struct ipoib_rx_ring *ring)
@@ -314,7 +315,7 @@ static int fill_slots(struct ipoib_rx_ring *ring)
 }
 
 /* Returns a ring whose first slots have buffers, none of them posted yet, or NULL. */
-struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_dev *priv,
+struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_channel *channel,
 					   const struct ipoib_rx_shape *shape)
 {
 	/* The pool only recycles pages. The slots map them, through the IB core. */
@@ -324,8 +325,9 @@ struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_dev *priv,
 	ring = vzalloc(struct_size(ring, slots, shape->nr_slots));
 	if (!ring)
 		return NULL;
-	ring->priv = priv;
-	ring->ca = priv->port->ca;
+	ring->priv = channel->priv;
+	ring->channel = channel;
+	ring->ca = channel->priv->port->ca;
 	ring->shape = *shape;
 
 	ring->pool = page_pool_create(&params);

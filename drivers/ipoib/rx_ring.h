@@ -17,7 +17,7 @@ struct ipoib_rx_shape {
 	unsigned int min_len;		/* of a valid message */
 	bool checksums;			/* IB_WC_IP_CSUM_OK has a meaning on these QPs */
 	/* Takes a received message, of which at least min_len bytes are linear. */
-	void (*receive)(struct ipoib_dev *priv, struct sk_buff *skb, const struct ib_wc *wc);
+	void (*receive)(struct ipoib_qp *qp, struct sk_buff *skb, const struct ib_wc *wc);
 };
 
 /* The pages that a buffer needs after its head to hold @len bytes. */
@@ -26,11 +26,11 @@ static inline unsigned int ipoib_rx_pages(unsigned int head_len, unsigned int le
 	return len > head_len ? DIV_ROUND_UP(len - head_len, PAGE_SIZE) : 0;
 }
 
-struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_dev *priv,
+struct ipoib_rx_ring *ipoib_rx_ring_create(struct ipoib_channel *channel,
 					   const struct ipoib_rx_shape *shape);
 int ipoib_rx_ring_post_to_qp(struct ipoib_rx_ring *ring, struct ipoib_qp *qp);
 struct ib_srq *ipoib_rx_ring_post_to_srq(struct ipoib_rx_ring *ring);
 void ipoib_rx_ring_destroy(struct ipoib_rx_ring *ring);
-void ipoib_rx_deliver(struct ipoib_dev *priv, struct sk_buff *skb);
+void ipoib_rx_deliver(struct ipoib_channel *channel, struct sk_buff *skb);
 
 #endif /* IPOIB_RX_RING_H */

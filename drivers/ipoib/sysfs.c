@@ -119,7 +119,7 @@ static int create_child(struct ipoib_dev *parent, u16 pkey)
 		return -ENOTUNIQ;
 
 	snprintf(name, sizeof(name), "%.10s.%04x", parent->dev->name, pkey);
-	dev = alloc_netdev(sizeof(*child), name, NET_NAME_UNKNOWN, ipoib_netdev_setup);
+	dev = ipoib_netdev_alloc(name, NET_NAME_UNKNOWN);
 	if (!dev)
 		return -ENOMEM;
 	dev_net_set(dev, dev_net(parent->dev));

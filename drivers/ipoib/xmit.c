@@ -5,7 +5,7 @@
  * In connected mode a packet may fit the interface's MTU but not its next hop's,
  * if that is a group or a peer that takes only datagrams. We then do as a router
  * would, and fragment the packet or tell its sender. Both transmit, so they are
- * left to the link work, which does not hold the transmit lock.
+ * left to the link work, which holds no destination's lock.
  */
 #include <linux/icmpv6.h>
 #include <linux/tcp.h>
@@ -173,10 +173,23 @@ static void ask_for(struct ipoib_dev *priv, bool *want)
 
 static void send_datagram(struct ipoib_dev *priv, struct ipoib_dest *dest, struct sk_buff *skb)
 {
-	if (unlikely(payload_len(skb) > priv->ud.mtu))
-		queue_oversize(priv, skb, priv->ud.mtu);
+	u32 mtu = READ_ONCE(priv->ud.mtu);
+
+	if (unlikely(!mtu))
+		ipoib_tx_drop(priv, skb);
+	else if (unlikely(payload_len(skb) > mtu))
+		queue_oversize(priv, skb, mtu);
 	else
-		ipoib_tx_datagram(priv, skb, dest->ah, ipoib_addr_qpn(&dest->addr));
+		ipoib_tx_send(&priv->ud.tx, skb, dest->ah, ipoib_addr_qpn(&dest->addr));
+}
+
+/* Most adapters compute checksums only for datagrams. */
+static int finish_checksum(const struct ipoib_dev *priv, struct sk_buff *skb)
+{
+	if (skb->ip_summed != CHECKSUM_PARTIAL ||
+	    (priv->port->ca->attrs.device_cap_flags & IB_DEVICE_RC_IP_CSUM))
+		return 0;
+	return skb_checksum_help(skb);
 }
 
 static void send_connected(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sk_buff *skb)
@@ -186,14 +199,17 @@ static void send_connected(struct ipoib_dev *priv, struct ipoib_neigh *neigh, st
 	if (likely(conn && !READ_ONCE(conn->qp.failed))) {
 		if (unlikely(payload_len(skb) > conn->mtu))
 			queue_oversize(priv, skb, conn->mtu);
+		else if (unlikely(finish_checksum(priv, skb)))
+			ipoib_tx_drop(priv, skb);
 		else
-			ipoib_tx_connected(&conn->qp, skb);
+			ipoib_tx_send(&conn->tx, skb, NULL, 0);
 		return;
 	}
 
 	ask_for(priv, &neigh->wants_conn);
 	if (neigh->fallback == IPOIB_FALLBACK_ALL ||
-	    (neigh->fallback == IPOIB_FALLBACK_SMALL && payload_len(skb) <= priv->ud.mtu))
+	    (neigh->fallback == IPOIB_FALLBACK_SMALL &&
+	     payload_len(skb) <= READ_ONCE(priv->ud.mtu)))
 		send_datagram(priv, &neigh->dest, skb);
 	else
 		ipoib_dest_hold(priv, &neigh->dest, skb);
@@ -220,6 +236,11 @@ static bool path_is_stale(const struct ipoib_neigh *neigh)
 	       (lifetime && jiffies - READ_ONCE(neigh->path_time) > lifetime);
 }
 
+static bool takes_connection(const struct ipoib_dev *priv, const struct ipoib_addr *addr)
+{
+	return READ_ONCE(priv->connected) && (addr->flags & IPOIB_ADDR_CONNECTED);
+}
+
 static void send_unicast(struct ipoib_dev *priv, struct ipoib_neigh *neigh, struct sk_buff *skb)
 {
 	bool probe = is_probe(skb);
@@ -228,36 +249,17 @@ static void send_unicast(struct ipoib_dev *priv, struct ipoib_neigh *neigh, stru
 		ask_for(priv, &neigh->wants_path);
 
 	/* A GSO packet was queued before the change to connected mode, and only UD cuts it. */
-	if (READ_ONCE(priv->connected) && (neigh->dest.addr.flags & IPOIB_ADDR_CONNECTED) &&
-	    !probe && !skb_is_gso(skb))
+	if (takes_connection(priv, &neigh->dest.addr) && !probe && !skb_is_gso(skb))
 		send_connected(priv, neigh, skb);
 	else
 		send_datagram(priv, &neigh->dest, skb);
 }
 
-static struct ipoib_dest *find_or_create_dest(struct ipoib_dev *priv, const struct sk_buff *skb)
+/* Sends, holds or drops @skb. */
+static void send_to(struct ipoib_dev *priv, struct ipoib_dest *dest, struct sk_buff *skb)
 {
-	struct ipoib_addr addr __aligned(4) = *(const struct ipoib_addr *)skb->data;
-	bool multicast = ipoib_addr_is_multicast(&addr);
-	struct ipoib_dest *dest;
+	lockdep_assert_held(&dest->lock);
 
-	if (multicast)
-		ipoib_addr_set_group(&addr, priv->identity.pkey);
-	dest = ipoib_dest_find(priv, &addr);
-	if (likely(dest))
-		return dest;
-	return multicast ? ipoib_group_create(priv, &addr) : ipoib_neigh_create(priv, &addr);
-}
-
-/* Sends, holds or drops @skb. That uses at most one slot. */
-static void xmit_route(struct ipoib_dev *priv, struct sk_buff *skb)
-{
-	struct ipoib_dest *dest = likely(priv->ud.mtu) ? find_or_create_dest(priv, skb) : NULL;
-
-	if (unlikely(!dest)) {
-		ipoib_tx_drop(priv, skb);
-		return;
-	}
 	WRITE_ONCE(dest->last_used, jiffies);
 	if (unlikely(!dest->ah))
 		ipoib_dest_hold(priv, dest, skb);
@@ -267,57 +269,76 @@ static void xmit_route(struct ipoib_dev *priv, struct sk_buff *skb)
 		send_unicast(priv, to_ipoib_neigh(dest), skb);
 }
 
-/* Sends the backlog, and leaves the queue running only if that is done and a slot is free. */
-static void update_queue(struct ipoib_dev *priv)
+/* Tries each held packet again. Some may be held once more. */
+static void send_held(struct ipoib_dev *priv, struct ipoib_dest *dest)
 {
+	struct sk_buff_head held;
 	struct sk_buff *skb;
 
-	do {
-		while (ipoib_tx_has_room(priv) || !priv->ud.mtu) {
-			skb = ipoib_backlog_next(priv);
-			if (!skb) {
-				netif_tx_wake_queue(ipoib_txq(priv));
-				return;
-			}
-			xmit_route(priv, skb);
-		}
-		netif_tx_stop_queue(ipoib_txq(priv));
-		ipoib_tx_ring_watch(priv);
-		/* Pairs with the llist_add() of a completion that saw the queue running. */
-		smp_mb__after_atomic();
-	} while (ipoib_tx_has_room(priv));
+	__skb_queue_head_init(&held);
+	skb_queue_splice_init(&dest->held, &held);
+	atomic_sub(skb_queue_len(&held), &priv->nr_held);
+	while ((skb = __skb_dequeue(&held)))
+		send_to(priv, dest, skb);
 }
 
-/* Restarts a stopped queue after slots have been freed or held packets released. */
-void ipoib_xmit_resume(struct ipoib_dev *priv)
+/* Gives @dest the caller's reference to @ah. If that is NULL, packets are held again. */
+void ipoib_xmit_use_ah(struct ipoib_dev *priv, struct ipoib_dest *dest, struct ipoib_ah *ah)
 {
-	if (!netif_tx_queue_stopped(ipoib_txq(priv)))
-		return;
-	ipoib_tx_lock(priv);
-	update_queue(priv);
-	ipoib_tx_unlock(priv);
+	spin_lock_bh(&dest->lock);
+	swap(dest->ah, ah);
+	send_held(priv, dest);
+	spin_unlock_bh(&dest->lock);
+	ipoib_ah_put(ah);
 }
 
-/* Makes the link header linear, and the whole packet if the adapter cannot gather it. */
+/* Sends @neigh's packets on @conn from now on or, if that is NULL, as @fallback says. */
+void ipoib_xmit_use_conn(struct ipoib_dev *priv, struct ipoib_neigh *neigh,
+			 struct ipoib_conn_tx *conn, enum ipoib_fallback fallback)
+{
+	spin_lock_bh(&neigh->dest.lock);
+	neigh->ready_conn = conn;
+	neigh->fallback = fallback;
+	WRITE_ONCE(neigh->wants_conn, false);
+	send_held(priv, &neigh->dest);
+	spin_unlock_bh(&neigh->dest.lock);
+}
+
+/* Makes the headers linear, and the whole packet if the adapter cannot gather it. */
 static bool make_sendable(const struct ipoib_dev *priv, struct sk_buff *skb)
 {
 	if (unlikely(skb_shinfo(skb)->nr_frags >= priv->port->send_sge) && skb_linearize(skb))
 		return false;
-	return pskb_may_pull(skb, IPOIB_LINK_HEADER_LEN);
+	return pskb_may_pull(skb, IPOIB_LINK_HEADER_LEN) &&
+	       (!skb_is_gso(skb) || pskb_may_pull(skb, skb_tcp_all_headers(skb)));
 }
 
+/* Any transmit queue may bring any packet: tc can overrule ipoib_select_queue(). */
 netdev_tx_t ipoib_xmit(struct sk_buff *skb, struct net_device *dev)
 {
 	struct ipoib_dev *priv = netdev_priv(dev);
+	struct ipoib_dest *dest = NULL;
 
-	if (unlikely(!ipoib_tx_has_room(priv) || !make_sendable(priv, skb)))
+	if (likely(ipoib_may_transmit(priv) && make_sendable(priv, skb)))
+		dest = ipoib_dest_get(priv, (const struct ipoib_addr *)skb->data);
+	if (unlikely(!dest)) {
 		ipoib_tx_drop(priv, skb);
-	else
-		xmit_route(priv, skb);
-
-	if (unlikely(!ipoib_tx_has_room(priv))) {
-		ipoib_count(priv, IPOIB_TX_QUEUE_STOPS);
-		update_queue(priv);
+		return NETDEV_TX_OK;
 	}
+	spin_lock(&dest->lock);
+	send_to(priv, dest, skb);
+	spin_unlock(&dest->lock);
 	return NETDEV_TX_OK;
+}
+
+/* All packets for one destination take one transmit queue, so they keep their order. */
+u16 ipoib_select_queue(struct net_device *dev, struct sk_buff *skb, struct net_device *sb_dev)
+{
+	const struct ipoib_addr *addr = (const struct ipoib_addr *)skb->data;
+	struct ipoib_dev *priv = netdev_priv(dev);
+
+	if (!ipoib_may_transmit(priv) || skb_headlen(skb) < sizeof(*addr) ||
+	    !takes_connection(priv, addr))
+		return IPOIB_DATAGRAM_CHANNEL;
+	return ipoib_channel_of(priv, ipoib_addr_gid(addr), ipoib_addr_qpn(addr)) - priv->channels;
 }

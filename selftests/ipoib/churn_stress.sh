@@ -42,6 +42,10 @@ change_settings() {
 			random_command
 		done >"$TMPDIR/batch"
 		ip -n host0 -force -batch "$TMPDIR/batch" 2>/dev/null || true
+		case $((RANDOM % 4)) in
+		0) on 0 ethtool -L ib0 combined $((1 + RANDOM % $(nproc))) ;;
+		1) on 0 ethtool -G ib0 rx $((2 + RANDOM % 64)) tx $((2 + RANDOM % 256)) ;;
+		esac
 		nap_between 0 50
 	done
 	stop_noise
@@ -117,7 +121,7 @@ removal_under_sysfs_writers() {
 }
 
 require "the interfaces come up" set_up
-check "modes, MTUs, groups and children change under traffic" change_settings
+check "modes, MTUs, queues, groups and children change under traffic" change_settings
 check "connections are made again and again, in flat memory" reconnects
 check "timers fire as peers are used and interfaces go down" timers
 check "the module unloads under traffic, with either kind of ring" unloads_under_traffic

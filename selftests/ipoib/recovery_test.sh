@@ -81,22 +81,34 @@ flap_keeps_the_connection() {
 	counter_is 1 tx_errors -eq "$errors"
 }
 
+# to_dead_peer COUNT
+to_dead_peer() {
+	on 1 bash -c "for _ in {1..$1}; do echo >/dev/udp/10.0.0.3/9; done"
+}
+
 # With this packet lifetime the connection's own retries would take an hour.
 dead_peer_blocks_no_other() {
-	local stops
+	local stops errors depth=100
 
 	stop_opensm
 	echo 'subnet_timeout 27' >"$TMPDIR/opensm.conf"
 	start_opensm -P "$partitions" -F "$TMPDIR/opensm.conf"
+	on 1 ethtool -L ib1 combined 1
+	on 1 ethtool -G ib1 tx $depth
 	bounce 1
 	reaches 1 2 $max_connected
 	reaches 1 0 $max_connected
 	stops=$(counter 1 tx_queue_stops)
+	errors=$(counter 1 tx_errors)
 	cable 2 link down
 	trap 'cable 2 link up' EXIT
-	on 1 bash -c 'for _ in {1..200}; do echo >/dev/udp/10.0.0.3/9; done'
-	counter_is 1 tx_queue_stops -gt "$stops"
-	wait_for 15 pings 1 10.0.0.1
+	to_dead_peer $depth
+	counter_is 1 tx_queue_stops -eq $((stops + 1))
+	exchange 1 0 -b -n $((2 * depth)) 1000
+	counter_is 1 tx_errors -eq "$errors"
+	# The connection is given up only when a packet has to wait for it.
+	to_dead_peer 1
+	wait_for 15 counter_is 1 tx_errors -eq $((errors + depth))
 }
 
 # Without what differs from one look to the next.
@@ -144,7 +156,7 @@ check "a peer that was idle is still reached then" idle_without_sm
 check "an SA that answers BUSY costs no path and no group" busy_sa_is_waited_for
 require "a subnet manager returns" start_sm
 check "a peer's connection survives a flap of our link" flap_keeps_the_connection
-check "a dead peer does not keep the send slots" dead_peer_blocks_no_other
+check "a dead peer holds up no other on its queue, and is given up" dead_peer_blocks_no_other
 check "debugfs lists paths and groups as ib_ipoib does" lists_are_like_stock
 check "a chosen broadcast address is used" chosen_broadcast_group
 check "everything unloads" fabric_down

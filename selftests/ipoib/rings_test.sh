@@ -160,9 +160,15 @@ grows_with_bursts() {
 	exchange 1 2 -n $most 1000
 	wait_for 60 mappings_are 2 $((fixed + 17 * first))
 	set_attribute 2 threaded 1
-	chrt --idle -p 0 "$(pgrep napi/ib2)"
+	pgrep napi/ib2 | xargs -n 1 chrt --idle -p 0
 	wait_for 20 burst_fills $((fixed + 17 * most))
 	exchange 1 2 -n $((2 * most)) $max_connected
+}
+
+smaller_rings() {
+	on 2 ethtool -G ib2 rx 8
+	reaches 1 2 $max_connected
+	wait_for 60 mappings_are 2 $((mad_mappings + (2 + 17) * 8))
 }
 
 burst_fills() {
@@ -192,6 +198,7 @@ require "own ring: no violation, and no mapping is left" nothing_left
 check "a peer that cannot fill a ring gets datagrams until it can" no_ring
 check "after that: no violation, and no mapping is left" nothing_left
 check "the shared ring grows with bursts, and not with single packets" grows_with_bursts
+check "ethtool -G replaces both rings" smaller_rings
 check "grown ring: no violation, and no mapping is left" nothing_left
 check "everything unloads" fabric_down
 finish

@@ -65,6 +65,11 @@ ours_restarts() {
 	peer reaches 1 0 $max_connected
 }
 
+ours_resizes() {
+	on 0 ethtool -G ib0 rx 128 tx 64
+	peer reaches 1 0 $max_connected
+}
+
 both_down() {
 	peer fabric_down
 	fabric_down
@@ -81,5 +86,6 @@ for ours in datagram connected; do
 done
 check "we reconnect after ib_ipoib restarts" stock_restarts
 check "ib_ipoib reconnects after we restart" ours_restarts
+check "ib_ipoib reconnects after we replace our rings" ours_resizes
 check "everything unloads" both_down
 finish

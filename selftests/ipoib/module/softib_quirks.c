@@ -32,8 +32,6 @@ static enum quirk quirk;
 static struct ib_device *adapter;
 static typeof(adapter->ops) real;
 static u64 real_kernel_caps;
-static struct ib_cq *muted_cq;
-static ib_comp_handler muted_handler;
 
 /* The MAD layer's QPs are spared, so that the port stays in the subnet. */
 static bool is_dead(const struct ib_qp *qp)
@@ -51,13 +49,11 @@ static void ignore_interrupt(struct ib_cq *cq, void *context)
 static void flush_silently(struct ib_qp *qp)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	ib_comp_handler handler = xchg(&qp->recv_cq->comp_handler, ignore_interrupt);
 
-	if (!muted_cq) {
-		muted_cq = qp->recv_cq;
-		muted_handler = xchg(&muted_cq->comp_handler, ignore_interrupt);
-	}
 	real.modify_qp(qp, &attr, IB_QP_STATE, NULL);
 	msleep(FLUSH_MS);
+	WRITE_ONCE(qp->recv_cq->comp_handler, handler);
 }
 
 static int quirk_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
@@ -141,9 +137,6 @@ static int set_quirk(const char *value, const struct kernel_param *param)
 	if (!adapter)
 		return -ENODEV;
 	WRITE_ONCE(quirk, chosen);
-	if (muted_cq)
-		WRITE_ONCE(muted_cq->comp_handler, muted_handler);
-	muted_cq = NULL;
 	adapter->ops.owner = chosen == FOREIGN ? THIS_MODULE : real.owner;
 	adapter->attrs.kernel_cap_flags = real_kernel_caps;
 	if (chosen == NO_LSO)
