@@ -65,3 +65,136 @@ measure_ping() {
 		compare_ipoib ping datagram round_trip
 	done
 }
+
+# received HOST PROTOCOL FIELD: a counter of /proc/net/snmp or netstat, and the time.
+received() {
+	ip netns exec "host$1" cat /proc/net/{snmp,netstat} /proc/uptime |
+		awk -v protocol="$2:" -v field="$3" '
+			$1 == protocol && column { value = $column }
+			$1 == protocol { for (i = 2; i <= NF; i++) if ($i == field) column = i }
+			END { print value, $1 }'
+}
+
+# start_flow FROM TO PORT [IPERF3-OPTION...]: until stop_flows
+start_flow() {
+	ip netns exec "host$2" iperf3 -s -1 -p "$3" &>/dev/null &
+	flows+=($!)
+	wait_for 60 port_listening "$3" "host$2"
+	ip netns exec "host$1" iperf3 -c "10.0.0.$(($2 + 1))" -p "$3" -t 0 -i 0.1 --forceflush \
+		"${@:4}" &>"$TMPDIR/flow$3" &
+	flows+=($!)
+	wait_for 60 grep -q ' sec ' "$TMPDIR/flow$3"
+	kill -STOP $!
+}
+
+run_flows() {
+	kill -CONT "${flows[@]}"
+	sleep 0.5
+}
+
+stop_flows() {
+	kill -KILL "${flows[@]}" 2>/dev/null || true
+	wait "${flows[@]}" 2>/dev/null || true
+}
+
+# from_four PROTOCOL FIELD DIVISOR [IPERF3-OPTION...]: how fast that counter of host 0 grows.
+from_four() {
+	local n flows=()
+
+	for n in 1 2 3 4; do
+		start_flow $n 0 520$n "${@:4}"
+	done
+	run_flows
+	{ received 0 "$1" "$2" && sleep 2 && received 0 "$1" "$2"; } | xargs |
+		awk -v divisor="$3" '{ printf "%f", ($3 - $1) / ($4 - $2) / divisor }'
+	stop_flows
+}
+
+ping_beside_tcp() {
+	local flows=()
+
+	wait_for 60 can_ping 0 2
+	start_flow 0 1 5201
+	run_flows
+	ip netns exec host0 ping -q -i 0.01 -c 150 10.0.0.3 | awk -F/ '/^rtt/ { print $5 * 1000 }'
+	stop_flows
+}
+
+# four_peers SERIES
+four_peers() {
+	sample four "$1" from_four IpExt InOctets $((1 << 20))
+	sample four.udp "$1" from_four Udp InDatagrams 1 -u -b 0 -l 64
+	sample four.ping "$1" ping_beside_tcp
+}
+
+measure_four() {
+	need_no_fabric
+	fabric_up softib_umad hcas=5
+	for _ in "${rounds[@]}"; do
+		over_ipoib softib_ipoib connected four_peers softib
+		over_ipoib ib_ipoib connected four_peers stock
+	done
+	need_no_fabric
+}
+
+# add_peers COUNT: children of ib1, each in a subnet of its own with ib0, and with no need of ARP.
+add_peers() {
+	local n hub
+
+	hub=$(ip netns exec host0 cat /sys/class/net/ib0/address)
+	ip netns exec host1 sysctl -qw net.ipv6.conf.default.disable_ipv6=1 net.ipv4.icmp_ratemask=0
+	for ((n = 0; n < $1; n++)); do
+		echo "link add link ib1 name p$n up type ipoib mode connected"
+		echo "addr add 10.1.$n.2/24 dev p$n"
+		echo "neigh add 10.1.$n.1 lladdr $hub dev p$n"
+	done | ip -n host1 -batch -
+	ip -n host1 -brief link | awk -F '[p@ ]+' '/^p/ {
+		print "addr add 10.1." $2 ".1/24 dev ib0"
+		print "neigh add 10.1." $2 ".2 lladdr " $5 " dev ib0" }' | ip -n host0 -batch -
+	wait_for 60 all_have_carrier
+}
+
+all_have_carrier() {
+	[[ $(ip -n host1 -brief link) != *NO-CARRIER* ]]
+}
+
+unreachables() {
+	[[ $(</proc/net/snmp) =~ Icmp:(\ [0-9]+){4} ]] && echo "${BASH_REMATCH[1]}"
+}
+
+# greet_peers COUNT: each answers that the port is closed. Prints the seconds until all have.
+greet_peers() {
+	local n goal=$(($(unreachables) + $1)) start=$EPOCHREALTIME
+
+	for ((n = 0; n < $1; n++)); do
+		echo >"/dev/udp/10.1.$n.2/9"
+	done
+	until (($(unreachables) >= goal)); do
+		((SECONDS < 60)) || return
+		sleep 0.02
+	done
+	echo "$start $EPOCHREALTIME" | awk '{ print $2 - $1 }'
+}
+
+# Memory is what is freed when ib0 goes down, so it leaves out the peers' own rings.
+many_peers() {
+	local before
+
+	add_peers "$1"
+	sample "peers.$1" softib ip netns exec host0 \
+		bash -c "$(declare -f unreachables greet_peers); greet_peers $1"
+	before=$(kernel_memory)
+	ip -n host0 link set ib0 down
+	wait_for 60 no_connection_is_left
+	sample "peers.$1.memory" softib calculate "$before - $(kernel_memory)"
+}
+
+no_connection_is_left() {
+	[[ $(rdma resource show qp type RC) != *softib_ipoib* ]]
+}
+
+measure_peers() {
+	need_fabric
+	over_ipoib softib_ipoib connected many_peers 20
+	over_ipoib softib_ipoib connected many_peers 200
+}

@@ -38,6 +38,13 @@ ROWS = (
     Row("datagram", "TCP, datagram mode", "MiB/s", "stock"),
     Row("datagram", "TCP, datagram mode", "MiB/s", "veth"),
     Row("ping", "`ping` round trip", "µs", "stock"),
+    Row("four", "TCP, from four peers to one", "MiB/s", "stock"),
+    Row("four.udp", "UDP, 64 B, from four peers to one", "packets/s", "stock"),
+    Row("four.ping", "`ping` beside TCP to another peer", "µs", "stock"),
+    *(Row(f"peers.{count}{part}", f"{work} {count} peers", unit)
+      for count in (20, 200)
+      for part, work, unit in (("", "Connecting both ways with", "s"),
+                               (".memory", "Memory of the rings and connections for", "KiB"))),
     Row("rmpp", "RMPP, 4 MiB each way", "MiB/s", "stock"),
     Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small"),
     Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim"),
