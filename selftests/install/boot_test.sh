@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The unit, the udev rule and the modprobe opt-in, under systemd with rdma-core's own rules.
 # systemd is process 1 of a PID namespace, as the guest's first process is the test runner's.
-# options: timeout=400 cpus=1 needs=debian
+# options: timeout=400 cpus=1 needs=debian adapter=softib,connectx
 # shellcheck disable=SC2317
 . "$(dirname "$0")/lib.sh"
 
@@ -27,7 +27,7 @@ installs() {
 	systemctl --root=/ mask "${needless[@]}"
 	systemctl --root=/ add-wants multi-user.target opensm.service
 	systemctl --root=/ enable softib
-	echo 'SOFTIB_OPTIONS="--hcas 3 --netns"' >/etc/default/softib
+	echo "SOFTIB_OPTIONS=\"--hcas 3 --netns --adapter $SOFTIB_ADAPTER\"" >/etc/default/softib
 }
 
 boots() {
@@ -47,7 +47,7 @@ udev_leaves_it_alone() {
 	inside udevadm settle
 	assert_silent inside systemctl list-units --failed --no-legend 'rdma*' 'opensm*'
 	assert_fails module_loaded ib_umad
-	assert_eq "$(</sys/class/infiniband/softib1/node_desc)" softib1
+	assert_eq "$(cat /sys/class/infiniband/*/node_desc | sort | xargs)" "softib0 softib1 softib2"
 	assert_eq "$(pgrep -c opensm)" 1
 	assert_eq "$(stat -c %a /dev/infiniband/{uverbs0,umad0} | xargs)" "666 600"
 }

@@ -17,7 +17,7 @@ add_kernel() {
 	mount -t tmpfs tmpfs "$to"
 	mkdir "$to/kernel"
 	ln -s "$from/build" "$from"/modules.{order,builtin,builtin.modinfo} "$to"
-	grep -E '/(ib_(umad|ipoib|uverbs)|rdma_ucm|ip6_udp_tunnel|udp_tunnel|configfs)\.ko:' \
+	grep -E '/(ib_(umad|ipoib|uverbs)|mlx5_ib|rdma_ucm|ip6_udp_tunnel|udp_tunnel|configfs)\.ko:' \
 		"$from/modules.dep" | tr -s ': ' '\n' | sort -u | sed "s|^|$from/|" |
 		xargs ln -s -t "$to/kernel"
 	depmod "${to##*/}"
@@ -48,7 +48,8 @@ hide_checkout() {
 
 install_built() {
 	make -C "$SOFTIB_TOP/tools" -o softib install
-	install -D -t "/lib/modules/$(uname -r)/updates" "$built_modules"/softib{,_mad,_umad,_ipoib}.ko
+	install -D -t "/lib/modules/$(uname -r)/updates" \
+		"$built_modules"/softib{,_mad,_umad,_ipoib,_connectx}.ko
 	depmod
 	hide_checkout
 }
@@ -59,6 +60,7 @@ pings_through_the_command() {
 	module_loaded softib_ipoib
 	ip netns exec softib0 ping -c 1 -w 30 10.0.0.2
 	softib down
+	assert_match "$(modinfo -n softib_connectx)" '^/lib/modules/.*/updates/dkms/'
 }
 
 nothing_is_left() {

@@ -170,7 +170,7 @@ static bool wants_connectx(const struct request *request)
 static void check_connectx_usage(const struct request *request)
 {
 	if (request->strict || request->hca.strict_dma)
-		usage_error("a connectx cannot be strict, since mlx5 maps its memory and polls its CQs");
+		usage_error("a connectx cannot be strict, since mlx5 has its memory and CQs");
 	if (request->like)
 		usage_error("--like cannot work on a connectx, since mlx5 works out its limits");
 	if (request->hca.pci_id)

@@ -28,7 +28,7 @@ int connectx_load(void)
 {
 	if (!module_load_own("softib_connectx", NULL))
 		return module_load_shared("mlx5_ib");
-	return fail("a connectx needs a kernel that has mlx5_ib, and that leaves some memory alone.\n"
+	return fail("a connectx needs a kernel with mlx5_ib, and memory that it leaves alone.\n"
 		    "Add to the kernel's command line: " RESERVATION);
 }
 
@@ -109,7 +109,7 @@ int connectx_crash(struct node *node)
 		return -1;
 	result = wait_until(probe_recovered, &recovery, RECOVERY_SECONDS);
 	if (result == WAIT_PENDING)
-		return fail("mlx5_core has not recovered the adapter, as it does only once a minute.\n"
+		return fail("mlx5_core has not recovered it, which it does only once a minute.\n"
 			    "\"softib node %s on\" restarts it.", first_name(node).text);
 	return result;
 }
