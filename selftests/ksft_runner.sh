@@ -9,7 +9,7 @@
 set -u
 
 export SOFTIB_TOP KSELFTEST_DIR SOFTIB_TEST_MODULES SOFTIB_KERNEL=installed SOFTIB_USERSPACE=own
-export SEED=${SEED:-1} SOFTIB_SLOWDOWN=${SOFTIB_SLOWDOWN:-1}
+export SOFTIB_ADAPTER=softib SEED=${SEED:-1} SOFTIB_SLOWDOWN=${SOFTIB_SLOWDOWN:-1}
 SOFTIB_TOP=$(realpath "$(dirname "$0")/..")
 KSELFTEST_DIR=${SOFTIB_TOP%/*}
 SOFTIB_TEST_MODULES=$SOFTIB_TOP/modules
@@ -33,6 +33,7 @@ check_options() {
 		guests=2) skip "it needs a second machine" ;;
 		prepare=* | needs=*debian*) skip "it needs what 'make test' puts in its guests" ;;
 		append=*) grep -qwF "${option#*=}" /proc/cmdline || skip "boot with ${option#*=}" ;;
+		adapter=*) SOFTIB_ADAPTER=${option#*=} SOFTIB_ADAPTER=${SOFTIB_ADAPTER%%,*} ;;
 		thorough) [ -n "${SOFTIB_THOROUGH-}" ] || skip "it needs SOFTIB_THOROUGH=1" ;;
 		throwaway) [ -n "${SOFTIB_THROWAWAY-}" ] || skip "it needs SOFTIB_THROWAWAY=1" ;;
 		esac
@@ -63,6 +64,8 @@ command -v busybox >/dev/null || skip "it needs busybox"
 [[ ! -e /sys/module/softib && -z $(ls /sys/class/infiniband 2>/dev/null) ]] ||
 	skip "this machine has RDMA devices, or softib is in use"
 check_options "$1"
+[[ $(realpath "$1") != */connectx/* ]] || modprobe -c | grep -q '^options softib_connectx .*memory=' ||
+	skip "boot with softib_connectx.memory"
 
 before=$(loaded_modules)
 trap clear_up EXIT

@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An HCA comes and goes while the core's MAD layer is answering queries for it.
-# options: timeout=300 cpus=2
+# options: timeout=300 cpus=2 adapter=softib,connectx
 . "$(dirname "$0")/lib.sh"
 . "$(dirname "$0")/../fabric/configfs.sh"
 
 attachment=$root/default/softib1/device
 
 start() {
-	load_module softib
+	load_softib
 	load_module softib_umad
 }
 
@@ -27,7 +27,7 @@ cycles() {
 	for ((round = 0; round < rounds; round++)); do
 		wait_for 60 received_more_than $(($(hca_counter softib1 port_rcv_packets) + 200))
 		echo >$attachment
-		echo softib1 >$attachment
+		attach_hca softib1
 	done
 	kill $flood
 	wait $flood || assert_eq $? 143

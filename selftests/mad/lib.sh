@@ -60,5 +60,5 @@ remove_under_users() {
 
 	mount_configfs
 	umad_removal "$1" "$2" "echo >$attachment"
-	echo "$1" >"$attachment"
+	attach_hca "$1"
 }

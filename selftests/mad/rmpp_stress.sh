@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=1800
+# options: timeout=1800 adapter=softib,connectx
 # RMPP under faults, nonsense, timers that race with teardown, floods and killed clients.
 
 # shellcheck source=selftests/mad/lib.sh

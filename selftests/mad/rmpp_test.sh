@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=240 main
+# options: timeout=240 main adapter=softib,connectx
 # RMPP between two of our agents: the protocol, every size, and bad cables.
 
 # shellcheck source=selftests/mad/lib.sh

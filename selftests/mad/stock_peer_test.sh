@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: guests=2 timeout=240
+# options: guests=2 timeout=240 adapter=softib,connectx
 # RMPP between our modules here and the stock ib_umad in a second guest, over a UDP cable.
 
 # shellcheck source=selftests/mad/lib.sh
@@ -10,7 +10,7 @@ cable_port=4792
 
 # plug_in UMAD-MODULE LOCAL-ADDRESS REMOTE-ADDRESS
 plug_in() {
-	load_module softib hcas=1
+	load_softib hcas=1
 	load_module "$1"
 	mount_configfs
 	echo "8 udp $2:$cable_port $3:$cable_port" >/sys/kernel/config/softib/default/sw0/connect

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=240 cpus=1
+# options: timeout=240 cpus=1 adapter=softib,connectx
 # OpenSM, osmtest and infiniband-diags on softib_umad.
 
 # shellcheck source=selftests/mad/lib.sh
@@ -150,7 +150,7 @@ failover() {
 }
 
 bring_up() {
-	load_module softib hcas=$hcas
+	load_softib hcas=$hcas
 	load_module softib_umad
 	start_opensm --priority 5
 	wait_for 60 all_ports_active

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=1800
+# options: timeout=1800 adapter=softib,connectx
 # Removal under users, module reloads, bad calls, and every allocation failed in turn.
 
 # shellcheck source=selftests/mad/lib.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: main
+# options: main adapter=softib,connectx
 # The umad ABI against the stock module, floods, and removal.
 
 # shellcheck source=selftests/mad/lib.sh
