@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# options: timeout=240 main userspace=own,debian,conda
+# options: timeout=360 main userspace=own,debian,conda
 # The main job, end to end on all four modules: runs the demo and checks what the tools printed.
 . "$(dirname "$0")/../lib/lib.sh"
 
@@ -19,6 +19,7 @@ run_demo() {
 	[[ $SOFTIB_USERSPACE != conda || $(ldd /usr/bin/ib_write_bw 2>&1) != *libhns* ]] ||
 		keep_perftest_on_its_own_library
 	bash "$SOFTIB_TOP/demo/demo.sh" 2>&1 | tee "$transcript"
+	sed -i -e "/^== .*ConnectX/,\$ { w $transcript.connectx" -e 'd }' "$transcript"
 }
 
 # What the demo's commands that contain $1 printed.
@@ -73,6 +74,17 @@ down_and_up() {
 	assert_fails pgrep -x opensm
 }
 
+on_a_connectx() {
+	local transcript=$transcript.connectx
+
+	! grep 'has no mlx5_ib' "$transcript" || skip "this kernel has no mlx5_ib"
+	printed ibstat 2 'CA type: MT4119'
+	printed ibstat 2 'State: Active'
+	printed saquery 3 'NodeRecord'
+	connected_mode
+	printed "-n 100 -d mlx5_0" 2 '^100 iters|^ 1048576 +100 '
+}
+
 require "the demo runs to its end" run_demo
 check "our four modules are loaded, and neither stock one" only_our_modules
 check "ibstat: both ports are Active, with LIDs" ports_are_active
@@ -86,4 +98,5 @@ check "ib_write_bw" printed "-d softib0 localhost" 1 '^ 1048576 +500 '
 check "the SG-offset read returns the right bytes" printed offset_read 2 \
 	'iova = entry \+ 6144, length 2048, bytes match|^PASS'
 check "down unloads everything, and hosts then outlive a pulled cable" down_and_up
+check "the main job on a ConnectX" on_a_connectx
 finish
