@@ -11,6 +11,7 @@
 . "$(dirname "$0")/management.sh"
 . "$(dirname "$0")/footprint.sh"
 . "$(dirname "$0")/congestion.sh"
+. "$(dirname "$0")/connectx.sh"
 
 # sample NAME SERIES COMMAND...: records the number that the command prints.
 sample() {

@@ -17,7 +17,7 @@ class Row:
 PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", "veth": "veth",
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
          "unloaded": "no modules", "theory": "theory",
-         "opensm": "OpenSM's user time",
+         "opensm": "OpenSM's user time", "own": "our own HCAs",
          "link": "TCP on the link", "polled": "TCP, beside polling"}
 
 ROWS = (
@@ -74,6 +74,12 @@ ROWS = (
           ("ring.updn", "an `updn` ring carries, with no discard", "flows"),
           ("ring.dfsssp", "a `dfsssp` ring carries, with no discard", "flows"))),
     Row("scheduler", "Paced: the most that the scheduler moves", "packet hops/s"),
+    Row("connectx.write", "ConnectX: `ib_write_bw`, 1 MiB", "MiB/s", "rxe"),
+    Row("connectx.lists", "ConnectX: `ib_write_bw`, 64 B, in lists of 32", "messages/s", "rxe"),
+    Row("connectx.trip", "ConnectX: `ibv_rc_pingpong -e`, 64 B", "µs", "rxe"),
+    Row("connectx_idle.2", "ConnectX: an idle fabric of two", "% of a CPU", "own"),
+    Row("connectx_idle.8", "ConnectX: an idle fabric of eight", "% of a CPU", "own"),
+    Row("connectx_up", "ConnectX: `softib up` with two", "s", "own"),
 )
 
 # A measurement may give several results, named MEASUREMENT.PART.
