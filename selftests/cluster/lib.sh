@@ -5,8 +5,10 @@
 
 four_hosts=node001,node002,node003,node004
 
+# four_hosts_up [OPTION...]
+# shellcheck disable=SC2120
 four_hosts_up() {
-	softib generate fat-tree --radix 4 | softib up - --hosts --attach $four_hosts
+	softib generate fat-tree --radix 4 | softib up - --hosts --attach $four_hosts "$@"
 }
 
 # Makes the packages of guest-packages part of the guest.

@@ -10,16 +10,20 @@ backing=$store/disk
 size=$((${STORAGE_MIB:-4} << 20))
 lio=/sys/kernel/config/target
 
-# storage_up STRICT: as for lab_up.
-storage_up() {
-	# No divisor or multiple of 64 KiB, which newer kernels make the longest entry of an SRP request.
-	softib_parameters=(max_fast_reg_pages=28)
-	lab_up 1 "$1"
+store_up() {
 	ipoib_up
 	echo 2 >/proc/sys/vm/nr_hugepages
 	mkdir -p $store
 	mountpoint -q $store || mount -t tmpfs none $store
 	truncate -s $size $backing
+}
+
+# storage_up STRICT: as for lab_up.
+storage_up() {
+	# No divisor or multiple of 64 KiB, which newer kernels make the longest entry of an SRP request.
+	softib_parameters=(max_fast_reg_pages=28)
+	lab_up 1 "$1"
+	store_up
 }
 
 # Under strict DMA, no driver may have broken a rule or left a mapping.
@@ -49,6 +53,11 @@ verify() {
 with_offsets() {
 	local before maps
 
+	# mlx5 does not count them.
+	if on_connectx; then
+		"${@:2}"
+		return
+	fi
 	before=$(counter "$1" sg_offset_maps)
 	"${@:2}"
 	maps=$(($(counter "$1" sg_offset_maps) - before))
