@@ -37,7 +37,8 @@ int cx_buffer_init(struct cx_buffer *buffer, const __be64 *pages, const void *en
 void cx_buffer_read(const struct cx_buffer *buffer, u64 offset, void *to, u32 len)
 {
 	const u64 page_bytes = BIT_ULL(buffer->page_shift);
-	const u32 first = min_t(u64, len, page_bytes - ((buffer->offset + offset) & (page_bytes - 1)));
+	const u64 in_page = (buffer->offset + offset) & (page_bytes - 1);
+	const u32 first = min_t(u64, len, page_bytes - in_page);
 
 	memcpy(to, cx_buffer_at(buffer, offset), first);
 	if (first < len)

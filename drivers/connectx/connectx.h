@@ -90,7 +90,7 @@ struct cx_function {
 
 	bool enabled;
 	bool has_counter_set;
-	bool cqs_moderating;		/* a CQ holds an event back, so the poller must look again */
+	bool cqs_moderating;		/* a CQ holds an event back for the poller to raise */
 	u32 heartbeat;
 	struct ida domains;		/* the numbers of PDs and XRC domains */
 	struct xarray eqs, cqs, srqs, qps, keys;
@@ -110,6 +110,7 @@ struct cx_adapter {
 	struct platform_device *parent;
 	struct softib_pci_root root;
 	struct pci_bus *bus;
+	struct dentry *reasons;
 	struct resource memory;		/* holds the BARs of all its functions */
 	char name[IB_DEVICE_NAME_MAX];
 	u8 vfs;

@@ -18,6 +18,7 @@ enum {
 #define ARM_SEQUENCE	GENMASK(29, 28)
 #define NEVER_ARMED	FIELD_PREP(ARM_SEQUENCE, 2)
 
+#define CQE_OWNER	BIT(0)
 #define CQE_SOLICITED	BIT(1)
 #define CQE_OPCODE	GENMASK(7, 4)
 
@@ -31,7 +32,7 @@ struct cx_cq {
 	u32 stride;
 	bool may_overrun;
 
-	spinlock_t lock;		/* guards what follows, and is never taken in an interrupt */
+	spinlock_t lock;		/* guards what follows, and no interrupt takes it */
 	struct cx_buffer buffer;
 	u32 size;
 	u32 produced;
@@ -88,7 +89,7 @@ static void cq_write(struct cx_cq *cq, const struct mlx5_cqe64 *cqe, u8 op_own)
 
 	memcpy(entry, cqe, offsetof(struct mlx5_cqe64, op_own));
 	/* The owner's bit changes with each pass over the queue, and hands the entry over. */
-	smp_store_release(&entry->op_own, op_own | !!(cq->produced & cq->size));
+	smp_store_release(&entry->op_own, op_own | (cq->produced & cq->size ? CQE_OWNER : 0));
 	cq->produced++;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This file takes a function's commands from the driver, and has those about the function itself. */
+/* This file takes the driver's commands, and carries out those about a function itself. */
 
 #include "connectx.h"
 
@@ -103,7 +103,7 @@ static int query_capabilities(struct cx_function *function, const struct cx_comm
 {
 	void *caps = MLX5_ADDR_OF(query_hca_cap_out, command->out, capability);
 
-	/* The lowest bit chooses between the current values and the greatest, which are the same. */
+	/* The lowest bit chooses the current values or the greatest, which are the same. */
 	switch (MLX5_GET(query_hca_cap_in, command->in, op_mod) >> 1) {
 	case MLX5_CAP_GENERAL:
 		describe_limits(caps);

@@ -122,6 +122,7 @@ static enum softib_reason umr_load(struct cx_key *ckey, const struct cx_umr *umr
 	const struct mlx5_wqe_umr_ctrl_seg *control = &umr->control;
 	const u64 bytes = be16_to_cpu(control->xlt_octowords) * OCTOWORD_BYTES;
 	const struct mlx5_wqe_data_seg *pointer = (const void *)(umr + 1);
+	const bool is_inline = control->flags & MLX5_UMR_INLINE;
 	u64 offset = 0;
 
 	if (!bytes)
@@ -129,9 +130,9 @@ static enum softib_reason umr_load(struct cx_key *ckey, const struct cx_umr *umr
 	if (control->flags & MLX5_UMR_TRANSLATION_OFFSET_EN)
 		offset = ((u64)be32_to_cpu(control->xlt_offset_47_16) << 16 |
 			  be16_to_cpu(control->xlt_offset)) * OCTOWORD_BYTES;
-	if (umr_bytes < sizeof(*umr) + (control->flags & MLX5_UMR_INLINE ? bytes : sizeof(*pointer)))
+	if (umr_bytes < sizeof(*umr) + (is_inline ? bytes : sizeof(*pointer)))
 		return SOFTIB_ERR_WR_SGE_COUNT;
-	if (control->flags & MLX5_UMR_INLINE)
+	if (is_inline)
 		return key_load(ckey, offset, umr + 1, bytes);
 	return key_load(ckey, offset, cx_memory(be64_to_cpu(pointer->addr)), bytes);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This file gives each adapter its share of the reserved memory, its node and its PCI bus. */
 
+#include <linux/debugfs.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
@@ -14,6 +15,8 @@ MODULE_PARM_DESC(memory, "SIZE@ADDRESS of memory that the kernel does not use, f
 static struct resource reserved = { .name = KBUILD_MODNAME, .flags = IORESOURCE_MEM };
 static void __iomem *reserved_map;
 
+static struct dentry *debug_root;
+
 static struct cx_adapter *to_cx_adapter(struct softib_adapter *base)
 {
 	return container_of(base, struct cx_adapter, base);
@@ -25,7 +28,9 @@ static bool find_memory(struct resource *share, resource_size_t bytes)
 	resource_size_t start;
 
 	for (start = reserved.start; start < reserved.end; start += CX_BAR_BYTES) {
-		*share = (struct resource)DEFINE_RES_MEM_NAMED(start, bytes, KBUILD_MODNAME);
+		const struct resource place = DEFINE_RES_MEM_NAMED(start, bytes, KBUILD_MODNAME);
+
+		*share = place;
 		if (!request_resource(&reserved, share))
 			return true;
 	}
@@ -74,6 +79,30 @@ static void adapter_leave_fabric(struct cx_adapter *adapter)
 	WRITE_ONCE(adapter->transport.node->guid_cap, SOFTIB_GID_TABLE_LEN);
 }
 
+static int sum_over_cpus(void *counter, u64 *sum)
+{
+	int cpu;
+
+	*sum = 0;
+	for_each_possible_cpu(cpu)
+		*sum += *per_cpu_ptr((u64 __percpu __force *)counter, cpu);
+	return 0;
+}
+
+DEFINE_DEBUGFS_ATTRIBUTE(reason_fops, sum_over_cpus, NULL, "%llu\n");
+
+/* mlx5 has counters for only a few of the reasons for a failure, so debugfs shows them all. */
+static void adapter_show_reasons(struct cx_adapter *adapter)
+{
+	struct softib_counters __percpu *counters = adapter->transport.counters[CX_PORT];
+	enum softib_reason reason;
+
+	adapter->reasons = debugfs_create_dir(adapter->transport.node->name, debug_root);
+	for (reason = SOFTIB_OK + 1; reason < SOFTIB_REASONS; reason++)
+		debugfs_create_file_unsafe(softib_reasons[reason].counter, 0444, adapter->reasons,
+					   (void __force *)&counters->reasons[reason], &reason_fops);
+}
+
 static struct softib_adapter *adapter_attach(struct softib_node *node, u8 vfs)
 {
 	struct cx_adapter *adapter;
@@ -102,8 +131,10 @@ static struct softib_adapter *adapter_attach(struct softib_node *node, u8 vfs)
 	}
 	adapter_join_fabric(adapter);
 	err = cx_pci_plug(adapter);
-	if (!err)
+	if (!err) {
+		adapter_show_reasons(adapter);
 		return &adapter->base;
+	}
 
 	adapter_leave_fabric(adapter);
 	softib_transport_cleanup(&adapter->transport);
@@ -120,6 +151,7 @@ static void adapter_detach(struct softib_adapter *base)
 {
 	struct cx_adapter *adapter = to_cx_adapter(base);
 
+	debugfs_remove_recursive(adapter->reasons);
 	cx_pci_unplug(adapter);
 	adapter_leave_fabric(adapter);
 	softib_transport_cleanup(&adapter->transport);
@@ -220,6 +252,7 @@ static int __init connectx_init(void)
 	err = cx_poller_init();
 	if (err)
 		goto exit_pci;
+	debug_root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	softib_adapter_register(&adapter_ops);
 	return 0;
 
@@ -235,6 +268,7 @@ unmap:
 static void __exit connectx_exit(void)
 {
 	softib_adapter_register(NULL);
+	debugfs_remove_recursive(debug_root);
 	cx_poller_exit();
 	cx_pci_exit();
 	cx_irq_exit();

@@ -24,8 +24,7 @@
 #define BAR_KIND		(PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH)
 
 /* The vital product data are a name, a part number, their checksum, and the end tag. */
-static const u8 vpd[48] = "\x82\x11\x00" "softib ConnectX-5"
-			  "\x90\x0d\x00" "PN\x06" "softib" "RV\x01" "\xd1" "\x78";
+static const u8 vpd[48] = "\x82\x11\x00softib ConnectX-5\x90\x0d\x00PN\x06softibRV\x01\xd1\x78";
 
 /* This says which bits of the configuration space software can change. */
 static u8 writable[CX_CONFIG_BYTES] __ro_after_init;
@@ -34,7 +33,8 @@ static void mark_writable(void)
 {
 	put_unaligned_le16(U16_MAX, writable + PCI_COMMAND);
 	put_unaligned_le64(-CX_BAR_BYTES, writable + PCI_BASE_ADDRESS_0);
-	put_unaligned_le16((u16)~PCI_EXP_DEVCTL_BCR_FLR, writable + AT_EXPRESS + PCI_EXP_DEVCTL);
+	put_unaligned_le16(U16_MAX ^ PCI_EXP_DEVCTL_BCR_FLR,
+			   writable + AT_EXPRESS + PCI_EXP_DEVCTL);
 	put_unaligned_le16(PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL,
 			   writable + AT_MSIX + PCI_MSIX_FLAGS);
 	put_unaligned_le16(PCI_VPD_ADDR_MASK, writable + AT_VPD + PCI_VPD_ADDR);
@@ -74,11 +74,12 @@ static void describe_function(u8 *config)
 /* The virtual functions follow the physical one, on the bus and in memory. */
 static void describe_physical(const struct cx_adapter *adapter, u8 *config)
 {
+	const u64 memory = adapter->memory.start;
 	u8 *sriov = config + AT_SRIOV;
 
 	put_unaligned_le16(PCI_VENDOR_ID_MELLANOX, config + PCI_VENDOR_ID);
 	put_unaligned_le16(DEVICE_CONNECTX5, config + PCI_DEVICE_ID);
-	put_unaligned_le64(adapter->memory.start | BAR_KIND, config + PCI_BASE_ADDRESS_0);
+	put_unaligned_le64(memory | BAR_KIND, config + PCI_BASE_ADDRESS_0);
 	config[AT_MSIX + PCI_CAP_LIST_NEXT] = AT_VPD;
 	config[AT_VPD + PCI_CAP_LIST_ID] = PCI_CAP_ID_VPD;
 	if (!adapter->vfs)
@@ -91,7 +92,7 @@ static void describe_physical(const struct cx_adapter *adapter, u8 *config)
 	put_unaligned_le16(1, sriov + PCI_SRIOV_VF_STRIDE);
 	put_unaligned_le16(DEVICE_CONNECTX5_VF, sriov + PCI_SRIOV_VF_DID);
 	put_unaligned_le32(SRIOV_PAGE_SIZES, sriov + PCI_SRIOV_SUP_PGSIZE);
-	put_unaligned_le64((adapter->memory.start + CX_BAR_BYTES) | BAR_KIND, sriov + PCI_SRIOV_BAR);
+	put_unaligned_le64((memory + CX_BAR_BYTES) | BAR_KIND, sriov + PCI_SRIOV_BAR);
 }
 
 /* Returns the configuration space of a function, or NULL if there is none now. */
@@ -99,9 +100,9 @@ static u8 *config_of(struct pci_bus *bus, unsigned int devfn)
 {
 	struct cx_adapter *adapter = container_of(bus->sysdata, struct cx_adapter, root.sysdata);
 	const u8 *sriov = adapter->functions[0].config + AT_SRIOV;
+	const u16 vfs = min_t(u16, adapter->vfs, get_unaligned_le16(sriov + PCI_SRIOV_NUM_VF));
 
-	if (devfn && (devfn > min_t(u16, adapter->vfs, get_unaligned_le16(sriov + PCI_SRIOV_NUM_VF)) ||
-		      !(sriov[PCI_SRIOV_CTRL] & PCI_SRIOV_CTRL_VFE)))
+	if (devfn && (devfn > vfs || !(sriov[PCI_SRIOV_CTRL] & PCI_SRIOV_CTRL_VFE)))
 		return NULL;
 	return adapter->functions[devfn].config;
 }
@@ -123,8 +124,9 @@ static int config_read(struct pci_bus *bus, unsigned int devfn, int where, int s
 static void fetch_vpd(u8 *capability)
 {
 	const u16 address = get_unaligned_le16(capability + PCI_VPD_ADDR) & PCI_VPD_ADDR_MASK;
+	const bool exists = address <= sizeof(vpd) - sizeof(u32);
 
-	put_unaligned_le32(address <= sizeof(vpd) - sizeof(u32) ? get_unaligned_le32(vpd + address) : 0,
+	put_unaligned_le32(exists ? get_unaligned_le32(vpd + address) : 0,
 			   capability + PCI_VPD_DATA);
 	put_unaligned_le16(address | PCI_VPD_ADDR_F, capability + PCI_VPD_ADDR);
 }
@@ -192,7 +194,8 @@ int cx_pci_plug(struct cx_adapter *adapter)
 	pci_lock_rescan_remove();
 	adapter->bus = softib_pci_add_root(bridge, &adapter->root);
 	if (IS_ERR(adapter->bus)) {
-		err = softib_errorf(PTR_ERR(adapter->bus), "cannot add a PCI bus: %pe", adapter->bus);
+		err = softib_errorf(PTR_ERR(adapter->bus), "cannot add a PCI bus: %pe",
+				    adapter->bus);
 	} else {
 		err = start_function(adapter->bus);
 		if (err)

@@ -5,6 +5,7 @@
  * sleep: it spins only briefly and on a CPU that nobody else wants.
  */
 
+#include <linux/io.h>
 #include <linux/kthread.h>
 #include <linux/mlx5/doorbell.h>
 #include <linux/sched/mm.h>
@@ -26,8 +27,8 @@
 #define MAX_SLEEP_NS		(20 * NSEC_PER_MSEC)
 
 struct cx_poller cx_poller;
+/* This lock guards the list of adapters, and their objects. */
 DEFINE_MUTEX(cx_lock);
-/* cx_lock guards this list. */
 static LIST_HEAD(adapters);
 
 /*

@@ -320,10 +320,10 @@ int cx_access_register(struct cx_function *function, const struct cx_command *co
 {
 	const void *in = MLX5_ADDR_OF(access_register_in, command->in, register_data);
 	const u16 id = MLX5_GET(access_register_in, command->in, register_id);
+	void *out = MLX5_ADDR_OF(access_register_out, command->out, register_data);
 
 	if (MLX5_GET(access_register_in, command->in, op_mod) != REGISTER_WRITE)
-		return read_register(function, id, in,
-				     MLX5_ADDR_OF(access_register_out, command->out, register_data));
+		return read_register(function, id, in, out);
 	/* Atomics are in the host's byte order anyway. Only its driver reads a VF's description. */
 	if (id != MLX5_REG_HOST_ENDIANNESS && id != MLX5_REG_NODE_DESC)
 		return MLX5_CMD_STAT_BAD_PARAM_ERR;

@@ -101,7 +101,7 @@ static struct softib_qp *qp_join_transport(struct cx_qp *cqp, enum softib_servic
 	};
 
 	spec.receive_pd = spec.pd;
-	/* The driver gives both ends of XRC a stand-in for an SRQ. The initiator is the one that sends. */
+	/* The driver gives both ends of XRC a stand-in for an SRQ. Only the initiator sends. */
 	if (spec.xrc)
 		spec.shared_receives = !cqp->sq_bytes;
 	else if (spec.shared_receives)

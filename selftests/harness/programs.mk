@@ -19,7 +19,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 # Three flavours of object. Guest programs prefer the real <linux/*.h> to the shim.
 guest-cc := gcc
 guest-flags := -O2 -pthread
-guest-libs := -Wl,--as-needed -lrdmacm -libverbs -libmad -libumad -lm
+guest-libs := -Wl,--as-needed -lrdmacm -lmlx5 -libverbs -libmad -libumad -lm
 guest-includes := -idirafter $O/.shim $(PRODUCT)
 unit-cc := gcc
 # The harness ends each case with _exit(), which would skip the check for leaks.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Settings, children, connections and whole interfaces come and go under traffic.
-# options: timeout=1500
+# options: timeout=1500 adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 . "$(dirname "$0")/noise.sh"
 
@@ -116,7 +116,7 @@ removal_under_sysfs_writers() {
 		nap_between 0 300
 		echo >"$nodes/softib0/device"
 		wait
-		echo softib0 >"$nodes/softib0/device"
+		attach_hca softib0
 	done
 }
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each disturbance, on ib_ipoib and on softib_ipoib, in both modes. Pings stop no longer on ours.
-# options: timeout=1500 needs=stock once
+# options: timeout=1500 needs=stock once adapter=softib,connectx
 # shellcheck disable=SC2317
 . "$(dirname "$0")/ipoib.sh"
 

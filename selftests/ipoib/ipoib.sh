@@ -122,7 +122,7 @@ write_partitions() {
 
 # start_fabric HCAS: softib.ko with our umad, waiting for start_sm.
 start_fabric() {
-	load_module softib "hcas=$1"
+	load_softib "hcas=$1"
 	load_module softib_umad
 	mount_configfs
 	write_partitions
@@ -167,7 +167,7 @@ cable() {
 reattach() {
 	echo >"$nodes/softib$1/device"
 	echo "${2:-0}" >"$nodes/softib$1/strict_dma"
-	echo "softib$1" >"$nodes/softib$1/device"
+	attach_hca "softib$1"
 }
 
 # strict N FILE: a figure of strict DMA

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # systemd-networkd and NetworkManager configure host 0, with a lease from dnsmasq on host 1.
-# options: timeout=240 needs=debian thorough
+# options: timeout=240 needs=debian thorough adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 root=$SOFTIB_GUEST_ROOT

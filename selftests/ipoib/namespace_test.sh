@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An HCA moves to another network namespace. Its interface goes where ib_ipoib's goes.
-# options: append="ib_core.netns_mode=0"
+# options: append="ib_core.netns_mode=0" adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 # Prints the numbers of IPoIB interfaces here and in the namespace.
@@ -31,7 +31,7 @@ goes_where_stock_goes() {
 	assert_eq "$(<"$TMPDIR/softib_ipoib")" "$(<"$TMPDIR/ib_ipoib")"
 }
 
-require "two HCAs appear" load_module softib
+require "two HCAs appear" load_softib
 require "one leaves and returns under ib_ipoib" moves ib_ipoib
 require "and under softib_ipoib" moves softib_ipoib
 check "the interface was in the same place" goes_where_stock_goes

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Host 0 spreads four peers over four CPUs, and its queues can be changed under traffic.
-# options: timeout=300 cpus=4
+# options: timeout=300 cpus=4 adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 tracing=/sys/kernel/tracing

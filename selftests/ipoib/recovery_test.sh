@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A missing or busy SA, a flap and a dead peer cost no traffic that could still flow.
-# options: timeout=300
+# options: timeout=300 adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 lists=/sys/kernel/debug/ipoib

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Our driver here and the stock ib_ipoib in another guest, with a cable between them.
-# options: guests=2 timeout=240
+# options: guests=2 timeout=240 adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 # start_side IPOIB-MODULE N: one HCA, cabled to the other guest, as host N.
 start_side() {
-	load_module softib hcas=1
+	load_softib hcas=1
 	mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
 	echo "8 udp $LOCAL_ADDR:4792 $PEER_ADDR:4792" >/sys/kernel/config/softib/default/sw0/connect
 	load_module "$1" recv_queue_size=64

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The subnet misbehaves under IPoIB traffic.
-# options: timeout=2400
+# options: timeout=2400 adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 . "$(dirname "$0")/noise.sh"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Partitions, and recovery from what a subnet does to its members.
-# options: timeout=300
+# options: timeout=300 adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 # red_for N...

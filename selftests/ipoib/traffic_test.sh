@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Which way packets go, and that they arrive.
-# options: timeout=240 main
+# options: timeout=240 main adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 set_up() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The same calls of ip, ethtool and sysfs under ib_ipoib and softib_ipoib give the same results.
-# options: timeout=240 needs=stock
+# options: timeout=240 needs=stock adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 net=/sys/class/net

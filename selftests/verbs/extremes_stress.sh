@@ -8,7 +8,7 @@
 require "fabric comes up" verbs_up
 baseline=$(object_counts)
 
-SCRIBBLE_ROUNDS=$(volume 1000) run_isolation
+SCRIBBLE_ROUNDS=$(volume 1000) run_unprivileged verbs_isolation
 LOSS_ROUNDS=$(volume 5) run_cases loss verbs_loss
 if on_debug_kernel; then
 	enable_fault_injection

@@ -91,7 +91,7 @@ run_cases lists verbs_lists
 kill -CONT "$(</run/opensm/pid)"
 
 log_lines=$(rdma_log_lines)
-run_isolation
+run_unprivileged verbs_isolation
 check "an unprivileged user wrote nothing to the log" assert_eq "$(rdma_log_lines)" "$log_lines"
 
 on_debug_kernel || check "a tracepoint and a message give the reason" reasons_are_given_in_words

@@ -208,15 +208,17 @@ kernel_memory_on() {
 
 	lkey=$(rdma resource show pd dev "$1" | grep -om1 'local_dma_lkey 0x[0-9a-f]*')
 	address=$(grep -m1 ' _stext$' /proc/kallsyms)
+	# A ConnectX takes physical addresses.
+	! on_connectx || address=$(sed -n 's/^ *\([0-9a-f]*\)-.*: Kernel code$/\1/p' /proc/iomem)
 	printf '%s\n' "KERNEL_LKEY=${lkey#* }" "KERNEL_ADDRESS=0x${address%% *}"
 }
 
-run_isolation() {
+# run_unprivileged PROGRAM [ARGUMENT...]
+run_unprivileged() {
 	local kernel
 
 	mapfile -t kernel < <(kernel_memory_on softib0)
-	chmod a+rw /dev/infiniband/uverbs*
-	run_cases unprivileged as_nobody env "${kernel[@]}" verbs_isolation
+	run_cases unprivileged as_nobody env "${kernel[@]}" "$@"
 }
 
 replug_over_udp() {

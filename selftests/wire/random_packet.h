@@ -10,6 +10,8 @@ static inline void random_extensions(uint64_t *seed, struct softib_hdr *hdr)
 {
 	u16 flags = softib_opcode_flags(hdr->opcode);
 
+	if (softib_hdr_has_xrceth(hdr))
+		hdr->srqn = random_below(seed, 1 << 24);
 	if (flags & SOFTIB_HAS_DETH) {
 		hdr->qkey = random_u64(seed);
 		hdr->src_qpn = random_below(seed, 1 << 24);
@@ -47,6 +49,7 @@ static inline u32 random_packet(uint64_t *seed, struct softib_hdr *hdr, u8 *wire
 	do {
 		hdr->opcode = random_u64(seed);
 	} while (!softib_opcode_flags(hdr->opcode));
+	hdr->xrc = (hdr->opcode & SOFTIB_SERVICE_MASK) == SOFTIB_RC && !random_below(seed, 4);
 	hdr->dlid = random_u64(seed);
 	hdr->slid = random_u64(seed);
 	hdr->sl = random_below(seed, 16);

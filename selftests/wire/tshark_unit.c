@@ -35,11 +35,11 @@ static void write_pcap(FILE *file)
 	for (int i = 0; i < PACKETS; i++) {
 		u32 len;
 
-		/* tshark may not know the newest opcodes, and takes QP0 and QP1 to carry MADs. */
+		/* tshark knows neither XRC nor the newest opcodes, and QP0 and QP1 carry MADs. */
 		do {
 			len = random_packet(&seed, &sent[i], wire, 64);
 		} while (sent[i].opcode == SOFTIB_ATOMIC_WRITE || sent[i].opcode == SOFTIB_FLUSH ||
-			 sent[i].dest_qpn < 2);
+			 sent[i].xrc || sent[i].dest_qpn < 2);
 		write_record(file, wire, len);
 	}
 	fclose(file);

@@ -37,7 +37,6 @@ struct pci_bus *softib_pci_add_root(struct pci_host_bridge *bridge, struct softi
 	pci_free_host_bridge(bridge);
 	return ERR_PTR(err);
 }
-SOFTIB_EXPORT(softib_pci_add_root);
 
 void softib_pci_remove_root(struct pci_bus *bus)
 {
@@ -47,4 +46,3 @@ void softib_pci_remove_root(struct pci_bus *bus)
 	pci_remove_root_bus(bus);
 	pci_free_host_bridge(bridge);
 }
-SOFTIB_EXPORT(softib_pci_remove_root);

@@ -7,10 +7,15 @@
 #include <linux/module.h>
 #include <softib/compat.h>
 
+#include "adapter/bus.h"
 #include "adapter/registry.h"
 #include "transport/qp.h"
 
 SOFTIB_EXPORT(softib_adapter_register);
+#ifdef CONFIG_PCI_DOMAINS
+SOFTIB_EXPORT(softib_pci_add_root);
+SOFTIB_EXPORT(softib_pci_remove_root);
+#endif
 
 SOFTIB_EXPORT(softib_transport_init);
 SOFTIB_EXPORT(softib_transport_cleanup);
@@ -52,3 +57,4 @@ SOFTIB_EXPORT(softib_port_find_pkey);
 SOFTIB_EXPORT(softib_port_send);
 SOFTIB_EXPORT(softib_packet_alloc);
 SOFTIB_EXPORT(softib_packet_free);
+SOFTIB_EXPORT(softib_reasons);

@@ -24,7 +24,8 @@ static struct softib_qp *peer_get(struct softib_qp *qp, const struct softib_hdr 
 	port = softib_route_resolve(&qp->req.task.route, qp->port, hdr);
 	if (port && route_fits(qp, hdr))
 		client = softib_port_client(port);
-	if (client && !(hdr->dest_qpn == SOFTIB_QPN_GSI && to_softib_transport(client)->steers_mads))
+	if (client &&
+	    !(hdr->dest_qpn == SOFTIB_QPN_GSI && to_softib_transport(client)->steers_mads))
 		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port), 0,
 				     hdr->dest_qpn);
 	rcu_read_unlock();

@@ -189,8 +189,6 @@ static bool may_notify_here(const struct softib_cq *cq)
 
 static void cq_notify(struct softib_cq *cq)
 {
-	if (!cq->ibcq.comp_handler)
-		return;
 	if (may_notify_here(cq))
 		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
 	else
@@ -332,6 +330,10 @@ static int req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify_flag
 	unsigned long flags;
 	u32 waiting;
 
+	if (!ibcq->comp_handler) {
+		ibdev_warn_ratelimited(ibcq->device, "a CQ with no handler cannot be armed\n");
+		return -EINVAL;
+	}
 	spin_lock_irqsave(&cq->lock, flags);
 	cq->armed |= notify_flags & IB_CQ_SOLICITED_MASK;
 	waiting = cq_waiting(cq);

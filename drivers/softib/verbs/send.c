@@ -183,7 +183,7 @@ static const char *broken_rule(const struct softib_verbs_qp *vqp, const struct i
 		       "a datagram QP takes only sends, so it cannot be drained by ib_drain_sq()" :
 		       "this kind of QP cannot run that opcode";
 	if (softib_wr_among(wr->opcode, SOFTIB_WRS_LOCAL))
-		return NULL;
+		return vqp->ibqp.qp_type == IB_QPT_RC ? NULL : "only an RC QP can change a key";
 	if (rules->datagram && (!ud_wr(wr)->ah || ud_wr(wr)->ah->pd != vqp->ibqp.pd))
 		return "a datagram needs an address handle of its QP's PD";
 	if (wr->send_flags & IB_SEND_IP_CSUM && !rules->checksums)

@@ -155,7 +155,8 @@ void end_use_grh(struct end *end)
 /* The attributes that the step up to @state requires. */
 int end_mask(const struct end *end, enum ibv_qp_state state)
 {
-	bool datagram = end->qp->qp_type == IBV_QPT_UD, reliable = end->qp->qp_type == IBV_QPT_RC;
+	const enum ibv_qp_type type = end->qp->qp_type;
+	const bool datagram = type == IBV_QPT_UD, reliable = type == IBV_QPT_RC;
 	int mask = IBV_QP_STATE;
 
 	if (state == IBV_QPS_INIT)
@@ -163,11 +164,11 @@ int end_mask(const struct end *end, enum ibv_qp_state state)
 			(datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
 	if (state == IBV_QPS_RTR && !datagram)
 		mask |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
-	if (state == IBV_QPS_RTR && reliable)
+	if (state == IBV_QPS_RTR && (reliable || type == IBV_QPT_XRC_RECV))
 		mask |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
 	if (state == IBV_QPS_RTS)
 		mask |= IBV_QP_SQ_PSN;
-	if (state == IBV_QPS_RTS && reliable)
+	if (state == IBV_QPS_RTS && (reliable || type == IBV_QPT_XRC_SEND))
 		mask |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 			IBV_QP_MAX_QP_RD_ATOMIC;
 	return mask;

@@ -12,6 +12,7 @@
 
 /* The script makes this directory. */
 #define CABLE "/sys/kernel/config/softib/default/softib1/1/"
+#define CONNECTX_REASONS "/sys/kernel/debug/softib_connectx/"
 
 /* The core's copy of the counters lasts until the next tick. */
 static void await_tick(void)
@@ -38,10 +39,13 @@ uint64_t watched(const struct watch *watch)
 
 struct watch watch(const struct end *end, const char *counter)
 {
+	const char *name = end->context->device->name;
 	struct watch watch = {};
 
 	snprintf(watch.path, sizeof(watch.path), "/sys/class/infiniband/%s/ports/%u/hw_counters/%s",
-		 end->context->device->name, end->attr.port_num, counter);
+		 name, end->attr.port_num, counter);
+	if (!strcmp(getenv("SOFTIB_ADAPTER") ?: "", "connectx"))
+		snprintf(watch.path, sizeof(watch.path), CONNECTX_REASONS "%s/%s", name, counter);
 	watch.start = watched(&watch);
 	return watch;
 }

@@ -157,6 +157,7 @@ static int __init softib_test_init(void)
 
 	root = debugfs_create_dir("softib_test", NULL);
 	add_group("map_sg", map_sg_cases);
+	add_group("gaps", gaps_cases);
 	add_group("fast_reg", fast_reg_cases);
 	add_group("queue", queue_cases);
 	add_group("lso", lso_cases);

@@ -29,7 +29,7 @@ struct test_case {
 #define CASE(function) { #function, function }
 
 extern const struct test_case map_sg_cases[], fast_reg_cases[], queue_cases[], dma_cases[];
-extern const struct test_case lso_cases[];
+extern const struct test_case lso_cases[], gaps_cases[];
 
 __printf(2, 3) void test_note(struct test *t, const char *fmt, ...);
 __printf(2, 3) void test_context(struct test *t, const char *fmt, ...);

@@ -16,7 +16,7 @@ static void end_release(struct end *end)
 		ib_destroy_srq(end->srq);
 	if (end->cq)
 		ib_destroy_cq(end->cq);
-	if (end->pd)
+	if (end->owns_pd)
 		ib_dealloc_pd(end->pd);
 }
 
@@ -45,7 +45,10 @@ static void end_create(struct test *t, struct end *end, const struct link_option
 		attr.qp_type = IB_QPT_UD;
 	if (options->offloads)
 		attr.create_flags = IB_QP_CREATE_IPOIB_UD_LSO;
-	end->pd = check_ptr(t, ib_alloc_pd(end->hca, 0));
+	if (!end->pd) {
+		end->pd = check_ptr(t, ib_alloc_pd(end->hca, 0));
+		end->owns_pd = true;
+	}
 	end->cq = check_ptr(t, ib_create_cq(end->hca, handler, NULL, options->handler_context,
 					    &cq_attr));
 	if (options->srq) {
@@ -107,6 +110,10 @@ static void end_connect(struct test *t, struct end *end, const struct end *peer)
 	check_eq(t, ib_modify_qp(end->qp, &attr, rts), 0);
 }
 
+static void ignore_event(struct ib_cq *cq, void *context)
+{
+}
+
 struct link *link_create(struct test *t, const struct link_options *options)
 {
 	static const struct link_options defaults;
@@ -115,8 +122,12 @@ struct link *link_create(struct test *t, const struct link_options *options)
 	options = options ?: &defaults;
 	link->a.hca = t->hca[0];
 	link->b.hca = t->hca[1];
+	if (options->beside) {
+		link->a.pd = options->beside->a.pd;
+		link->b.pd = options->beside->b.pd;
+	}
 	end_create(t, &link->a, options, options->handler);
-	end_create(t, &link->b, options, NULL);
+	end_create(t, &link->b, options, ignore_event);
 	end_connect(t, &link->a, &link->b);
 	end_connect(t, &link->b, &link->a);
 	return link;
@@ -178,12 +189,17 @@ static void mr_release(void *object)
 		ib_dereg_mr(*mr);
 }
 
-struct ib_mr *mr_create(struct test *t, struct ib_pd *pd, u32 pages)
+struct ib_mr *mr_create_as(struct test *t, struct ib_pd *pd, enum ib_mr_type type, u32 entries)
 {
 	struct ib_mr **mr = test_alloc(t, sizeof(*mr), mr_release);
 
-	*mr = check_ptr(t, ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, pages));
+	*mr = check_ptr(t, ib_alloc_mr(pd, type, entries));
 	return *mr;
+}
+
+struct ib_mr *mr_create(struct test *t, struct ib_pd *pd, u32 pages)
+{
+	return mr_create_as(t, pd, IB_MR_TYPE_MEM_REG, pages);
 }
 
 void mr_map(struct test *t, struct ib_mr *mr, const struct buffer *buffer)

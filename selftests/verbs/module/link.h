@@ -14,6 +14,7 @@
 struct end {
 	struct ib_device *hca;
 	struct ib_pd *pd;
+	bool owns_pd;
 	struct ib_cq *cq;
 	struct ib_srq *srq;
 	struct ib_qp *qp;
@@ -26,7 +27,9 @@ struct link_options {
 	bool datagram;
 	bool offloads;
 	bool srq;
-	/* For end a's CQ. */
+	/* An older link, whose PDs this one uses. */
+	const struct link *beside;
+	/* For end a's CQ. End b's does nothing. */
 	ib_comp_handler handler;
 	void *handler_context;
 	/* For both QPs, with the same context. */
@@ -57,6 +60,7 @@ void buffer_unmap(struct buffer *buffer);
 const u8 *buffer_for_cpu(struct buffer *buffer);
 struct ib_sge buffer_sge(const struct buffer *buffer, u32 length);
 
+struct ib_mr *mr_create_as(struct test *t, struct ib_pd *pd, enum ib_mr_type type, u32 entries);
 struct ib_mr *mr_create(struct test *t, struct ib_pd *pd, u32 pages);
 void mr_map(struct test *t, struct ib_mr *mr, const struct buffer *buffer);
 enum ib_wc_status mr_register(struct test *t, struct end *end, struct ib_mr *mr, int access);

@@ -163,6 +163,38 @@ static void chained_mrs(struct test *t)
 	}
 }
 
+/* An MR of this type takes entries that start and end anywhere. Our own HCA has no such type. */
+static void offset_and_gaps(struct test *t)
+{
+	struct link *link = link_create(t, NULL);
+	struct buffer *source = buffer_alloc(t, &link->b, MAX_ENTRIES * SZ_16K);
+	struct buffer *sink = buffer_create(t, &link->a, MAX_ENTRIES * SZ_8K, DMA_FROM_DEVICE);
+	struct ib_mr *mr = mr_create_as(t, link->b.pd, IB_MR_TYPE_SG_GAPS, MAX_ENTRIES);
+	struct dma_list *list = list_create(t, link->b.hca, MAX_ENTRIES);
+	u8 *flat = test_alloc(t, sink->size, NULL);
+	unsigned int total, skipped, offset, i;
+
+	for (i = 0; i < MAX_ENTRIES; i++)
+		sg_set_buf(&list->sg[i], source->cpu + i * SZ_16K + test_random(t, SZ_8K),
+			   1 + test_random(t, SZ_8K));
+	total = sg_copy_to_buffer(list->sg, MAX_ENTRIES, flat, sink->size);
+	list_map(t, list);
+	skipped = test_random(t, list->sg[0].length);
+	offset = skipped;
+	check_eq(t, ib_map_mr_sg(mr, list->sg, MAX_ENTRIES, &offset, PAGE_SIZE), MAX_ENTRIES);
+	check_eq(t, mr->length, total - skipped);
+
+	check_eq(t, mr_register(t, &link->b, mr, IB_ACCESS_REMOTE_READ), IB_WC_SUCCESS);
+	check_eq(t, run_rdma(t, IB_WR_RDMA_READ, sink, mr->length, mr->iova, mr->rkey),
+		 IB_WC_SUCCESS);
+	check(t, !memcmp(buffer_for_cpu(sink), flat + skipped, mr->length));
+}
+
+const struct test_case gaps_cases[] = {
+	CASE(offset_and_gaps),
+	{}
+};
+
 struct outcome {
 	struct ib_mr mr;
 	u64 pages[MAX_PAGES];

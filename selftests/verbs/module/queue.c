@@ -10,11 +10,14 @@
 #define SMALL_RECEIVE	16
 #define RELAYED		500
 
-static void write_with_immediate(struct test *t, const struct link_options *options)
+/* The memory is registered through another link, which is always RC. */
+static void write_with_immediate(struct test *t, bool unreliable, bool srq)
 {
 	static const u32 lengths[] = { 0, 1, LINK_MTU - 1, LINK_MTU, LINK_MTU + 1, SZ_1M };
-	struct link *link = link_create(t, options);
-	struct buffer *target = buffer_create(t, &link->b, SZ_1M, DMA_BIDIRECTIONAL);
+	struct link *rc = link_create(t, NULL);
+	struct link_options options = { .unreliable = unreliable, .srq = srq, .beside = rc };
+	struct link *link = link_create(t, &options);
+	struct buffer *target = buffer_create(t, &rc->b, SZ_1M, DMA_BIDIRECTIONAL);
 	struct buffer *source = buffer_create(t, &link->a, SZ_1M + 64, DMA_TO_DEVICE);
 	struct buffer *unused = buffer_create(t, &link->b, SMALL_RECEIVE, DMA_FROM_DEVICE);
 	struct ib_mr *mr = buffer_expose(t, target, ALL_ACCESS);
@@ -51,22 +54,22 @@ static void write_with_immediate(struct test *t, const struct link_options *opti
 
 static void byte_len_rc(struct test *t)
 {
-	write_with_immediate(t, NULL);
+	write_with_immediate(t, false, false);
 }
 
 static void byte_len_rc_srq(struct test *t)
 {
-	write_with_immediate(t, &(struct link_options) { .srq = true });
+	write_with_immediate(t, false, true);
 }
 
 static void byte_len_uc(struct test *t)
 {
-	write_with_immediate(t, &(struct link_options) { .unreliable = true });
+	write_with_immediate(t, true, false);
 }
 
 static void byte_len_uc_srq(struct test *t)
 {
-	write_with_immediate(t, &(struct link_options) { .unreliable = true, .srq = true });
+	write_with_immediate(t, true, true);
 }
 
 struct caller {
@@ -297,6 +300,17 @@ static void too_many_sges(struct test *t)
 }
 
 /* On each of these, some real driver crashes, refuses, or sends the wrong thing. */
+static void what_mlx5_cannot_take(struct test *t)
+{
+	struct link *link = link_create(t, &(struct link_options) { .unreliable = true });
+	struct ib_reg_wr wr = { .wr.opcode = IB_WR_REG_MR, .mr = mr_create(t, link->a.pd, 1) };
+
+	check_eq(t, ib_req_notify_cq(link->a.cq, IB_CQ_NEXT_COMP), -EINVAL);
+	check_eq(t, ib_post_send(link->a.qp, &wr.wr, NULL), -EINVAL);
+	wr.wr.opcode = IB_WR_LOCAL_INV;
+	check_eq(t, ib_post_send(link->a.qp, &wr.wr, NULL), -EINVAL);
+}
+
 static void what_real_drivers_cannot_take(struct test *t)
 {
 	struct link *link = link_create(t, &(struct link_options) { .datagram = true });
@@ -399,6 +413,7 @@ const struct test_case queue_cases[] = {
 	CASE(missed_events),
 	CASE(full_queue_and_flush),
 	CASE(too_many_sges),
+	CASE(what_mlx5_cannot_take),
 	CASE(what_real_drivers_cannot_take),
 	CASE(a_slot_is_free_once_it_is_polled),
 	CASE(event_handler_may_call_verbs),
