@@ -79,29 +79,23 @@ static void adapter_leave_fabric(struct cx_adapter *adapter)
 	WRITE_ONCE(adapter->transport.node->guid_cap, SOFTIB_GID_TABLE_LEN);
 }
 
-static int sum_over_cpus(void *counter, u64 *sum)
+/* mlx5 has counters for only a few of the reasons for a failure, so debugfs shows them all. */
+static int reasons_show(struct seq_file *out, void *unused)
 {
+	const struct softib_transport *transport = out->private;
+	enum softib_reason reason;
 	int cpu;
 
-	*sum = 0;
-	for_each_possible_cpu(cpu)
-		*sum += *per_cpu_ptr((u64 __percpu __force *)counter, cpu);
+	for (reason = SOFTIB_OK + 1; reason < SOFTIB_REASONS; reason++) {
+		u64 sum = 0;
+
+		for_each_possible_cpu(cpu)
+			sum += per_cpu_ptr(transport->counters[CX_PORT], cpu)->reasons[reason];
+		seq_printf(out, "%s %llu\n", softib_reasons[reason].counter, sum);
+	}
 	return 0;
 }
-
-DEFINE_DEBUGFS_ATTRIBUTE(reason_fops, sum_over_cpus, NULL, "%llu\n");
-
-/* mlx5 has counters for only a few of the reasons for a failure, so debugfs shows them all. */
-static void adapter_show_reasons(struct cx_adapter *adapter)
-{
-	struct softib_counters __percpu *counters = adapter->transport.counters[CX_PORT];
-	enum softib_reason reason;
-
-	adapter->reasons = debugfs_create_dir(adapter->transport.node->name, debug_root);
-	for (reason = SOFTIB_OK + 1; reason < SOFTIB_REASONS; reason++)
-		debugfs_create_file_unsafe(softib_reasons[reason].counter, 0444, adapter->reasons,
-					   (void __force *)&counters->reasons[reason], &reason_fops);
-}
+DEFINE_SHOW_ATTRIBUTE(reasons);
 
 static struct softib_adapter *adapter_attach(struct softib_node *node, u8 vfs)
 {
@@ -132,7 +126,8 @@ static struct softib_adapter *adapter_attach(struct softib_node *node, u8 vfs)
 	adapter_join_fabric(adapter);
 	err = cx_pci_plug(adapter);
 	if (!err) {
-		adapter_show_reasons(adapter);
+		adapter->reasons = debugfs_create_file(node->name, 0444, debug_root,
+						       &adapter->transport, &reasons_fops);
 		return &adapter->base;
 	}
 
@@ -151,7 +146,7 @@ static void adapter_detach(struct softib_adapter *base)
 {
 	struct cx_adapter *adapter = to_cx_adapter(base);
 
-	debugfs_remove_recursive(adapter->reasons);
+	debugfs_remove(adapter->reasons);
 	cx_pci_unplug(adapter);
 	adapter_leave_fabric(adapter);
 	softib_transport_cleanup(&adapter->transport);
@@ -268,7 +263,7 @@ unmap:
 static void __exit connectx_exit(void)
 {
 	softib_adapter_register(NULL);
-	debugfs_remove_recursive(debug_root);
+	debugfs_remove(debug_root);
 	cx_poller_exit();
 	cx_pci_exit();
 	cx_irq_exit();

@@ -42,16 +42,16 @@ reaches() {
 
 hosts_have_their_own() {
 	assert_eq "$(shown '[.nodes[] | .device, .adapter]')" \
-		'[null,null,"softib0","softib","mlx5_0","connectx","mlx5_1","connectx"]'
-	assert_eq "$(shown '[.hosts[].devices[]]')" '["softib0","mlx5_0","mlx5_1"]'
+		'[null,null,"softib0","softib","mlx5_0","connectx","'"$second"'","connectx"]'
+	assert_eq "$(shown '[.hosts[].devices[]]')" '["softib0","mlx5_0","'"$second"'"]'
 	reaches host1 mlx5_0
-	reaches host2 mlx5_1
+	reaches host2 "$second"
 }
 
 captures() {
 	local capturer
 
-	softib capture mlx5_0:1 -w "$TMPDIR/pcap" &
+	softib capture "$first:1" -w "$TMPDIR/pcap" &
 	capturer=$!
 	wait_for 60 grep -q capture=1 /sys/kernel/config/softib/topology
 	on host1 ping -c 1 -w 60 -p "$(printf %x \'c \'x \'5 \'!)" host2-ib
@@ -61,17 +61,17 @@ captures() {
 }
 
 refuses_injections() {
-	fails_with '[Cc]onnect[Xx]' softib inject mlx5_0 fail reg_mr
-	fails_with '[Cc]onnect[Xx]' softib inject mlx5_0 event qp_fatal
+	fails_with '[Cc]onnect[Xx]' softib inject "$first" fail reg_mr
+	fails_with '[Cc]onnect[Xx]' softib inject "$first" event qp_fatal
 }
 
 # While mlx5_0 is off, the driver gives that name to the next device.
 keeps_its_name() {
-	softib node mlx5_0 off
+	softib node "$first" off
 	assert_silent on host1 ls $devices
-	softib node mlx5_1 off
-	softib node mlx5_1 on
-	reaches host2 mlx5_1
+	softib node softib2 off
+	softib node softib2 on
+	reaches host2 "$second"
 }
 
 # edit SED-ARGUMENT...: the running fabric.
@@ -86,15 +86,15 @@ is_replaced() {
 	guid=$(shown '.nodes[3].guid')
 	edit "s/${guid:4:15}/600000000000bee/g"
 	assert_eq "$(shown '.nodes[3] | [.guid, .device, .adapter]')" \
-		'["0x0600000000000bee","mlx5_1","connectx"]'
-	reaches host2 mlx5_1
-	assert_eq "$(on host2 cat $devices/mlx5_1/device/sriov_totalvfs)" 1
+		'["0x0600000000000bee","'"$second"'","connectx"]'
+	reaches host2 "$second"
+	assert_eq "$(on host2 cat "$devices/$second/device/sriov_totalvfs")" 1
 }
 
 returns_after_unbinding() {
 	local address
 
-	address=$(on host2 readlink $devices/mlx5_1/device)
+	address=$(on host2 readlink "$devices/$second/device")
 	echo "${address##*/}" >$driver/unbind
 	assert_eq "$(shown '.hosts[2].devices[0]')" "\"${address##*/}\""
 	softib node softib2 on
@@ -122,6 +122,9 @@ check "without the option, nothing of it is loaded" not_loaded_unasked
 check "without reserved memory, up says what to add" needs_reserved_memory
 check "up refuses what cannot fit" refuses_what_cannot_fit
 require "up" softib up --adapter softib,connectx,connectx --vfs 1 --hosts
+# Where each namespace has names of its own, both are mlx5_0, and that names no one node.
+first=mlx5_0 second=mlx5_1
+[ "$(on host2 ls $devices)" != mlx5_0 ] || first=softib1 second=mlx5_0
 check "each host has its own adapter" hosts_have_their_own
 check "capture" captures
 check "an injection that cannot work is refused" refuses_injections

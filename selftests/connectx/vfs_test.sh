@@ -102,7 +102,9 @@ disabled_is_cut_off() {
 
 delete_pod() {
 	ip -n "pod$1" -batch - <<<"link set net1 down"$'\n'"link set net1 name vf$1 netns $$"
-	ip netns exec "pod$1" rdma dev set "$(ip netns exec "pod$1" ls $devices)" netns machine
+	# Newer kernels give a name again once its device has left the namespace.
+	ip netns exec "pod$1" rdma dev set "$(ip netns exec "pod$1" ls $devices)" name returning
+	ip netns exec "pod$1" rdma dev set returning netns machine
 	configure "$1" auto $all_ones
 	only_entry "$functions/$(address_of "$1")/net"
 	ip netns delete "pod$1"

@@ -35,7 +35,7 @@ static void write_pcap(FILE *file)
 	for (int i = 0; i < PACKETS; i++) {
 		u32 len;
 
-		/* tshark knows neither XRC nor the newest opcodes, and QP0 and QP1 carry MADs. */
+		/* tshark lacks XRC's header and new opcodes, and takes QP0 and QP1 for MADs. */
 		do {
 			len = random_packet(&seed, &sent[i], wire, 64);
 		} while (sent[i].opcode == SOFTIB_ATOMIC_WRITE || sent[i].opcode == SOFTIB_FLUSH ||

@@ -29,10 +29,14 @@ static void await_tick(void)
 uint64_t watched(const struct watch *watch)
 {
 	FILE *file = fopen(watch->path, "r");
+	char word[32] = "";
 	uint64_t value;
 
 	await_tick();
-	must(file && fscanf(file, "%" SCNu64, &value) == 1);
+	must(file);
+	while (watch->line && strcmp(word, watch->line))
+		must(fscanf(file, "%31s", word) == 1);
+	must(fscanf(file, "%" SCNu64, &value) == 1);
 	fclose(file);
 	return value - watch->start;
 }
@@ -44,8 +48,10 @@ struct watch watch(const struct end *end, const char *counter)
 
 	snprintf(watch.path, sizeof(watch.path), "/sys/class/infiniband/%s/ports/%u/hw_counters/%s",
 		 name, end->attr.port_num, counter);
-	if (!strcmp(getenv("SOFTIB_ADAPTER") ?: "", "connectx"))
-		snprintf(watch.path, sizeof(watch.path), CONNECTX_REASONS "%s/%s", name, counter);
+	if (!strcmp(getenv("SOFTIB_ADAPTER") ?: "", "connectx")) {
+		snprintf(watch.path, sizeof(watch.path), CONNECTX_REASONS "%s", name);
+		watch.line = counter;
+	}
 	watch.start = watched(&watch);
 	return watch;
 }

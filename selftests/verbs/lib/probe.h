@@ -11,6 +11,7 @@
 /* One of the hw_counters of an end's port, counted from when it was first watched. */
 struct watch {
 	char path[160];
+	const char *line;	/* its name, if the file has many */
 	uint64_t start;
 };
 
