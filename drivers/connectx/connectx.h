@@ -114,6 +114,7 @@ struct cx_adapter {
 	struct resource memory;		/* holds the BARs of all its functions */
 	char name[IB_DEVICE_NAME_MAX];
 	u8 vfs;
+	bool leaving;
 	struct cx_function functions[];	/* the physical one, and then the virtual ones */
 };
 

@@ -82,17 +82,12 @@ static void adapter_leave_fabric(struct cx_adapter *adapter)
 /* mlx5 has counters for only a few of the reasons for a failure, so debugfs shows them all. */
 static int reasons_show(struct seq_file *out, void *unused)
 {
-	const struct softib_transport *transport = out->private;
+	struct softib_counters sum;
 	enum softib_reason reason;
-	int cpu;
 
-	for (reason = SOFTIB_OK + 1; reason < SOFTIB_REASONS; reason++) {
-		u64 sum = 0;
-
-		for_each_possible_cpu(cpu)
-			sum += per_cpu_ptr(transport->counters[CX_PORT], cpu)->reasons[reason];
-		seq_printf(out, "%s %llu\n", softib_reasons[reason].counter, sum);
-	}
+	softib_transport_read_counters(out->private, CX_PORT, &sum);
+	for (reason = SOFTIB_OK + 1; reason < SOFTIB_REASONS; reason++)
+		seq_printf(out, "%s %llu\n", softib_reasons[reason].counter, sum.reasons[reason]);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(reasons);
@@ -146,6 +141,7 @@ static void adapter_detach(struct softib_adapter *base)
 {
 	struct cx_adapter *adapter = to_cx_adapter(base);
 
+	WRITE_ONCE(adapter->leaving, true);
 	debugfs_remove(adapter->reasons);
 	cx_pci_unplug(adapter);
 	adapter_leave_fabric(adapter);

@@ -339,6 +339,9 @@ int cx_process_mad(struct cx_function *function, const struct cx_command *comman
 	u8 *mad = MLX5_ADDR_OF(mad_ifc_out, command->out, response_mad_packet);
 	enum softib_mad_result result = SOFTIB_MAD_IGNORED;
 
+	/* At removal, the core frees what it responds with while it may still be responding. */
+	if (READ_ONCE(function->adapter->leaving))
+		return MLX5_CMD_STAT_BAD_PKT_ERR;
 	memcpy(mad, MLX5_ADDR_OF(mad_ifc_in, command->in, mad), SOFTIB_MAD_BYTES);
 	if (!cx_is_vf(function))
 		result = softib_agent_process(cx_port(function->adapter), mad,

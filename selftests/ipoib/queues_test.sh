@@ -8,12 +8,25 @@ tracing=/sys/kernel/tracing
 peers=(1 2 3 4)
 packets=20
 
+# on_one_cpu COMMAND...: QEMU can crash a kernel that patches its code while other CPUs run it.
+on_one_cpu() {
+	echo 0 | tee /sys/devices/system/cpu/cpu[1-9]*/online >/dev/null
+	"$@"
+	echo 1 | tee /sys/devices/system/cpu/cpu[1-9]*/online >/dev/null
+}
+
+set_events() {
+	echo "$@" >$tracing/set_event
+}
+
 set_up() {
 	(($(nproc) >= 4)) || skip "it needs four CPUs"
+	mountpoint -q $tracing || mount -t tracefs tracefs $tracing
+	echo 0 >$tracing/tracing_on
+	on_one_cpu set_events net:napi_gro_receive_entry net:net_dev_start_xmit
 	start_fabric 5
 	start_sm
 	start_hosts connected recv_queue_size=32
-	mountpoint -q $tracing || mount -t tracefs tracefs $tracing
 	on 0 ethtool -L ib0 combined 4
 }
 
@@ -23,7 +36,7 @@ current() {
 }
 
 shared_rings() {
-	rdma resource show srq dev softib0 | wc -l
+	rdma resource show srq dev softib0 | awk '/softib_ipoib/ { n++ } END { print n + 0 }'
 }
 
 rings_come_with_peers() {
@@ -36,23 +49,23 @@ rings_come_with_peers() {
 	done
 }
 
-# trace_peers EVENT...: packets go both ways with each peer in turn, into $TMPDIR/traceN.
+# Packets go both ways with each peer in turn, into $TMPDIR/traceN.
 trace_peers() {
 	local n
 
 	for n in "${peers[@]}"; do
 		reaches "$n" 0 9000
 		echo >$tracing/trace
-		echo "$@" >$tracing/set_event
+		echo 1 >$tracing/tracing_on
 		on "$n" ping -q -A -c $packets -W 60 -s 9000 10.0.0.1 >/dev/null
-		echo >$tracing/set_event
+		echo 0 >$tracing/tracing_on
 		cat $tracing/trace >"$TMPDIR/trace$n"
 	done
 }
 
 # Prints, for each peer, the CPUs that received its packets and the queues that sent the answers.
 places() {
-	trace_peers net:napi_gro_receive_entry net:net_dev_start_xmit
+	trace_peers
 	awk '/dev=ib0 .* len=90/ {
 		if (/napi_gro/) match($0, /\[[0-9]+\]/); else match($0, /queue_mapping=[0-9]+/)
 		print substr($0, RSTART, RLENGTH), FILENAME }' "$TMPDIR"/trace? | sort -u
@@ -69,16 +82,17 @@ assert_spread() {
 	assert_eq "$(grep ^queue <<<"$places" | cut -d' ' -f1 | uniq | wc -l)" "$1"
 }
 
-# Records the locks that IPoIB and the HCA take.
+# Records the locks that IPoIB and our own HCA take. A ConnectX has one thread for all queues.
 probe_locks() {
-	local function name size address ours=
+	local function name size address ours='' hca=softib
 
+	! on_connectx || hca=
 	[[ $(uname -m) = x86_64 && -e $tracing/kprobe_events ]] || skip "it needs kprobes on x86-64"
 	for function in _raw_spin_lock{,_bh,_irq,_irqsave} mutex_lock; do
 		echo "p:locks/$function $function lock=\$arg1 caller=\$stack0"
 	done >$tracing/kprobe_events
 	while read -r name size _ _ _ address _; do
-		[[ $name != softib && $name != softib_ipoib ]] ||
+		[[ $name != "$hca" && $name != softib_ipoib ]] ||
 			printf -v ours '%s(caller >= %s && caller < %#x)' "${ours:+$ours || }" \
 				"$address" $((address + size))
 	done </proc/modules
@@ -87,17 +101,20 @@ probe_locks() {
 
 # Prints how many locks were taken for each packet of every peer.
 common_locks() {
-	trace_peers 'locks:*'
+	trace_peers
 	awk -v packets=$packets '/ lock=/ && ++taken[FILENAME, $(NF - 1)] == packets &&
 		++peers[$(NF - 1)] == 4 { common++ } END { print common + 0 }' "$TMPDIR"/trace?
 }
 
 # With one channel, the peers share its CQ and its ring, which shows that the probes work.
 no_common_lock() {
+	on 0 ethtool -L ib0 combined 4
 	probe_locks
+	on_one_cpu set_events 'locks:*'
 	assert_eq "$(common_locks)" 0
 	on 0 ethtool -L ib0 combined 1
 	(($(common_locks) > 0))
+	on_one_cpu set_events
 	echo >$tracing/kprobe_events
 }
 
@@ -165,10 +182,10 @@ changes_while_down() {
 require "the interfaces come up" set_up
 check "a channel gets its ring with its first peer" rings_come_with_peers
 check "four peers are received on four CPUs, and sent to through four queues" assert_spread 4
-check "there is no lock that all four take for each packet" no_common_lock
 check "ethtool -L deals the peers out again" two_channels
 check "wrong sizes are refused and change nothing" wrong_sizes
 check "ethtool -L and -G keep the order and the carrier, and need no SA" changes_under_traffic
 check "they also work while the interface is down" changes_while_down
+check "there is no lock that all four take for each packet" no_common_lock
 check "everything unloads" fabric_down
 finish

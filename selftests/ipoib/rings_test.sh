@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The receive rings and the send slots, on an HCA that behaves as non-coherent hardware does.
-# options: timeout=240 cpus=1
+# A ConnectX is never strict. There the debug kernel's DMA checker watches the mappings.
+# options: timeout=240 cpus=1 adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 slots=16
@@ -18,8 +19,7 @@ fail_every() {
 # OpenSM is on softib0, so that failing mappings on the other two do not disturb it.
 set_up() {
 	start_fabric 3
-	reattach 1 1
-	reattach 2 1
+	on_connectx || { reattach 1 1 && reattach 2 1; }
 	write_partitions "big=0x20, ipoib, mtu=5: ALL=full;"
 	start_sm
 }
@@ -29,7 +29,7 @@ datagram_ring=$((2 * slots))
 
 # start_rings SRQ
 start_rings() {
-	wait_for 60 mappings_are 2 $mad_mappings
+	on_connectx || wait_for 60 mappings_are 2 $mad_mappings
 	start_hosts connected "srq=$1" "recv_queue_size=$slots"
 	on 1 sysctl -qw net.ipv6.conf.all.disable_ipv6=1
 	on 2 sysctl -qw net.ipv6.conf.all.disable_ipv6=1
@@ -39,9 +39,10 @@ start_rings() {
 
 # assert_ring_whole SLOTS: each has a head and 16 pages mapped, and nothing else is.
 assert_ring_whole() {
+	counter_is 2 rx_connections -eq 1
+	! on_connectx || return 0
 	wait_for 60 mappings_are 2 $((mad_mappings + datagram_ring + 17 * $1))
 	assert_eq "$(strict 1 violations) $(strict 2 violations)" "0 0"
-	counter_is 2 rx_connections -eq 1
 }
 
 # The payloads that end one byte before, on and one byte after the end of each part of a buffer.
@@ -120,6 +121,7 @@ datagram_ring() {
 	wait_for 60 pings 1 10.20.0.3
 	# The GRH makes the copy limit 184 bytes of payload. The head ends at 2016.
 	ipoib_exchange -n 5 host1/p20 host2/p20 10.20.0.3 183 184 185 2015 2016 2017 4064
+	! on_connectx || return 0
 
 	dropped=$(counter 2 rx_dropped p20)
 	fail_every 2 1
@@ -184,14 +186,21 @@ uses_connection() {
 test_ring() {
 	require "$1: the interfaces connect" start_rings "$2"
 	check "$1: every fragment count and boundary arrives intact" every_size "$3"
+	! on_connectx || return 0
 	check "$1: without mappings packets are dropped, and no slot is lost" no_mapping_at_all "$3"
 	check "$1: a replacement that fails halfway is undone" some_mappings "$3"
 }
 
 require "the fabric comes up" set_up
 test_ring "shared ring" Y $slots
-check "sends that cannot be mapped are dropped, and no slot is lost" failing_sends
+on_connectx || check "sends that cannot be mapped are dropped, and no slot is lost" failing_sends
 check "datagram ring: every boundary arrives intact, and no slot is lost" datagram_ring
+if on_connectx; then
+	require "the interfaces go" ipoib_down
+	test_ring "own ring" N $own_ring_slots
+	check "everything unloads" fabric_down
+	finish
+fi
 require "shared ring: no violation, and no mapping is left" nothing_left
 test_ring "own ring" N $own_ring_slots
 require "own ring: no violation, and no mapping is left" nothing_left

@@ -127,6 +127,7 @@ peer_reboots() {
 	cable 2 link down
 	reattach 2
 	cable 2 link up
+	! on_connectx || ip link set ib0 name ib2
 	ip link set ib2 type ipoib mode connected
 	move_to_host ib2 2
 	reaches 2 1 $max_connected

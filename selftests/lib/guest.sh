@@ -63,6 +63,7 @@ peer() {
 
 	{
 		declare -f
+		declare -p default_nodes
 		echo "set -e -o pipefail"
 		printf '%q ' "$@"
 	} >"$request"

@@ -55,7 +55,10 @@ same_transcripts() {
 }
 
 netlink_names_issm() {
-	assert_eq "$(umad_chardev 1 1 issm | sort | xargs)" "abi=5 dev=231:65 name=issm1"
+	local index
+
+	index=$(rdma dev show softib1)
+	assert_eq "$(umad_chardev "${index%%:*}" 1 issm | sort | xargs)" "abi=5 dev=231:65 name=issm1"
 }
 
 refuses_to_load_beside_stock() {

@@ -20,6 +20,7 @@ SOFTIB_EXPORT(softib_pci_remove_root);
 SOFTIB_EXPORT(softib_transport_init);
 SOFTIB_EXPORT(softib_transport_cleanup);
 SOFTIB_EXPORT(softib_transport_receive);
+SOFTIB_EXPORT(softib_transport_read_counters);
 SOFTIB_EXPORT(softib_qp_create);
 SOFTIB_EXPORT(softib_qp_destroy);
 SOFTIB_EXPORT(softib_qp_lock);

@@ -23,7 +23,7 @@
 
 #define CLASS_SMP	0x01
 #define CLASS_SA	0x03
-#define CLASS_PLAIN	0x09	/* a vendor class without RMPP */
+#define CLASS_PLAIN	0x0b	/* a vendor class without RMPP; mlx5 keeps the two before it */
 #define CLASS_VENDOR	0x30
 #define CLASS_DR_SMP	0x81
 #define TEST_VERSION	7	/* a class version that nothing else uses */
