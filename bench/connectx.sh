@@ -66,3 +66,7 @@ measure_connectx_up() {
 		softib down
 	done
 }
+
+measure_connectx_four() {
+	SOFTIB_ADAPTER=connectx compare_four_peers connectx_four
+}

@@ -120,21 +120,27 @@ ping_beside_tcp() {
 	stop_flows
 }
 
-# four_peers SERIES
+# four_peers NAME SERIES
 four_peers() {
-	sample four "$1" from_four IpExt InOctets $((1 << 20))
-	sample four.udp "$1" from_four Udp InDatagrams 1 -u -b 0 -l 64
-	sample four.ping "$1" ping_beside_tcp
+	sample "$1" "$2" from_four IpExt InOctets $((1 << 20))
+	sample "$1.udp" "$2" from_four Udp InDatagrams 1 -u -b 0 -l 64
+	sample "$1.ping" "$2" ping_beside_tcp
+	! on_connectx || sample "$1.one" "$2" tcp_bandwidth
 }
 
-measure_four() {
+# compare_four_peers NAME
+compare_four_peers() {
 	need_no_fabric
 	fabric_up softib_umad hcas=5
 	for _ in "${rounds[@]}"; do
-		over_ipoib softib_ipoib connected four_peers softib
-		over_ipoib ib_ipoib connected four_peers stock
+		over_ipoib softib_ipoib connected four_peers "$1" softib
+		over_ipoib ib_ipoib connected four_peers "$1" stock
 	done
 	need_no_fabric
+}
+
+measure_four() {
+	compare_four_peers four
 }
 
 # add_peers COUNT: children of ib1, each in a subnet of its own with ib0, and with no need of ARP.
