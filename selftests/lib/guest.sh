@@ -57,13 +57,13 @@ port_listening() {
 
 # peer COMMAND...
 # Runs a command, or any function defined so far, in the second guest, and returns its output and
-# status. Variables do not travel: pass them as arguments.
+# status. Variables do not travel, but for that of fabric.sh: pass them as arguments.
 peer() {
 	local request=$OUT/peer.$BASHPID.$SRANDOM connection status=
 
 	{
 		declare -f
-		declare -p default_nodes
+		declare -p "default_nodes"
 		echo "set -e -o pipefail"
 		printf '%q ' "$@"
 	} >"$request"

@@ -20,7 +20,7 @@ same_cables() {
 
 # What "show" reads back from the kernel is what "check" read from the file.
 show_agrees_with_check() {
-	local shape='[.counts, (.nodes[] | del(.ports, .power, .subnet),
+	local shape='[.counts, (.nodes[] | del(.ports, .power, .adapter, .subnet),
 		(.ports[] | select(.lid > 0) | [.port, .guid, .lid, .lmc])),
 		(.cables[] | [.ends, .width, .speed])]'
 

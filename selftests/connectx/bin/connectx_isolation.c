@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an unprivileged process cannot do to a ConnectX by writing its rings, records and UAR itself.
+ * What an unprivileged process cannot do to a ConnectX by writing its rings, records and UAR.
  * $KERNEL_LKEY and $KERNEL_ADDRESS name memory that kernel QPs could reach.
  *
  * sources: selftests/verbs/lib/pair.c selftests/verbs/lib/work.c selftests/verbs/lib/probe.c
@@ -104,11 +104,12 @@ TEST(umr_opens_no_other_memory)
 	pair_open(&victim, (struct options) {});
 	for (int round = 0; round < 8; round++) {
 		struct pair p;
-		uint32_t key;
+		uint32_t keys[4] = { lkey, victim.a.mr->rkey }, key;
 
 		pair_open(&p, (struct options) {});
-		key = (uint32_t[]){ ibv_alloc_mw(p.a.pd, IBV_MW_TYPE_2)->rkey, p.a.mr->rkey,
-				    victim.a.mr->rkey, lkey }[round / 2];
+		keys[2] = p.a.mr->rkey;
+		keys[3] = ibv_alloc_mw(p.a.pd, IBV_MW_TYPE_2)->rkey;
+		key = keys[round / 2];
 		ASSERT_EQ(IBV_WC_MW_BIND_ERR, round % 2 ? run_umr(&p.a, key, lkey, address) :
 			  run_umr(&p.a, key, victim.a.mr->lkey, (uintptr_t)victim.a.buf));
 		pair_reconnect(&p);
@@ -177,7 +178,7 @@ static void keep_record(struct ibv_pd *pd, void *page, void *record, uint64_t ty
 {
 }
 
-/* The driver pins a record only for reading, so it could be in a file that the user cannot write. */
+/* The driver pins a record only for reading, so it may be in a file that the user cannot write. */
 TEST(a_record_in_a_file_is_not_written)
 {
 	const int file = memfd_create("record", 0);
@@ -301,7 +302,7 @@ static void attack(const struct pair *victim, enum ibv_qp_type type, uint64_t ra
 	queues[0] = queues_of(&p.a);
 	queues[1] = queues_of(&p.b);
 
-	/* Sound requests fill the rings, for the scribbles to change and the doorbells to repeat. */
+	/* Sound requests fill the rings, for scribbles to change and doorbells to repeat. */
 	for (int i = 0; i < 7; i++) {
 		receive(&p.b, i, 0, 4 * KIB);
 		post(&p.a, request(&p.a, opcodes[random_below(&random, kinds)], 1000));
