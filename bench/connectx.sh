@@ -6,14 +6,6 @@ on_mlx5() {
 	perftest "$1" mlx5_1 mlx5_0 "${@:2}"
 }
 
-# round_trip SERVER CLIENT [OPTION...]: in microseconds. Both ends sleep, which leaves the adapter a CPU.
-round_trip() {
-	ibv_rc_pingpong -e -s 64 -n 3000 -d "$1" "${@:3}" >/dev/null &
-	wait_for 60 port_listening 18515
-	ibv_rc_pingpong -e -s 64 -n 3000 -d "$2" "${@:3}" 127.0.0.1 | awk '/iters/ { print $(NF - 1) }'
-	wait $!
-}
-
 measure_connectx() {
 	need_no_fabric
 	softib up --adapter connectx >/dev/null
@@ -23,8 +15,8 @@ measure_connectx() {
 		sample connectx.write rxe on_rxe "$bandwidth" ib_write_bw -s 1048576 -t 16 -n 64 -N
 		sample connectx.lists softib message_rate on_mlx5 320000 -l 32
 		sample connectx.lists rxe message_rate on_rxe 32000 -l 32
-		sample connectx.trip softib round_trip mlx5_1 mlx5_0
-		sample connectx.trip rxe round_trip rxe0 rxe0 -g 1
+		sample connectx.trip softib pingpong mlx5_1 mlx5_0
+		sample connectx.trip rxe pingpong rxe0 rxe0 -g 1
 	done
 	need_no_fabric
 }

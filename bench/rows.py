@@ -17,7 +17,7 @@ class Row:
 PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", "veth": "veth",
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
          "unloaded": "no modules", "theory": "theory",
-         "opensm": "OpenSM's user time", "own": "our own HCAs",
+         "opensm": "OpenSM's user time", "own": "our own HCAs", "pinned": "pinned memory",
          "link": "TCP on the link", "polled": "TCP, beside polling"}
 
 ROWS = (
@@ -29,7 +29,14 @@ ROWS = (
     Row("send", "`ib_send_bw`, 1 MiB", "MiB/s", "copy"),
     Row("rate", "`ib_write_bw`, 64 B", "messages/s", "rxe"),
     Row("rate.lists", "`ib_write_bw`, 64 B, in lists of 32", "messages/s", "rxe"),
+    Row("lists.send", "`ib_send_bw`, 64 B, in lists of 32", "messages/s", "rxe"),
+    Row("lists.read", "`ib_read_bw`, 64 B, in lists of 32", "messages/s", "rxe"),
     Row("latency", "`ib_send_lat`, 64 B", "µs", "rxe"),
+    Row("latency.events", "`ibv_rc_pingpong -e`, 64 B", "µs", "rxe"),
+    Row("testing.fault", "`ib_write_bw`, 64 KiB, one drop in a million", "MiB/s", "rxe"),
+    Row("testing.strict", "`ib_write_bw`, 64 KiB, `--strict`", "MiB/s", "rxe"),
+    Row("testing.capture", "`ib_write_bw`, 64 KiB, captured", "MiB/s", "rxe"),
+    Row("testing.paging", "`ib_write_bw`, 64 KiB, on-demand memory", "MiB/s", "pinned"),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe"),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "link"),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "polled"),

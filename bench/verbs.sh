@@ -72,8 +72,9 @@ measure_send() {
 	compare_bandwidth send
 }
 
+# message_rate on_DEVICE COUNT [OPTION...]: of $verb, or else of WRITEs
 message_rate() {
-	calculate "$("$1" $million_messages ib_write_bw -s 64 -n "$2" -N "${@:3}") * 1000000"
+	calculate "$("$1" $million_messages "ib_${verb-write}_bw" -s 64 -n "$2" -N "${@:3}") * 1000000"
 }
 
 measure_rate() {
@@ -87,12 +88,78 @@ measure_rate() {
 	done
 }
 
+measure_lists() {
+	local verb
+
+	need_fabric
+	need_rxe_loopback
+	for _ in "${rounds[@]}"; do
+		for verb in send read; do
+			sample lists.$verb softib message_rate on_softib 160000 -l 32
+			sample lists.$verb rxe message_rate on_rxe 16000 -l 32
+		done
+	done
+}
+
+# writes_of_64k on_DEVICE COUNT [OPTION...]
+writes_of_64k() {
+	"$1" $bandwidth ib_write_bw -s 65536 -n "$2" -N "${@:3}"
+}
+
+# Fails if the capture misses a packet.
+while_capturing() {
+	local capturer
+
+	softib capture softib1:1 -w "$TMPDIR/pcap" 2>"$TMPDIR/capture" &
+	capturer=$!
+	wait_for 60 grep -q capture=1 /sys/kernel/config/softib/topology
+	"$@"
+	kill $capturer
+	wait $capturer
+	rm "$TMPDIR/pcap"
+	assert_silent sed -n /lacks/p "$TMPDIR/capture"
+}
+
+# Each is set against rxe on a clean link.
+measure_testing() {
+	local clean
+
+	for _ in "${rounds[@]}"; do
+		need_no_fabric
+		softib up >/dev/null
+		sample testing.capture softib while_capturing writes_of_64k on_softib 2000
+		sample testing.paging softib writes_of_64k on_softib 8000 --odp
+		sample testing.paging pinned writes_of_64k on_softib 8000
+		softib fault softib1:1 --drop 0.0001 >/dev/null
+		sample testing.fault softib writes_of_64k on_softib 8000
+		softib down
+		softib up --strict >/dev/null
+		sample testing.strict softib writes_of_64k on_softib 2000
+		need_rxe_loopback
+		clean=$(writes_of_64k on_rxe 1000)
+		sample testing.capture rxe echo "$clean"
+		sample testing.fault rxe echo "$clean"
+		sample testing.strict rxe echo "$clean"
+	done
+	need_no_fabric
+}
+
+# pingpong SERVER CLIENT [OPTION...]: in microseconds. Both ends wait for events.
+pingpong() {
+	ibv_rc_pingpong -e -s 64 -n 3000 -d "$1" "${@:3}" >/dev/null &
+	wait_for 60 port_listening 18515
+	ibv_rc_pingpong -e -s 64 -n 3000 -d "$2" "${@:3}" 127.0.0.1 | awk '/iters/ { print $(NF - 1) }'
+	wait $!
+}
+
 measure_latency() {
 	need_fabric
 	need_rxe_loopback
 	for _ in "${rounds[@]}"; do
 		sample latency softib on_softib $typical_latency ib_send_lat -s 64 -n 3000
 		sample latency rxe on_rxe $typical_latency ib_send_lat -s 64 -n 3000
+		sample latency.events softib pingpong softib1 softib0
+		sample latency.events rxe pingpong rxe0 rxe0 -g 1
 	done
 }
 

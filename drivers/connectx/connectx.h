@@ -111,6 +111,7 @@ struct cx_adapter {
 	struct softib_pci_root root;
 	struct pci_bus *bus;
 	struct dentry *reasons;
+	struct softib_vport_traffic __percpu *traffic;	/* of each function in turn */
 	struct resource memory;		/* holds the BARs of all its functions */
 	char name[IB_DEVICE_NAME_MAX];
 	u8 vfs;

@@ -51,6 +51,7 @@ static int adapter_take_memory(struct cx_adapter *adapter)
 	cx_for_each_function(function, adapter) {
 		function->adapter = adapter;
 		function->vport.number = function - adapter->functions;
+		function->vport.traffic = adapter->traffic + function->vport.number;
 		function->bar = bar + function->vport.number * CX_BAR_BYTES;
 		cx_function_init(function);
 	}
@@ -104,7 +105,8 @@ static struct softib_adapter *adapter_attach(struct softib_node *node, u8 vfs)
 	if (!adapter)
 		return ERR_PTR(softib_error_no_memory());
 	adapter->vfs = vfs;
-	err = adapter_take_memory(adapter);
+	adapter->traffic = __alloc_percpu((vfs + 1) * sizeof(*adapter->traffic), sizeof(u64));
+	err = adapter->traffic ? adapter_take_memory(adapter) : softib_error_no_memory();
 	if (err)
 		goto free_adapter;
 
@@ -133,6 +135,7 @@ free_parent:
 free_memory:
 	release_resource(&adapter->memory);
 free_adapter:
+	free_percpu(adapter->traffic);
 	kvfree(adapter);
 	return ERR_PTR(err);
 }
@@ -148,6 +151,7 @@ static void adapter_detach(struct softib_adapter *base)
 	softib_transport_cleanup(&adapter->transport);
 	platform_device_unregister(adapter->parent);
 	release_resource(&adapter->memory);
+	free_percpu(adapter->traffic);
 	kvfree(adapter);
 }
 

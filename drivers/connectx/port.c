@@ -179,10 +179,17 @@ int cx_query_pkey(struct cx_function *function, const struct cx_command *command
 static void set_traffic(void *counter, const struct softib_vport *vport,
 			enum softib_direction direction, bool multicast)
 {
-	MLX5_SET64(traffic_counter, counter, packets,
-		   atomic64_read(&vport->packets[direction][multicast]));
-	MLX5_SET64(traffic_counter, counter, octets,
-		   atomic64_read(&vport->bytes[direction][multicast]));
+	u64 packets = 0, bytes = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct softib_vport_traffic *part = per_cpu_ptr(vport->traffic, cpu);
+
+		packets += READ_ONCE(part->tallies[direction][multicast].packets);
+		bytes += READ_ONCE(part->tallies[direction][multicast].bytes);
+	}
+	MLX5_SET64(traffic_counter, counter, packets, packets);
+	MLX5_SET64(traffic_counter, counter, octets, bytes);
 }
 
 int cx_query_traffic(struct cx_function *function, const struct cx_command *command)
@@ -212,6 +219,23 @@ static u32 count_failures(const struct cx_function *function, bool receives)
 	return sum;
 }
 
+static void set_requests(void *out, const struct softib_vport *vport)
+{
+	u32 writes = 0, reads = 0, atomics = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct softib_vport_traffic *part = per_cpu_ptr(vport->traffic, cpu);
+
+		writes += READ_ONCE(part->writes);
+		reads += READ_ONCE(part->reads);
+		atomics += READ_ONCE(part->atomics);
+	}
+	MLX5_SET(query_q_counter_out, out, rx_write_requests, writes);
+	MLX5_SET(query_q_counter_out, out, rx_read_requests, reads);
+	MLX5_SET(query_q_counter_out, out, rx_atomic_requests, atomics);
+}
+
 /* These become the driver's hw_counters. */
 int cx_query_counter_set(struct cx_function *function, const struct cx_command *command)
 {
@@ -220,9 +244,6 @@ int cx_query_counter_set(struct cx_function *function, const struct cx_command *
 	void *out = command->out;
 
 #define REPORT(field, counter)	MLX5_SET(query_q_counter_out, out, field, atomic_read(&(counter)))
-	REPORT(rx_write_requests, vport->writes);
-	REPORT(rx_read_requests, vport->reads);
-	REPORT(rx_atomic_requests, vport->atomics);
 	REPORT(out_of_buffer, vport->reasons[SOFTIB_ERR_NO_RECEIVE]);
 	REPORT(out_of_sequence, vport->reasons[SOFTIB_ERR_OUT_OF_SEQUENCE]);
 	REPORT(duplicate_request, vport->reasons[SOFTIB_ERR_DUPLICATE_REQUEST]);
@@ -237,6 +258,7 @@ int cx_query_counter_set(struct cx_function *function, const struct cx_command *
 	REPORT(req_transport_retries_exceeded, sends[SOFTIB_WC_RETRY_EXC_ERR]);
 	REPORT(req_cqe_flush_error, sends[SOFTIB_WC_FLUSH_ERR]);
 #undef REPORT
+	set_requests(out, vport);
 	softib_mlx5_set_rnr_exceeded(out, atomic_read(&sends[SOFTIB_WC_RNR_RETRY_EXC_ERR]));
 	MLX5_SET(query_q_counter_out, out, req_cqe_error, count_failures(function, false));
 	MLX5_SET(query_q_counter_out, out, resp_cqe_error, count_failures(function, true));

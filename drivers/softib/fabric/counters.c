@@ -56,16 +56,17 @@ struct softib_meter *softib_meter_get(struct softib_port_counters *counters,
 	return meter;
 }
 
-/* Lets each CPU count by itself. Without memory for that, the meter is only slower. */
-void softib_meter_spread(struct softib_meter *meter)
+/* Lets each CPU count by itself. Returns NULL if there is no memory for that. */
+struct softib_tally __percpu *softib_meter_spread(struct softib_meter *meter)
 {
 	struct softib_tally __percpu *shares;
 
-	if (READ_ONCE(meter->shares))
-		return;
-	shares = alloc_percpu_gfp(struct softib_tally, COUNTER_GFP);
-	if (cmpxchg(&meter->shares, NULL, shares))
-		free_percpu(shares);
+	if (!READ_ONCE(meter->shares)) {
+		shares = alloc_percpu_gfp(struct softib_tally, COUNTER_GFP);
+		if (cmpxchg(&meter->shares, NULL, shares))
+			free_percpu(shares);
+	}
+	return READ_ONCE(meter->shares);
 }
 
 static struct softib_tally meter_read(const struct softib_meter *meter)

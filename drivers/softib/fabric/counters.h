@@ -65,13 +65,18 @@ struct softib_port_counters {
 };
 
 /* Counts traffic, on the direct path and on the packet path alike. */
+static inline void softib_tally_add(struct softib_tally __percpu *tally, u32 packets, u32 bytes)
+{
+	this_cpu_add(tally->packets, packets);
+	this_cpu_add(tally->bytes, bytes);
+}
+
 static inline void softib_meter_add(struct softib_meter *meter, u32 packets, u32 bytes)
 {
 	struct softib_tally __percpu *shares = READ_ONCE(meter->shares);
 
-	if (likely(shares)) {
-		this_cpu_add(shares->packets, packets);
-		this_cpu_add(shares->bytes, bytes);
+	if (shares) {
+		softib_tally_add(shares, packets, bytes);
 	} else {
 		atomic64_add(packets, &meter->packets);
 		atomic64_add(bytes, &meter->bytes);
@@ -88,7 +93,7 @@ static inline void softib_count_error(struct softib_port_counters *counters,
 struct softib_meter *softib_meter_get(struct softib_port_counters *counters,
 				      enum softib_direction direction,
 				      const struct softib_hdr *hdr);
-void softib_meter_spread(struct softib_meter *meter);
+struct softib_tally __percpu *softib_meter_spread(struct softib_meter *meter);
 void softib_count_wait(struct softib_port_counters *counters, u64 ticks);
 void softib_counters_destroy(struct softib_port_counters *counters);
 

@@ -10,15 +10,30 @@
 /* A route through one switch leaves two ports and enters two. */
 #define FIRST_CAPACITY	4
 
+/* A route may have one cable whose fault is rare. It asks that fault about each segment. */
+static bool route_takes_cable(struct softib_route *route, const struct softib_cable *cable,
+			      const struct softib_port *out)
+{
+	struct softib_fault *fault = softib_cable_fault(cable);
+
+	if (!fault)
+		return !softib_cable_needs_bytes(cable);
+	if (route->fault || softib_cable_needs_bytes(cable) || !softib_fault_is_rare(fault))
+		return false;
+	route->fault = fault;
+	route->fault_end = softib_cable_far_end(cable, out);
+	return true;
+}
+
 /* Returns the port that a packet leaving by @out reaches untouched, or NULL. */
-static struct softib_port *route_cross(const struct softib_port *in, const struct softib_port *out,
-				       const struct softib_hdr *hdr)
+static struct softib_port *route_cross(struct softib_route *route, const struct softib_port *in,
+				       const struct softib_port *out, const struct softib_hdr *hdr)
 {
 	const struct softib_cable *cable = rcu_dereference(out->cable);
 	struct softib_port *peer;
 	u8 vl;
 
-	if (!cable || !softib_cable_is_plain(cable) || softib_is_paced() ||
+	if (!cable || !route_takes_cable(route, cable, out) || softib_is_paced() ||
 	    softib_egress_check(in, out, hdr, &vl) != SOFTIB_DROP_NONE)
 		return NULL;
 	peer = softib_cable_peer(cable, out);
@@ -30,13 +45,13 @@ static struct softib_port *route_cross(const struct softib_port *in, const struc
 static bool route_grow(struct softib_route *route)
 {
 	const u16 capacity = max(2 * route->capacity, FIRST_CAPACITY);
-	struct softib_meter **meters;
+	struct softib_tally __percpu **tallies;
 
-	meters = krealloc_array(route->meters, capacity, sizeof(*meters),
-				GFP_ATOMIC | __GFP_NOWARN);
-	if (!meters)
+	tallies = krealloc_array(route->tallies, capacity, sizeof(*tallies),
+				 GFP_ATOMIC | __GFP_NOWARN);
+	if (!tallies)
 		return false;
-	route->meters = meters;
+	route->tallies = tallies;
 	route->capacity = capacity;
 	return true;
 }
@@ -46,13 +61,13 @@ static bool route_add(struct softib_route *route, struct softib_port *port,
 		      enum softib_direction direction, const struct softib_hdr *hdr)
 {
 	struct softib_meter *meter = softib_meter_get(&port->counters, direction, hdr);
+	struct softib_tally __percpu *tally = meter ? softib_meter_spread(meter) : NULL;
 
-	if (!meter || (route->length == route->capacity && !route_grow(route))) {
+	if (!tally || (route->length == route->capacity && !route_grow(route))) {
 		route->generation = 0;
 		return false;
 	}
-	softib_meter_spread(meter);
-	route->meters[route->length++] = meter;
+	route->tallies[route->length++] = tally;
 	return true;
 }
 
@@ -66,7 +81,7 @@ static struct softib_port *find_end(struct softib_route *route, const struct sof
 
 	for (switches = 0; switches <= SOFTIB_MAX_HOPS; switches++) {
 		route->mtu = min(route->mtu, softib_port_mtu(out));
-		in = route_cross(in, out, hdr);
+		in = route_cross(route, in, out, hdr);
 		if (!in || !route_add(route, out, SOFTIB_XMIT, hdr) ||
 		    !route_add(route, in, SOFTIB_RCV, hdr))
 			break;
@@ -92,6 +107,7 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 	route->to = NULL;
 	route->mtu = SOFTIB_MAX_MTU;
 	route->length = 0;
+	route->fault = NULL;
 	if (softib_is_management(hdr) || hdr->dlid >= SOFTIB_LID_MULTICAST)
 		return NULL;
 
@@ -104,6 +120,6 @@ struct softib_port *softib_route_walk(struct softib_route *route, struct softib_
 
 void softib_route_release(struct softib_route *route)
 {
-	kfree(route->meters);
+	kfree(route->tallies);
 	*route = (struct softib_route){};
 }

@@ -4,18 +4,21 @@
 #define SOFTIB_FABRIC_ROUTE_H
 
 #include "fabric/state.h"
+#include "link/fault.h"
 
 /*
  * Where packets with certain headers end up. A zeroed route is an empty cache, and
  * softib_route_release() makes it one again. Its owner serialises its use. It holds no references,
- * so @to and @meters are valid only under RCU, while @generation is current.
+ * so @to, @tallies and @fault are valid only under RCU, while @generation is current.
  */
 struct softib_route {
 	u64 generation;			/* of the fabric that was walked */
 	u64 key;			/* the header fields that the walk depended on */
 	struct softib_port *from, *to;	/* @to is NULL if only packets can go that way */
-	struct softib_meter **meters;	/* of each port that the walk left or entered */
-	u16 length, capacity;		/* of @meters */
+	struct softib_tally __percpu **tallies;	/* of each port that the walk left or entered */
+	struct softib_fault *fault;	/* of the one cable that may have a rare fault, or NULL */
+	u8 fault_end;			/* the end of that cable to which the route leads */
+	u16 length, capacity;		/* of @tallies */
 	u16 mtu;			/* the smallest payload limit on the way, in bytes */
 };
 
@@ -64,20 +67,27 @@ static inline struct softib_port *softib_route_resolve(struct softib_route *rout
 }
 
 /**
- * softib_route_charge() - count traffic of the direct path at each port on its way
+ * softib_route_pass() - let traffic of the direct path pass, and count it at each port
  * @route: the route that it takes
  * @packets: how many packets it stands for
  * @bytes: their lengths from LRH to ICRC, summed
  *
- * Context: under the rcu_read_lock() in which @route was found current.
+ * Return: false, with nothing counted, if the fabric has changed or a fault would hit a packet.
  */
-static inline void softib_route_charge(const struct softib_route *route, u32 packets, u32 bytes)
+static inline bool softib_route_pass(const struct softib_route *route, u32 packets, u32 bytes)
 {
-	struct softib_meter *const *meters = route->meters;
+	struct softib_tally __percpu *const *tallies = route->tallies;
 	u32 i = route->length;
+	bool passes;
 
-	while (i--)
-		softib_meter_add(meters[i], packets, bytes);
+	rcu_read_lock_sched();
+	passes = !softib_route_is_stale(route) &&
+		 (likely(!route->fault) ||
+		  softib_fault_spares(route->fault, route->fault_end, packets, bytes));
+	while (passes && i--)
+		softib_tally_add(tallies[i], packets, bytes);
+	rcu_read_unlock_sched();
+	return passes;
 }
 
 #endif /* SOFTIB_FABRIC_ROUTE_H */

@@ -46,10 +46,15 @@ static inline struct softib_fault *softib_cable_fault(const struct softib_cable 
 	return smp_load_acquire(&cable->faulty) ? cable->fault : NULL;
 }
 
-/* Returns whether nothing on the cable looks at packets, so that the direct path may use it. */
+/* Returns whether the cable reads the bytes of every packet. */
+static inline bool softib_cable_needs_bytes(const struct softib_cable *cable)
+{
+	return cable->udp || rcu_access_pointer(cable->capture);
+}
+
 static inline bool softib_cable_is_plain(const struct softib_cable *cable)
 {
-	return !cable->udp && !READ_ONCE(cable->faulty) && !rcu_access_pointer(cable->capture);
+	return !softib_cable_needs_bytes(cable) && !READ_ONCE(cable->faulty);
 }
 
 #endif /* SOFTIB_LINK_CABLE_H */

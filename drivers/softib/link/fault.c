@@ -20,6 +20,8 @@
 #define OVERTAKE_US	5000
 /* The distance to a hit has at most this many bits. */
 #define MAX_HIT_ORDER	63
+/* Each harm of a rare fault hits at most one in this many full-sized packets. */
+#define RARE_PACKETS	10000
 
 /*
  * One kind of harm in one direction. Each has a random sequence of its own, so that a packet's
@@ -79,12 +81,15 @@ static u64 hazard_draw(struct hazard *hazard)
 	return distance;
 }
 
+static bool hazard_spares(const struct hazard *hazard, u64 count)
+{
+	return !hazard->chance || hazard->distance >= count;
+}
+
 /* Returns whether any of the next @count packets or bits is hit. */
 static bool hazard_hits(struct hazard *hazard, u32 count)
 {
-	if (!hazard->chance)
-		return false;
-	if (hazard->distance >= count) {
+	if (hazard_spares(hazard, count)) {
 		hazard->distance -= count;
 		return false;
 	}
@@ -205,6 +210,32 @@ bool softib_fault_apply(struct softib_fault *fault, unsigned int to, struct soft
 		softib_packet_free(packet);
 	spin_unlock_irqrestore(&fault->lock, flags);
 	return has_room;
+}
+
+/*
+ * Lets so many packets, of @bytes from LRH to ICRC in all, pass towards the end @to unseen, unless
+ * one of them would be hit. They use up the same distances as they would one by one.
+ */
+bool softib_fault_spares(struct softib_fault *fault, unsigned int to, u32 packets, u32 bytes)
+{
+	const u32 bits = (bytes + packets * SOFTIB_VCRC_BYTES) * BITS_PER_BYTE;
+	struct direction *dir = &fault->directions[to];
+	unsigned long flags;
+	bool spared;
+
+	spin_lock_irqsave(&fault->lock, flags);
+	spared = !dir->overtaken && hazard_spares(&dir->bit_error, bits) &&
+		 hazard_spares(&dir->drop, packets) && hazard_spares(&dir->corrupt, packets) &&
+		 hazard_spares(&dir->duplicate, packets) && hazard_spares(&dir->reorder, packets);
+	if (spared) {
+		dir->bit_error.distance -= bits;
+		dir->drop.distance -= packets;
+		dir->corrupt.distance -= packets;
+		dir->duplicate.distance -= packets;
+		dir->reorder.distance -= packets;
+	}
+	spin_unlock_irqrestore(&fault->lock, flags);
+	return spared;
 }
 
 /* Collects what is due by @now, and sets the timer for the rest. */
@@ -344,4 +375,26 @@ void softib_fault_set(struct softib_fault *fault, enum softib_fault_setting sett
 bool softib_fault_is_active(const struct softib_fault *fault)
 {
 	return memchr_inv(fault->settings, 0, SOFTIB_FAULT_SEED * sizeof(*fault->settings));
+}
+
+/*
+ * Returns whether the direct path may carry the packets between two hits. With frequent hits, going
+ * from one path to the other would cost more than it saves.
+ */
+bool softib_fault_is_rare(struct softib_fault *fault)
+{
+	const u64 rare_bits = (u64)RARE_PACKETS * SOFTIB_MAX_MTU * BITS_PER_BYTE;
+	const u64 *set = fault->settings;
+	unsigned long flags;
+	u64 packets, bits;
+	bool delays;
+
+	spin_lock_irqsave(&fault->lock, flags);
+	packets = max(set[SOFTIB_FAULT_DROP], set[SOFTIB_FAULT_CORRUPT]);
+	packets = max3(packets, set[SOFTIB_FAULT_DUPLICATE], set[SOFTIB_FAULT_REORDER]);
+	bits = max(set[SOFTIB_FAULT_BER_0], set[SOFTIB_FAULT_BER_1]);
+	delays = set[SOFTIB_FAULT_DELAY];
+	spin_unlock_irqrestore(&fault->lock, flags);
+	return !delays && packets <= SOFTIB_FAULT_CERTAIN / RARE_PACKETS &&
+	       bits <= SOFTIB_BER_CERTAIN / rare_bits;
 }

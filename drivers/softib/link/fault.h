@@ -43,6 +43,8 @@ void softib_fault_stop(struct softib_fault *fault);
 u64 softib_fault_get(const struct softib_fault *fault, enum softib_fault_setting setting);
 void softib_fault_set(struct softib_fault *fault, enum softib_fault_setting setting, u64 value);
 bool softib_fault_is_active(const struct softib_fault *fault);
+bool softib_fault_is_rare(struct softib_fault *fault);
+bool softib_fault_spares(struct softib_fault *fault, unsigned int to, u32 packets, u32 bytes);
 bool softib_fault_apply(struct softib_fault *fault, unsigned int to, struct softib_packet *packet,
 			struct list_head *survivors);
 

@@ -121,11 +121,11 @@ enum softib_reason softib_key_hold(struct softib_key_user *user, const void *pd,
 	struct softib_key *key;
 
 	softib_key_release(user);
-	rcu_read_lock();
+	rcu_read_lock_sched();
 	key = xa_load(&user->keys->table, range->key >> KEY_TAG_BITS);
 	if (key && atomic_inc_not_zero(&key->holders))
 		user->held = key;
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
 	if (!user->held)
 		return key ? SOFTIB_ERR_KEY_STALE : SOFTIB_ERR_KEY_UNKNOWN;
 

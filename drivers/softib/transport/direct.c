@@ -107,7 +107,7 @@ void softib_direct_open(struct softib_qp *qp)
 		softib_direct_close(qp);
 }
 
-/* Counts the packets that a segment stands for at each port, unless the fabric has changed. */
+/* Counts the packets that a segment stands for at each port, if the route lets them pass. */
 static inline bool direct_charge(const struct softib_qp *qp, const struct softib_qp *to,
 				 const struct softib_route *route, const struct softib_hdr *hdr)
 {
@@ -115,28 +115,21 @@ static inline bool direct_charge(const struct softib_qp *qp, const struct softib
 	const u32 packets = softib_psn_count(hdr->payload_len, qp->attrs.mtu_shift);
 	u32 bytes = ALIGN(hdr->payload_len, 4) + extensions +
 		    packets * (softib_hdr_overhead(hdr) - extensions);
-	bool unchanged;
 
 	/* The AETH is the one extension header that both ends of a run carry. */
 	if (packets > 1 && hdr->opcode == SOFTIB_READ_RESPONSE_ONLY)
 		bytes += SOFTIB_AETH_BYTES;
 
-	rcu_read_lock();
-	unchanged = !softib_route_is_stale(route);
-	if (unchanged)
-		softib_route_charge(route, packets, bytes);
-	rcu_read_unlock();
-
-	if (unchanged && (qp->spec.vport || to->spec.vport)) {
-		softib_vport_count(qp->spec.vport, SOFTIB_XMIT, hdr, packets, bytes);
-		softib_vport_count(to->spec.vport, SOFTIB_RCV, hdr, packets, bytes);
-	}
-	return unchanged;
+	if (!softib_route_pass(route, packets, bytes))
+		return false;
+	softib_vport_count(qp->spec.vport, SOFTIB_XMIT, hdr, packets, bytes);
+	softib_vport_count(to->spec.vport, SOFTIB_RCV, hdr, packets, bytes);
+	return true;
 }
 
 /*
  * Delivers the requester's segment to the open peer, and consumes the response. Returns false if
- * the segment has to be repeated as packets, which can wait for a page and follow a new route.
+ * the segment has to be repeated as packets, which can wait for a page, take a new route or be hit.
  */
 bool softib_direct_send(struct softib_qp *qp)
 {
@@ -153,7 +146,7 @@ bool softib_direct_send(struct softib_qp *qp)
 	if (response != SOFTIB_REPLIED)
 		return response == SOFTIB_SILENT;
 
-	/* If the fabric has changed meanwhile, the reply takes the new route as packets. */
+	/* A reply that does not pass goes as packets. */
 	if (direct_charge(peer, qp, &peer->resp.task.route, &peer->resp.reply.hdr))
 		return softib_completer_receive(qp, &peer->resp.reply);
 	qp->req.on_wire = true;

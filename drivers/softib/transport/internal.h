@@ -49,6 +49,28 @@ static inline void softib_count(struct softib_transport *transport, u8 port_num,
 	this_cpu_inc(transport->counters[port_num]->activity[counter]);
 }
 
+/* Both paths count a function's traffic here. @vport may be NULL. */
+static inline void softib_vport_count(const struct softib_vport *vport,
+				      enum softib_direction direction, const struct softib_hdr *hdr,
+				      u32 packets, u32 bytes)
+{
+	u16 flags;
+
+	if (!vport)
+		return;
+	softib_tally_add(&vport->traffic->tallies[direction][softib_lid_is_multicast(hdr->dlid)],
+			 packets, bytes);
+	flags = softib_opcode_flags(hdr->opcode);
+	if (direction == SOFTIB_XMIT || !(flags & SOFTIB_IS_FIRST))
+		return;
+	if (flags & SOFTIB_IS_WRITE)
+		this_cpu_inc(vport->traffic->writes);
+	else if (flags & SOFTIB_IS_READ)
+		this_cpu_inc(vport->traffic->reads);
+	else if (flags & SOFTIB_IS_ATOMIC)
+		this_cpu_inc(vport->traffic->atomics);
+}
+
 /* task.c */
 void softib_task_init(struct softib_qp *qp, struct softib_task *task);
 void softib_task_reset(struct softib_task *task);
@@ -111,8 +133,6 @@ int softib_offload_prepare(struct softib_qp *qp);
 enum softib_reason softib_offload(struct softib_qp *qp, struct softib_send_wqe *wqe, u32 offset);
 
 /* packet.c */
-void softib_vport_count(struct softib_vport *vport, enum softib_direction direction,
-			const struct softib_hdr *hdr, u32 packets, u32 bytes);
 void softib_packetize(struct softib_qp *qp, struct softib_segment *segment);
 void softib_answer_fecn(struct softib_qp *qp, const struct softib_hdr *marked);
 

@@ -1,33 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This file is the sending end of the packet path. */
 
-#include <linux/sched.h>
-
 #include "transport/internal.h"
 
 /* Reclaim must not start I/O, which may need this QP. A packet without memory is a lost one. */
 #define PACKET_GFP	(GFP_NOIO | __GFP_NOWARN)
-
-/* Both paths count a function's traffic here. @vport may be NULL. */
-void softib_vport_count(struct softib_vport *vport, enum softib_direction direction,
-			const struct softib_hdr *hdr, u32 packets, u32 bytes)
-{
-	const bool multicast = softib_lid_is_multicast(hdr->dlid);
-	const u16 flags = softib_opcode_flags(hdr->opcode);
-
-	if (!vport)
-		return;
-	atomic64_add(packets, &vport->packets[direction][multicast]);
-	atomic64_add(bytes, &vport->bytes[direction][multicast]);
-	if (direction == SOFTIB_XMIT || !(flags & SOFTIB_IS_FIRST))
-		return;
-	if (flags & SOFTIB_IS_WRITE)
-		atomic_inc(&vport->writes);
-	else if (flags & SOFTIB_IS_READ)
-		atomic_inc(&vport->reads);
-	else if (flags & SOFTIB_IS_ATOMIC)
-		atomic_inc(&vport->atomics);
-}
 
 static void flow_has_room(void *task)
 {
@@ -69,7 +46,10 @@ static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_s
 	return NULL;
 }
 
-/* Sends @segment an MTU at a time. Stops, with segment->data.fault set, if its memory has gone. */
+/*
+ * Sends @segment an MTU at a time. It does not yield in between, so that the receiver is woken once
+ * for the whole train. Stops, with segment->data.fault set, if its memory has gone.
+ */
 void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
 {
 	const u32 total = segment->hdr.payload_len;
@@ -89,7 +69,6 @@ void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
 				   softib_packet_bytes(&packet->hdr));
 		softib_port_send(qp->port, packet);
 		offset += len;
-		cond_resched();
 	} while (offset < total);
 }
 

@@ -27,6 +27,11 @@ void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr)
 	hdr->migrated = READ_ONCE(qp->migration) == SOFTIB_MIGRATED;
 }
 
+static bool on_virtual_port(const struct softib_qp *qp)
+{
+	return qp->spec.vport && qp->spec.vport->number;
+}
+
 static bool vport_answers(const struct softib_vport *vport, const struct softib_hdr *hdr)
 {
 	const u64 guid = READ_ONCE(vport->guid);
@@ -36,10 +41,8 @@ static bool vport_answers(const struct softib_vport *vport, const struct softib_
 
 bool softib_admit_gid(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
-	const struct softib_vport *vport = qp->spec.vport;
-
-	if (vport && vport->number) {
-		if (vport_answers(vport, hdr))
+	if (on_virtual_port(qp)) {
+		if (vport_answers(qp->spec.vport, hdr))
 			return true;
 	} else if (!hdr->has_grh || softib_port_find_gid(qp->port, hdr->grh.dgid) >= 0) {
 		return true;
@@ -88,7 +91,7 @@ bool softib_admit_peer(struct softib_qp *qp, const struct softib_hdr *hdr)
 		softib_report(qp, SOFTIB_ERR_WRONG_SOURCE, hdr->slid);
 		return false;
 	}
-	if (!softib_admit_gid(qp, hdr))
+	if ((hdr->has_grh || on_virtual_port(qp)) && !softib_admit_gid(qp, hdr))
 		return false;
 	if (!pkey_matches(qp, hdr)) {
 		refuse_pkey(qp, hdr);

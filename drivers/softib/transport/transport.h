@@ -26,23 +26,23 @@ struct softib_counters {
 	u64 reasons[SOFTIB_REASONS];
 };
 
+/* This is one CPU's part of a function's traffic. */
+struct softib_vport_traffic {
+	struct softib_tally tallies[SOFTIB_DIRECTIONS][2];	/* unicast, and multicast */
+	u32 writes, reads, atomics;				/* that have come to it */
+};
+
 /**
  * struct softib_vport - one of the PCI functions that share an HCA's port
  * @number: 0 for the physical function. Each has a QP0 and a QP1 of its own.
  * @guid: what a virtual function answers to, or 0 while it is down
- * @packets: its traffic, by direction and by whether it is multicast
- * @bytes: the lengths of those packets, from LRH to ICRC
- * @writes: how many WRITEs have come to it
- * @reads: likewise, READs
- * @atomics: likewise, atomics
+ * @traffic: what it has sent and received
  * @reasons: its failures and drops
  */
 struct softib_vport {
 	u8 number;
 	u64 guid;
-	atomic64_t packets[SOFTIB_DIRECTIONS][2];
-	atomic64_t bytes[SOFTIB_DIRECTIONS][2];
-	atomic_t writes, reads, atomics;
+	struct softib_vport_traffic __percpu *traffic;
 	atomic_t reasons[SOFTIB_REASONS];
 };
 
