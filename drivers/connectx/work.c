@@ -71,7 +71,7 @@ static u32 copy_send(struct cx_qp *cqp, struct send_copy *copy)
 	return bytes;
 }
 
-static bool fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe)
+static enum softib_fetched fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct cx_qp *cqp = qp->spec.owner;
 	const u16 index = cqp->sq_fetched;
@@ -81,7 +81,7 @@ static bool fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	if (index == cqp->sq_posted && cqp->sq_bytes)
 		cqp->sq_posted = qp_record(cqp, MLX5_SND_DBR);
 	if (index == cqp->sq_posted)
-		return false;
+		return SOFTIB_FETCHED_NONE;
 
 	copy = get_cpu_ptr(&send_copies);
 	bytes = copy_send(cqp, copy);
@@ -92,7 +92,9 @@ static bool fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe)
 
 	if (cqp->rules.common.datagram && !wqe->error && wqe->ud.av.has_grh)
 		cx_gid(cqp->function, wqe->ud.ah_num, wqe->ud.av.grh.sgid);
-	return true;
+	if (cqp->sq_fetched == cqp->sq_posted)
+		cqp->sq_posted = qp_record(cqp, MLX5_SND_DBR);
+	return cqp->sq_fetched == cqp->sq_posted ? SOFTIB_FETCHED_LAST : SOFTIB_FETCHED_MORE;
 }
 
 static bool fetch_receive(struct softib_qp *qp, struct softib_recv_wqe *wqe)

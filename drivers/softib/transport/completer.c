@@ -18,8 +18,8 @@ static struct softib_send_wqe *oldest_send(const struct softib_qp *qp)
 	return softib_send_wqe(qp, qp->req.oldest);
 }
 
-static void send_complete(struct softib_qp *qp, enum softib_status status,
-			  enum softib_reason reason)
+static noinline void send_complete(struct softib_qp *qp, enum softib_status status,
+				   enum softib_reason reason)
 {
 	const struct softib_send_wqe *wqe = oldest_send(qp);
 	struct softib_cqe cqe = {
@@ -42,7 +42,7 @@ void softib_send_done(struct softib_qp *qp)
 
 	if (req->next == req->oldest)
 		req->next++;
-	if (qp->spec.signal_all || oldest_send(qp)->flags & SOFTIB_WR_SIGNALED)
+	if (softib_send_is_signaled(qp, oldest_send(qp)))
 		send_complete(qp, SOFTIB_WC_SUCCESS, SOFTIB_OK);
 	else
 		req->oldest++;

@@ -71,42 +71,6 @@ static bool peer_is_ready(struct softib_qp *peer, const struct softib_qp *qp)
 	return softib_inbox_empty(&peer->resp.task.inbox);
 }
 
-void softib_direct_close(struct softib_qp *qp)
-{
-	struct softib_qp *peer = qp->req.peer;
-
-	if (!peer)
-		return;
-	qp->req.peer = NULL;
-	softib_task_unlock(&peer->resp.task);
-	softib_qp_put(peer);
-}
-
-/*
- * Sets qp->req.peer to the QP that the next segment is addressed to, or to NULL if that has to go
- * as packets. The peer's responder stays locked for further segments, until softib_direct_close().
- */
-void softib_direct_open(struct softib_qp *qp)
-{
-	struct softib_requester *req = &qp->req;
-	const struct softib_hdr *hdr = &req->segment.hdr;
-
-	lockdep_assert_held(&req->task.lock);
-
-	if (softib_direct_is_open(qp) && softib_route_is_current(&req->task.route, qp->port, hdr) &&
-	    hdr->dest_qpn == req->peer->qpn && route_fits(qp, hdr))
-		return;
-
-	softib_direct_close(qp);
-	req->peer = peer_get(qp, hdr);
-	if (!req->peer)
-		return;
-	softib_key_release(&req->task.memory);
-	mutex_lock(&req->peer->resp.task.lock);
-	if (!peer_is_ready(req->peer, qp))
-		softib_direct_close(qp);
-}
-
 /* Counts the packets that a segment stands for at each port, if the route lets them pass. */
 static inline bool direct_charge(const struct softib_qp *qp, const struct softib_qp *to,
 				 const struct softib_route *route, const struct softib_hdr *hdr)
@@ -127,11 +91,67 @@ static inline bool direct_charge(const struct softib_qp *qp, const struct softib
 	return true;
 }
 
+/* Any reply acknowledges all that came before it. One that does not pass goes as packets. */
+static inline bool direct_reply(struct softib_qp *qp, struct softib_qp *peer)
+{
+	peer->resp.acks_owed = 0;
+	if (direct_charge(peer, qp, &peer->resp.task.route, &peer->resp.reply.hdr))
+		return softib_completer_receive(qp, &peer->resp.reply);
+	qp->req.on_wire = true;
+	softib_packetize(peer, &peer->resp.reply);
+	return true;
+}
+
+void softib_direct_collect_ack(struct softib_qp *qp)
+{
+	softib_respond_ack(qp->req.peer);
+	direct_reply(qp, qp->req.peer);
+}
+
+void softib_direct_close(struct softib_qp *qp)
+{
+	struct softib_qp *peer = qp->req.peer;
+
+	if (!peer)
+		return;
+	if (softib_direct_owes_ack(qp))
+		softib_direct_collect_ack(qp);
+	qp->req.peer = NULL;
+	softib_task_unlock(&peer->resp.task);
+	softib_qp_put(peer);
+}
+
+/*
+ * Sets qp->req.peer to the QP that the next segment is addressed to, or to NULL if that has to go
+ * as packets. The peer's responder stays locked for further segments, until softib_direct_close().
+ */
+void softib_direct_open(struct softib_qp *qp)
+{
+	struct softib_requester *req = &qp->req;
+	const struct softib_hdr *hdr = &req->segment.hdr;
+
+	lockdep_assert_held(&req->task.lock);
+
+	if (softib_direct_is_open(qp) && softib_route_is_current(&req->task.route, qp->port, hdr) &&
+	    hdr->dest_qpn == req->peer->qpn && route_fits(qp, hdr))
+		return;
+
+	if (req->peer)
+		softib_direct_close(qp);
+	req->peer = peer_get(qp, hdr);
+	if (!req->peer)
+		return;
+	softib_key_release(&req->task.memory);
+	mutex_lock(&req->peer->resp.task.lock);
+	if (!peer_is_ready(req->peer, qp))
+		softib_direct_close(qp);
+}
+
 /*
  * Delivers the requester's segment to the open peer, and consumes the response. Returns false if
  * the segment has to be repeated as packets, which can wait for a page, take a new route or be hit.
  */
-bool softib_direct_send(struct softib_qp *qp)
+bool softib_direct_send(struct softib_qp *qp, bool ack_may_wait)
 {
 	struct softib_segment *segment = &qp->req.segment;
 	struct softib_qp *peer = qp->req.peer;
@@ -145,11 +165,8 @@ bool softib_direct_send(struct softib_qp *qp)
 	response = softib_respond(peer, segment);
 	if (response != SOFTIB_REPLIED)
 		return response == SOFTIB_SILENT;
-
-	/* A reply that does not pass goes as packets. */
-	if (direct_charge(peer, qp, &peer->resp.task.route, &peer->resp.reply.hdr))
-		return softib_completer_receive(qp, &peer->resp.reply);
-	qp->req.on_wire = true;
-	softib_packetize(peer, &peer->resp.reply);
+	if (!ack_may_wait || !softib_reply_is_ack(&peer->resp.reply.hdr))
+		return direct_reply(qp, peer);
+	peer->resp.acks_owed++;
 	return true;
 }

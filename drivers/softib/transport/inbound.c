@@ -138,7 +138,7 @@ static bool respond_to_packet(struct softib_qp *qp, struct softib_segment *reque
 		softib_strict_delay_read(qp, &request->hdr);
 		return true;
 	}
-	if (reply->opcode == SOFTIB_ACKNOWLEDGE && reply->syndrome == SOFTIB_ACK_NO_CREDITS) {
+	if (softib_reply_is_ack(reply)) {
 		if (++resp->acks_owed < MAX_ACKS_COALESCED)
 			return true;
 		resp->acks_owed = 0;

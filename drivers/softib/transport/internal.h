@@ -43,6 +43,12 @@ static inline struct softib_send_wqe *softib_send_wqe(const struct softib_qp *qp
 	return qp->req.wqes + (index & qp->req.wqe_mask) * qp->spec.send_wqe_size;
 }
 
+static inline bool softib_send_is_signaled(const struct softib_qp *qp,
+					   const struct softib_send_wqe *wqe)
+{
+	return qp->spec.signal_all || wqe->flags & SOFTIB_WR_SIGNALED;
+}
+
 static inline void softib_count(struct softib_transport *transport, u8 port_num,
 				enum softib_activity counter)
 {
@@ -163,6 +169,11 @@ enum softib_response softib_respond(struct softib_qp *qp, struct softib_segment 
 enum softib_response softib_respond_read(struct softib_qp *qp, const struct softib_hdr *hdr);
 void softib_respond_ack(struct softib_qp *qp);
 
+static inline bool softib_reply_is_ack(const struct softib_hdr *reply)
+{
+	return reply->opcode == SOFTIB_ACKNOWLEDGE && reply->syndrome == SOFTIB_ACK_NO_CREDITS;
+}
+
 /* completer.c. The first three act on the oldest send request. */
 void softib_send_done(struct softib_qp *qp);
 void softib_send_failed(struct softib_qp *qp, enum softib_status status, enum softib_reason reason);
@@ -175,7 +186,13 @@ void softib_completer_arm_timer(struct softib_qp *qp);
 /* direct.c */
 void softib_direct_open(struct softib_qp *qp);
 void softib_direct_close(struct softib_qp *qp);
-bool softib_direct_send(struct softib_qp *qp);
+bool softib_direct_send(struct softib_qp *qp, bool ack_may_wait);
+void softib_direct_collect_ack(struct softib_qp *qp);
+
+static inline bool softib_direct_owes_ack(const struct softib_qp *qp)
+{
+	return qp->req.peer && qp->req.peer->resp.acks_owed;
+}
 
 /* Says whether the peer that the last segment went to is still locked, ready and in reach. */
 static inline bool softib_direct_is_open(const struct softib_qp *qp)

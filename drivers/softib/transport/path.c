@@ -21,10 +21,10 @@ void softib_address_header(const struct softib_qp *qp, const struct softib_av *a
 /* Addresses @hdr to the other end of a connection. */
 void softib_address_peer(const struct softib_qp *qp, struct softib_hdr *hdr)
 {
-	softib_address_header(qp, &qp->attrs.path.av, qp->attrs.path.pkey_index, hdr);
 	hdr->dest_qpn = qp->attrs.dest_qpn;
 	hdr->xrc = qp->spec.xrc;
 	hdr->migrated = READ_ONCE(qp->migration) == SOFTIB_MIGRATED;
+	softib_address_header(qp, &qp->attrs.path.av, qp->attrs.path.pkey_index, hdr);
 }
 
 static bool on_virtual_port(const struct softib_qp *qp)

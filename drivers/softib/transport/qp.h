@@ -47,6 +47,12 @@ enum softib_qp_event {
 	SOFTIB_EVENT_LAST_WQE		= 16,
 };
 
+enum softib_fetched {
+	SOFTIB_FETCHED_NONE,
+	SOFTIB_FETCHED_LAST,	/* whoever posts another will have the requester run again */
+	SOFTIB_FETCHED_MORE,
+};
+
 struct softib_qp;
 
 /**
@@ -62,7 +68,7 @@ struct softib_qp;
  * Only the last may sleep.
  */
 struct softib_qp_ops {
-	bool (*fetch_send)(struct softib_qp *qp, struct softib_send_wqe *wqe);
+	enum softib_fetched (*fetch_send)(struct softib_qp *qp, struct softib_send_wqe *wqe);
 	bool (*fetch_receive)(struct softib_qp *qp, struct softib_recv_wqe *wqe);
 	enum softib_reason (*complete)(struct softib_qp *qp, struct softib_cqe *cqe);
 	void (*event)(struct softib_qp *qp, enum softib_qp_event event);
@@ -149,6 +155,7 @@ struct softib_requester {
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
 	u8 answered_in_turn;	/* READs and atomics that this turn has started since a fence */
+	bool more;		/* the front end may have further requests for this turn */
 	bool rnr_wait;
 	bool rewound;		/* it is already resending from unacked */
 	bool on_wire;		/* something unacknowledged is left to the packet path */

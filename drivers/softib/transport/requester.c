@@ -55,9 +55,13 @@ static inline bool requester_fetch(struct softib_qp *qp)
 {
 	struct softib_requester *req = &qp->req;
 	struct softib_send_wqe *wqe = softib_send_wqe(qp, req->fetched);
+	enum softib_fetched fetched;
 
-	if (softib_qp_state(qp) != SOFTIB_QP_RTS || softib_qp_active_sends(qp) == req->max_active ||
-	    !qp->spec.ops->fetch_send(qp, wqe))
+	if (softib_qp_state(qp) != SOFTIB_QP_RTS || softib_qp_active_sends(qp) == req->max_active)
+		return false;
+	fetched = qp->spec.ops->fetch_send(qp, wqe);
+	req->more = fetched == SOFTIB_FETCHED_MORE;
+	if (fetched == SOFTIB_FETCHED_NONE)
 		return false;
 
 	if (unlikely(!qp->attrs.max_rd_atomic) && !wqe->error &&
@@ -316,6 +320,13 @@ static u8 count_overlapping(struct softib_qp *qp, const struct softib_send_wqe *
 	return ahead;
 }
 
+/* Nobody waits for the ACK of an unsignalled request, so that of a later one can stand for it. */
+static bool ack_may_wait(const struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	return qp->req.more && !softib_send_is_signaled(qp, wqe) &&
+	       qp->req.seq - qp->req.unacked < SOFTIB_MIN_WINDOW;
+}
+
 /* Sends the next segment of @wqe: to the open peer, or without one as packets. */
 static u32 send_segment(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
@@ -343,7 +354,7 @@ static u32 send_segment(struct softib_qp *qp, struct softib_send_wqe *wqe)
 	if (!req->peer) {
 		req->on_wire = true;
 		softib_packetize(qp, &req->segment);
-	} else if (!softib_direct_send(qp)) {
+	} else if (!softib_direct_send(qp, ack_may_wait(qp, wqe))) {
 		req->on_wire = true;
 		req->seq = seq;
 		req->next = index;
@@ -384,16 +395,21 @@ static void send_turn(struct softib_qp *qp)
 	u32 spent = 0, cost;
 
 	req->answered_in_turn = 0;
+	req->more = true;
 	while (softib_qp_sends(qp) && !req->rnr_wait && !READ_ONCE(qp->migration_due)) {
-		if (req->next == req->fetched && (qp->strict || !requester_fetch(qp)))
-			break;
-		if (spent >= TURN_BUDGET) {
+		if (req->next == req->fetched && (!req->more || qp->strict || !requester_fetch(qp))) {
+			cost = STALLED;
+		} else if (spent < TURN_BUDGET) {
+			cost = requester_step(qp, softib_send_wqe(qp, req->next));
+		} else {
 			softib_task_kick(&req->task);
 			break;
 		}
-		cost = requester_step(qp, softib_send_wqe(qp, req->next));
-		if (cost == STALLED)
-			break;
+		if (cost == STALLED) {
+			if (!softib_direct_owes_ack(qp))
+				break;
+			softib_direct_collect_ack(qp);
+		}
 		spent += cost;
 	}
 	softib_direct_close(qp);

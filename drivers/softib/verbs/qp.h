@@ -78,7 +78,7 @@ static inline bool softib_request_injected(struct softib_qp *qp, u32 statuses)
 int softib_sq_create(struct softib_verbs_qp *vqp, const struct ib_qp_init_attr *init,
 		     enum softib_service service, struct ib_ucontext *context, struct mminfo *info);
 void softib_sq_discard(struct softib_sq *sq);
-bool softib_fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe);
+enum softib_fetched softib_fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe);
 
 /* recv.c */
 int softib_rq_create(struct softib_verbs_qp *vqp, const struct ib_qp_cap *cap,

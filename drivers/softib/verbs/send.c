@@ -140,15 +140,16 @@ static void fetch_user_send(struct softib_verbs_qp *vqp, struct softib_send_wqe 
 		wqe->error = SOFTIB_ERR_WR_ADDRESS_HANDLE;
 }
 
-bool softib_fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe)
+enum softib_fetched softib_fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	struct softib_verbs_qp *vqp = softib_owner_of(qp);
 	const bool flushing = !softib_qp_sends(qp);
 	struct softib_sq *sq = &vqp->sq;
 	void *slot = softib_ring_slot(&sq->ring, sq->fetched);
+	const u32 waiting = softib_ring_filled_from(&sq->ring, sq->fetched);
 
-	if (!softib_ring_filled_from(&sq->ring, sq->fetched))
-		return false;
+	if (!waiting)
+		return SOFTIB_FETCHED_NONE;
 
 	if (!qp->spec.user) {
 		memcpy(wqe, slot, qp->spec.send_wqe_size);
@@ -159,13 +160,13 @@ bool softib_fetch_send(struct softib_qp *qp, struct softib_send_wqe *wqe)
 		fetch_user_send(vqp, wqe, slot);
 	} else {
 		softib_task_poll(&qp->req.task);
-		return false;
+		return SOFTIB_FETCHED_NONE;
 	}
 
 	sq->fetched++;
 	if (!flushing && softib_request_injected(qp, U32_MAX))
 		wqe->error = SOFTIB_ERR_INJECTED;
-	return true;
+	return waiting > 1 ? SOFTIB_FETCHED_MORE : SOFTIB_FETCHED_LAST;
 }
 
 /*
