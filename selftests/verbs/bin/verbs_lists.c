@@ -87,6 +87,89 @@ TEST_F(list, each_is_a_packet_and_an_ack_for_the_counters)
 	ASSERT_EQ(WRITES * ACK_BYTES / 4, watched(&counters[5]));
 }
 
+static void signal_only(struct ibv_send_wr *list, int which)
+{
+	for (int i = 0; i < WRITES; i++)
+		if (i != which)
+			list[i].send_flags &= ~IBV_SEND_SIGNALED;
+}
+
+/* The last has no later request whose ACK could stand for its own. */
+TEST_F(list, unsignalled_ones_share_their_acks)
+{
+	struct watch acks = watch(&self->p.b, "../counters/port_xmit_packets");
+	struct watch timeouts = watch(&self->p.a, "ack_timeout");
+
+	signal_only(self->wr, BAD);
+	post(&self->p.a, self->wr);
+	ASSERT_EQ(BAD, completion(self->p.a.send_cq).wr_id);
+	ASSERT_EQ(7, watched(&acks));
+	ASSERT_TRUE(message_arrives(&self->p.a));
+	ASSERT_EQ(0, watched(&timeouts));
+}
+
+/* A request that fails here waits for the ACKs of those before it, which nothing else asks for. */
+TEST_F(list, a_bad_lkey_among_unsignalled_ones)
+{
+	struct watch timeouts = watch(&self->p.a, "ack_timeout");
+	struct ibv_wc wc;
+
+	signal_only(self->wr, BAD);
+	self->sge[BAD].lkey ^= 1;
+	post(&self->p.a, self->wr);
+	wc = completion(self->p.a.send_cq);
+	ASSERT_TRUE(wc.wr_id == BAD && wc.status == IBV_WC_LOC_PROT_ERR);
+	ASSERT_EQ(0, watched(&timeouts));
+}
+
+#define RARE_MESSAGES	500
+#define RARE_PACKETS	64
+#define RARE_MTU	256
+
+/* Returns a digest of which packets are lost. UC resends nothing, so the packets are the same. */
+static uint64_t lose_rarely(uint64_t delay, uint64_t *direct_segments)
+{
+	const size_t length = RARE_PACKETS * RARE_MTU;
+	struct watch segments;
+	uint64_t digest = 0;
+	struct pair p;
+
+	pair_create(&p, (struct options) { .type = IBV_QPT_UC, .size = RARE_MESSAGES * length });
+	p.a.attr.path_mtu = IBV_MTU_256;
+	p.b.attr.path_mtu = IBV_MTU_256;
+	pair_connect(&p);
+	segments = watch(&p.a, "direct_segments");
+	set_fault("delay", delay);
+	set_fault("seed", 5);
+	set_fault("drop", 100);
+	for (size_t at = 0; at < p.a.size; at += length) {
+		request(&p.a, IBV_WR_RDMA_WRITE, length)->wr.rdma.remote_addr += at;
+		p.a.sge[0].addr += at;
+		must(!run(&p.a, &p.a.wr));
+		usleep(delay ? 100 : 0);
+	}
+	clear_faults();
+	must(message_arrives(&p.a));
+	*direct_segments = watched(&segments);
+	for (size_t at = 0; at < p.a.size; at += RARE_MTU)
+		if (memcmp(p.b.buf + at, p.a.buf + at, RARE_MTU))
+			digest = digest * 31 + at;
+	end_close(&p.a);
+	end_close(&p.b);
+	return digest;
+}
+
+/* The least delay keeps a cable's traffic in packets, and changes no packet's fate. */
+TEST(a_rare_fault_hits_the_same_packets_on_both_paths)
+{
+	uint64_t segments, digest = lose_rarely(0, &segments);
+
+	ASSERT_NE(0, digest);
+	ASSERT_GT(segments, RARE_MESSAGES * 9 / 10);
+	ASSERT_EQ(digest, lose_rarely(1, &segments));
+	ASSERT_LE(segments, 1);
+}
+
 /* A turn keeps hold of one key on each side. */
 TEST_F(list, keys_change_within_it)
 {
