@@ -50,7 +50,7 @@ static int qp_describe_queues(struct cx_qp *cqp, const struct cx_command *comman
 	if (!MLX5_GET(qpc, context, no_sq))
 		cqp->sq_bytes = MLX5_SEND_WQE_BB << MLX5_GET(qpc, context, log_sq_size);
 	if (!cqp->record || cqp->rq_stride > CX_MAX_RECEIVE_BYTES ||
-	    MLX5_GET(qpc, context, wq_signature))
+	    !IS_ALIGNED(cqp->rq_bytes, MLX5_SEND_WQE_BB) || MLX5_GET(qpc, context, wq_signature))
 		return MLX5_CMD_STAT_BAD_PARAM_ERR;
 
 	return cx_buffer_init(&cqp->buffer, MLX5_ADDR_OF(create_qp_in, command->in, pas),

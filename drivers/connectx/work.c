@@ -49,7 +49,7 @@ static void read_block(const struct cx_qp *cqp, u16 index, void *to)
 {
 	const u32 offset = index * MLX5_SEND_WQE_BB & (cqp->sq_bytes - 1);
 
-	cx_buffer_read(&cqp->buffer, cqp->rq_bytes + offset, to, MLX5_SEND_WQE_BB);
+	memcpy(to, cx_buffer_at(&cqp->buffer, cqp->rq_bytes + offset), MLX5_SEND_WQE_BB);
 }
 
 /* Copies the next request, and returns its size. One that reaches beyond the record has none. */

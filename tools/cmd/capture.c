@@ -14,6 +14,7 @@
 #include "target.h"
 
 #define CAPTURE_DEVICE	"/dev/softib_capture"
+#define GATHER_MICROSECONDS	1000
 #define CHUNK		(256 * 1024)
 /* After a signal, how long the output may take over one chunk. */
 #define STALL_SECONDS	5
@@ -67,6 +68,9 @@ static int copy(int device, int output, const char *path)
 			return errno == EPIPE ? 0 : fail_errno("cannot write %s", path);
 		if (stopping)
 			alarm(STALL_SECONDS);
+		/* Packets gather meanwhile, and do not each wake this process. */
+		if (len < CHUNK)
+			usleep(GATHER_MICROSECONDS);
 	}
 }
 

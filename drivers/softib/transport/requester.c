@@ -3,9 +3,9 @@
 
 #include "transport/internal.h"
 
-/* One turn copies about 1 MiB, or runs 64 small requests, and then lets others run. */
+/* One turn copies about 1 MiB, or runs 256 small requests, and then lets others run. */
 #define TURN_BUDGET		SZ_1M
-#define MIN_STEP_COST		((u32)SZ_16K)
+#define MIN_STEP_COST		((u32)SZ_4K)
 #define STALLED			0
 
 /* One segment of a SEND or a WRITE carries at most this on the direct path. */
@@ -397,7 +397,8 @@ static void send_turn(struct softib_qp *qp)
 	req->answered_in_turn = 0;
 	req->more = true;
 	while (softib_qp_sends(qp) && !req->rnr_wait && !READ_ONCE(qp->migration_due)) {
-		if (req->next == req->fetched && (!req->more || qp->strict || !requester_fetch(qp))) {
+		if (req->next == req->fetched &&
+		    (!req->more || qp->strict || !requester_fetch(qp))) {
 			cost = STALLED;
 		} else if (spent < TURN_BUDGET) {
 			cost = requester_step(qp, softib_send_wqe(qp, req->next));
