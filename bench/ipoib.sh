@@ -176,7 +176,7 @@ greet_peers() {
 		echo >"/dev/udp/10.1.$n.2/9"
 	done
 	until (($(unreachables) >= goal)); do
-		((SECONDS < 60)) || return
+		((SECONDS < 60)) || fail "$((goal - $(unreachables))) peers did not answer"
 		sleep 0.02
 	done
 	echo "$start $EPOCHREALTIME" | awk '{ print $2 - $1 }'
@@ -188,7 +188,7 @@ many_peers() {
 
 	add_peers "$1"
 	sample "peers.$1" softib ip netns exec host0 \
-		bash -c "$(declare -f unreachables greet_peers); greet_peers $1"
+		bash -c "$(declare -f fail unreachables greet_peers); greet_peers $1"
 	before=$(kernel_memory)
 	ip -n host0 link set ib0 down
 	wait_for 60 no_connection_is_left

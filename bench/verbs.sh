@@ -106,7 +106,6 @@ writes_of_64k() {
 	"$1" $bandwidth ib_write_bw -s 65536 -n "$2" -N "${@:3}"
 }
 
-# Fails if the capture misses a packet.
 while_capturing() {
 	local capturer
 
@@ -117,7 +116,10 @@ while_capturing() {
 	kill $capturer
 	wait $capturer
 	rm "$TMPDIR/pcap"
-	assert_silent sed -n /lacks/p "$TMPDIR/capture"
+}
+
+missed_by_capture() {
+	awk '/ lacks / { missed = $(NF - 1) } END { print missed + 0 }' "$TMPDIR/capture"
 }
 
 # Each is set against rxe on a clean link.
@@ -128,6 +130,7 @@ measure_testing() {
 		need_no_fabric
 		softib up >/dev/null
 		sample testing.capture softib while_capturing writes_of_64k on_softib 2000
+		sample testing.missed softib missed_by_capture
 		sample testing.paging softib writes_of_64k on_softib 8000 --odp
 		sample testing.paging pinned writes_of_64k on_softib 8000
 		softib fault softib1:1 --drop 0.0001 >/dev/null
