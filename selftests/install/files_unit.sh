@@ -6,6 +6,7 @@
 . "$(dirname "$0")/../lib/lib.sh"
 
 work=$(mktemp -d)
+debs=$work/checkout/build/deb
 trap 'rm -r "$work"' EXIT
 unset MAKEFLAGS MAKELEVEL
 
@@ -36,19 +37,22 @@ installs_and_uninstalls() {
 packages_are_clean() {
 	local package
 
-	make deb
-	assert_match "$(dpkg-deb -f build/deb/softib_*.deb Depends)" softib-dkms
-	assert_eq "softib $(dpkg-deb -f build/deb/softib_*.deb Version)" "$(softib --version)"
+	# In a copy, since another test may be installing this checkout's packages.
+	mkdir "$work/checkout"
+	find . -maxdepth 1 ! -name build ! -name '.*' -exec cp -rt "$work/checkout" {} +
+	make -C "$work/checkout" deb
+	assert_match "$(dpkg-deb -f "$debs"/softib_*.deb Depends)" softib-dkms
+	assert_eq "softib $(dpkg-deb -f "$debs"/softib_*.deb Version)" "$(softib --version)"
 	# Its service would start a subnet manager on real ports.
-	for package in build/deb/*.deb; do
+	for package in "$debs"/*.deb; do
 		assert_fails grep opensm <<<"$(dpkg-deb -f "$package" Depends Recommends)"
 	done
-	assert_match "$(dpkg-deb -f build/deb/softib-dkms_*.deb Depends)" '^dkms'
-	dpkg-deb -x build/deb/softib-vm_*.deb "$work/vm"
+	assert_match "$(dpkg-deb -f "$debs"/softib-dkms_*.deb Depends)" '^dkms'
+	dpkg-deb -x "$debs"/softib-vm_*.deb "$work/vm"
 	assert_match "$("$work/vm/usr/bin/softib-vm" --help)" '^usage: softib-vm'
 	diff -r drivers "$work/vm/usr/share/softib-vm/drivers"
 	find Kbuild drivers include -type f | sort >"$work/source"
-	dpkg-deb -c build/deb/softib-dkms_*.deb |
+	dpkg-deb -c "$debs"/softib-dkms_*.deb |
 		sed -n '/dkms.conf$/d; s|^-.* \./usr/src/[^/]*/||p' | sort | diff "$work/source" -
 }
 
@@ -78,7 +82,7 @@ dkms_names_unsupported_kernels() {
 check "DESTDIR and PREFIX are honoured, and uninstall leaves nothing" installs_and_uninstalls
 check "make deb gives the packages" packages_are_clean
 if thorough; then
-	check "lintian accepts them" lintian --allow-root --fail-on error,warning build/deb/*.changes
+	check "lintian accepts them" lintian --allow-root --fail-on error,warning "$debs"/*.changes
 fi
 check "dkms says why a kernel is not supported" dkms_names_unsupported_kernels
 finish

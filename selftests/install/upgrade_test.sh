@@ -12,11 +12,13 @@ old_version=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$old/dkms.conf")
 skip_the_compiler() {
 	mkdir -p "$TMPDIR"/{"$old_version","$version"} /etc/dkms/framework.conf.d
 	cp "$old/build/$(uname -r)"/modules/*.ko "$TMPDIR/$old_version"
-	cp "$built_modules"/softib{,_mad,_umad,_ipoib}.ko "$TMPDIR/$version"
+	cp "$built_modules"/softib{,_mad,_umad,_ipoib,_connectx}.ko "$TMPDIR/$version"
 	cat >"$TMPDIR/build" <<-'EOF'
 		from=${0%/*}/$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 		cp $from/softib.ko drivers/softib
-		for part in mad umad ipoib; do cp $from/softib_$part.ko drivers/$part; done
+		for module in $from/softib_*.ko; do
+			cp $module drivers/$(basename ${module##*_} .ko)
+		done
 	EOF
 	printf '%s\n' "MAKE[0]='sh -e $TMPDIR/build'" CLEAN=true >/etc/dkms/softib.conf
 	echo sign_file=/nonexistent >/etc/dkms/framework.conf.d/unsigned.conf
@@ -28,7 +30,7 @@ dkms_install() {
 
 	clone=$(mktemp -d)
 	cp "$1/dkms.conf" "$clone"
-	mkdir -p "$clone"/drivers/{softib,mad,umad,ipoib}
+	mkdir -p "$clone"/drivers/{softib,mad,umad,ipoib,connectx}
 	dkms install "$clone"
 	make -C "$1/tools" -o softib install
 }
