@@ -214,6 +214,9 @@ static int name(struct net *link_net, struct net_device *dev, struct nlattr *tb[
 
 /* Returns the MSI-X domain to give a host bridge whose interrupts come from @parent, or NULL. */
 #if defined(LINUX_MSI_H) && defined(CONFIG_PCI_MSI)
+#include <linux/irq.h>
+#include <linux/irqdomain.h>
+
 #define SOFTIB_MSI_FLAGS (MSI_FLAG_USE_DEF_DOM_OPS | MSI_FLAG_USE_DEF_CHIP_OPS | MSI_FLAG_PCI_MSIX)
 
 #ifdef SOFTIB_HAVE_MSI_PARENT
