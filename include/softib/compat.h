@@ -191,6 +191,13 @@ static int name(struct net *link_net, struct net_device *dev, struct nlattr *tb[
 	driver_set_override(&(pdev)->dev, &(pdev)->driver_override, name, strlen(name))
 #endif
 
+/* Newer kernels free the number in a host bridge's domain_nr, so it must come from their pool. */
+#if defined(SOFTIB_HAVE_PCI_EMUL_DOMAIN) && !defined(CONFIG_X86)
+#define softib_pci_claim_domain(first, last) pci_bus_find_emul_domain_nr(0, first, last)
+#else
+#define softib_pci_claim_domain(first, last) (first)
+#endif
+
 /* What an architecture expects behind a root bus's sysdata, and where it looks for the domain. */
 #ifdef CONFIG_X86
 #define softib_pci_sysdata pci_sysdata

@@ -177,6 +177,11 @@ HAS_TYPE(ib_sa_path_rec_get,
 MODULE_IMPORT_NS(SOFTIB_ADAPTER);
 #endif
 
+#ifdef PROBE_PCI_EMUL_DOMAIN
+#include <linux/pci.h>
+EXISTS(pci_bus_find_emul_domain_nr);
+#endif
+
 #ifdef PROBE_MSI_PARENT
 #include <linux/msi.h>
 EXISTS(MEMBER(msi_parent_ops, init_dev_msi_info));

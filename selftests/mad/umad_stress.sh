@@ -15,9 +15,10 @@ removals() {
 		slowest=$((ms > slowest ? ms : slowest))
 	done
 	note "the slowest removal took $slowest ms"
-	assert_prompt_removal $slowest
 	wait_for 60 all_ports_active
 	stop_opensm
+	# mlx5 first destroys the thousands of keys that it has made in advance, one by one.
+	on_connectx || assert_prompt_removal $slowest
 }
 
 reloads() {

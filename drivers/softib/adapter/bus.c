@@ -6,7 +6,7 @@
 #define FIRST_DOMAIN		0x5100
 #define LAST_DOMAIN		0xffff
 
-static int find_free_domain(void)
+static int claim_free_domain(void)
 {
 	int domain = FIRST_DOMAIN;
 	struct pci_bus *bus = NULL;
@@ -17,13 +17,13 @@ static int find_free_domain(void)
 		domain++;
 		bus = NULL;
 	}
-	return domain <= LAST_DOMAIN ? domain : -ENOSPC;
+	return domain <= LAST_DOMAIN ? softib_pci_claim_domain(domain, LAST_DOMAIN) : -ENOSPC;
 }
 
 /* Takes @bridge, and returns its bus, scanned but with no driver bound, or an ERR_PTR(). */
 struct pci_bus *softib_pci_add_root(struct pci_host_bridge *bridge, struct softib_pci_root *root)
 {
-	const int domain = find_free_domain();
+	const int domain = claim_free_domain();
 	int err = domain;
 
 	if (domain >= 0) {
