@@ -44,9 +44,11 @@ static int alloc_irqs(struct irq_domain *domain, unsigned int first, unsigned in
 {
 	unsigned int irq;
 
-	for (irq = first; irq < first + count; irq++)
+	for (irq = first; irq < first + count; irq++) {
 		irq_domain_set_info(domain, irq, irq, &irq_chip, NULL, handle_simple_irq, NULL,
 				    NULL);
+		softib_irq_move_at_once(irq);
+	}
 	return 0;
 }
 

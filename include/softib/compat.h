@@ -257,6 +257,13 @@ static inline struct irq_domain *softib_msi_domain(struct irq_domain *parent)
 #endif
 #endif
 
+/* Without this flag, older kernels on x86 leave a new affinity pending for the chip to apply. */
+#ifdef SOFTIB_HAVE_IRQ_MOVE_PCNTXT
+#define softib_irq_move_at_once(irq) irq_set_status_flags(irq, IRQ_MOVE_PCNTXT)
+#else
+#define softib_irq_move_at_once(irq)
+#endif
+
 #ifndef SOFTIB_HAVE_MLX5_RNR_EXCEEDED
 #define softib_mlx5_set_rnr_exceeded(out, value)
 #else

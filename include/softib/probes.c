@@ -182,6 +182,11 @@ MODULE_IMPORT_NS(SOFTIB_ADAPTER);
 EXISTS(pci_bus_find_emul_domain_nr);
 #endif
 
+#ifdef PROBE_IRQ_MOVE_PCNTXT
+#include <linux/irq.h>
+EXISTS(IRQ_MOVE_PCNTXT);
+#endif
+
 #ifdef PROBE_MSI_PARENT
 #include <linux/msi.h>
 EXISTS(MEMBER(msi_parent_ops, init_dev_msi_info));

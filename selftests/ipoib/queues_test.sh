@@ -82,11 +82,11 @@ assert_spread() {
 	assert_eq "$(grep ^queue <<<"$places" | cut -d' ' -f1 | uniq | wc -l)" "$1"
 }
 
-# Records the locks that IPoIB and our own HCA take. A ConnectX has one thread for all queues.
+# Records the locks that IPoIB and the HCA's driver take.
 probe_locks() {
 	local function name size address ours='' hca=softib
 
-	! on_connectx || hca=
+	! on_connectx || hca=mlx5_ib
 	[[ $(uname -m) = x86_64 && -e $tracing/kprobe_events ]] || skip "it needs kprobes on x86-64"
 	for function in _raw_spin_lock{,_bh,_irq,_irqsave} mutex_lock; do
 		echo "p:locks/$function $function lock=\$arg1 caller=\$stack0"
