@@ -21,6 +21,29 @@ measure_connectx() {
 	need_no_fabric
 }
 
+measure_connectx_verbs() {
+	local verb clean
+
+	need_no_fabric
+	softib up --adapter connectx >/dev/null
+	need_rxe_loopback
+	for _ in "${rounds[@]}"; do
+		for verb in send read; do
+			sample connectx_verbs.$verb softib message_rate on_mlx5 160000 -l 32
+			sample connectx_verbs.$verb rxe message_rate on_rxe 16000 -l 32
+		done
+		sample connectx_verbs.capture softib while_capturing writes_of_64k on_mlx5 2000
+		sample connectx_verbs.missed softib missed_by_capture
+		softib fault sw0:2 --drop 0.0001 >/dev/null
+		sample connectx_verbs.fault softib writes_of_64k on_mlx5 8000
+		softib fault sw0:2 --clear >/dev/null
+		clean=$(writes_of_64k on_rxe 1000)
+		sample connectx_verbs.capture rxe echo "$clean"
+		sample connectx_verbs.fault rxe echo "$clean"
+	done
+	need_no_fabric
+}
+
 # In percent of one CPU. The kernel times its idle spells exactly, but only samples the rest.
 busy_share() {
 	local start end

@@ -71,6 +71,7 @@ discover() {
 # manage SERIES PREFIX...
 manage() {
 	sample sm "$1" seconds_taken until_subnet_up "${@:2}"
+	sample sm.paths "$1" "${@:2}" sa_bench 2000
 	stop_opensm
 	sample sm.discover "$1" seconds_taken discover "${@:2}"
 }

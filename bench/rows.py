@@ -18,7 +18,7 @@ PEERS = {"rxe": "rxe", "copy": "the fastest copy", "stock": "the stock module", 
          "ibsim": "ibsim", "small": "1 MiB", "one_qp": "one QP", "one_switch": "one switch",
          "unloaded": "no modules", "theory": "theory",
          "opensm": "OpenSM's user time", "own": "our own HCAs", "pinned": "pinned memory",
-         "link": "TCP on the link", "polled": "TCP, beside polling"}
+         "link": "TCP on the link", "polled": "TCP, beside polling", "tenth": "64 CAs"}
 
 ROWS = (
     Row("write", "`ib_write_bw`, 1 MiB", "MiB/s", "rxe"),
@@ -33,6 +33,16 @@ ROWS = (
     Row("lists.read", "`ib_read_bw`, 64 B, in lists of 32", "messages/s", "rxe"),
     Row("latency", "`ib_send_lat`, 64 B", "µs", "rxe"),
     Row("latency.events", "`ibv_rc_pingpong -e`, 64 B", "µs", "rxe"),
+    *(Row(f"atomics.{depth}", f"`ib_atomic_bw`, {depth} outstanding", "messages/s", "rxe")
+      for depth in (1, 16)),
+    *(Row(f"ud.{size}", f"`ib_send_lat`, UD, {size:,} B", "µs", "rxe") for size in (200, 2000)),
+    *(Row(f"objects.{kind.lower()}.{count}", f"Creating and destroying {count:,} {kind}s",
+          "objects/s", "rxe")
+      for kind in ("QP", "CQ", "MR") for count in (100, 1000)),
+    *(Row(f"connections.{count}", f"{count} rdma_cm connections", "connections/s", "rxe")
+      for count in (20, 200)),
+    Row("nvme.4", "NVMe over RDMA, reads of 4 KiB", "MiB/s", "rxe"),
+    Row("nvme.1024", "NVMe over RDMA, reads of 1 MiB", "MiB/s", "rxe"),
     Row("testing.fault", "`ib_write_bw`, 64 KiB, one drop in a million", "MiB/s", "rxe"),
     Row("testing.strict", "`ib_write_bw`, 64 KiB, `--strict`", "MiB/s", "rxe"),
     Row("testing.capture", "`ib_write_bw`, 64 KiB, captured", "MiB/s", "rxe"),
@@ -57,6 +67,9 @@ ROWS = (
     Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small"),
     Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim"),
     Row("sm.discover", "`ibnetdiscover`, 648 HCAs", "s", "ibsim"),
+    Row("sm.paths", "SA path queries, 648 HCAs", "queries/s", "ibsim"),
+    *(Row(f"commands.{command}", f"`softib {command}`, 640 CAs", "ms", "tenth")
+      for command in ("exec", "apply", "audit", "down")),
     Row("up", "`softib up`, 3,456 CAs", "s", "opensm"),
     Row("qps", "RDMA WRITE, 64 KiB, 1,000 QPs", "MiB/s", "one_qp"),
     Row("hops", "`ib_write_bw`, 64 KiB, five switches", "MiB/s", "one_switch"),
@@ -85,6 +98,11 @@ ROWS = (
     Row("connectx.write", "ConnectX: `ib_write_bw`, 1 MiB", "MiB/s", "rxe"),
     Row("connectx.lists", "ConnectX: `ib_write_bw`, 64 B, in lists of 32", "messages/s", "rxe"),
     Row("connectx.trip", "ConnectX: `ibv_rc_pingpong -e`, 64 B", "µs", "rxe"),
+    *(Row(f"connectx_verbs.{verb}", f"ConnectX: `ib_{verb}_bw`, 64 B, in lists of 32",
+          "messages/s", "rxe") for verb in ("send", "read")),
+    Row("connectx_verbs.fault", "ConnectX: 64 KiB writes, one drop in a million", "MiB/s", "rxe"),
+    Row("connectx_verbs.capture", "ConnectX: 64 KiB writes, captured", "MiB/s", "rxe"),
+    Row("connectx_verbs.missed", "ConnectX: what that capture misses", "packets"),
     Row("connectx_four.one", "ConnectX: TCP, connected mode", "MiB/s", "stock"),
     Row("connectx_four", "ConnectX: TCP, from four peers to one", "MiB/s", "stock"),
     Row("connectx_four.udp", "ConnectX: UDP, 64 B, from four peers to one", "packets/s", "stock"),

@@ -7,6 +7,8 @@ bandwidth=4
 million_messages=5
 typical_latency=5
 
+rxe_address=203.0.113.1
+
 perftest_result() {
 	awk -v column="$1" '$1 ~ /^[0-9]+$/ && NF >= 5 { print $column }'
 }
@@ -40,7 +42,7 @@ need_rxe_loopback() {
 	[ ! -e /sys/class/infiniband/rxe0 ] || return 0
 	ip link add rxe-loop mtu 9000 up type veth peer name rxe-end mtu 9000
 	ip link set rxe-end up
-	ip addr add 203.0.113.1/24 dev rxe-loop
+	ip addr add $rxe_address/24 dev rxe-loop
 	add_rxe rxe-loop
 }
 
@@ -72,9 +74,14 @@ measure_send() {
 	compare_bandwidth send
 }
 
+# per_second on_DEVICE PROGRAM [OPTION...]
+per_second() {
+	calculate "$("$1" $million_messages "${@:2}" -N) * 1000000"
+}
+
 # message_rate on_DEVICE COUNT [OPTION...]: of $verb, or else of WRITEs
 message_rate() {
-	calculate "$("$1" $million_messages "ib_${verb-write}_bw" -s 64 -n "$2" -N "${@:3}") * 1000000"
+	per_second "$1" "ib_${verb-write}_bw" -s 64 -n "$2" "${@:3}"
 }
 
 measure_rate() {
@@ -101,6 +108,52 @@ measure_lists() {
 	done
 }
 
+measure_atomics() {
+	local depth
+
+	need_fabric
+	need_rxe_loopback
+	for _ in "${rounds[@]}"; do
+		for depth in 1 16; do
+			sample atomics.$depth softib per_second on_softib ib_atomic_bw -t $depth -n 50000
+			sample atomics.$depth rxe per_second on_rxe ib_atomic_bw -t $depth -n 10000
+		done
+	done
+}
+
+# datagram_latency on_DEVICE BYTES [OPTION...]. A stream would count the datagrams that are lost.
+datagram_latency() {
+	"$1" $typical_latency ib_send_lat -c UD -s "$2" -n 3000 "${@:3}"
+}
+
+measure_ud() {
+	local bytes
+
+	need_fabric
+	need_rxe_loopback
+	for _ in "${rounds[@]}"; do
+		for bytes in 200 2000; do
+			sample ud.$bytes softib datagram_latency on_softib $bytes
+			sample ud.$bytes rxe datagram_latency on_rxe $bytes
+		done
+	done
+}
+
+measure_objects() {
+	local kind count
+
+	need_fabric
+	need_rxe_loopback
+	for _ in "${rounds[@]}"; do
+		for kind in qp cq mr; do
+			for count in 100 1000; do
+				sample objects.$kind.$count softib objects_bench softib0 $kind $count
+				sample objects.$kind.$count rxe objects_bench rxe0 $kind $count
+			done
+		done
+	done
+}
+
 # writes_of_64k on_DEVICE COUNT [OPTION...]
 writes_of_64k() {
 	"$1" $bandwidth ib_write_bw -s 65536 -n "$2" -N "${@:3}"
@@ -109,7 +162,7 @@ writes_of_64k() {
 while_capturing() {
 	local capturer
 
-	softib capture softib1:1 -w "$TMPDIR/pcap" 2>"$TMPDIR/capture" &
+	softib capture sw0:2 -w "$TMPDIR/pcap" 2>"$TMPDIR/capture" &
 	capturer=$!
 	wait_for 60 grep -q capture=1 /sys/kernel/config/softib/topology
 	"$@"

@@ -9,6 +9,9 @@ store=/run/store
 backing=$store/disk
 size=$((${STORAGE_MIB:-4} << 20))
 lio=/sys/kernel/config/target
+nqn=nqn.2026-12.org.example:softib
+nvme_subsystem=/sys/kernel/config/nvmet/subsystems/$nqn
+nvme_port=/sys/kernel/config/nvmet/ports/1
 
 store_up() {
 	ipoib_up
@@ -91,32 +94,39 @@ nvme_survives_injections() {
 	done
 }
 
-# run_nvme [COMMAND]: which runs while there is a disk.
-run_nvme() {
-	local nvmet=/sys/kernel/config/nvmet name=nqn.2026-12.org.example:softib
-	local subsystem=$nvmet/subsystems/$name port=$nvmet/ports/1
+# nvme_up ADDRESS: a target there, and its disk.
+nvme_up() {
+	local namespace=$nvme_subsystem/namespaces/1
 
 	modprobe -a nvmet-rdma nvme-rdma
-	mkdir $subsystem $subsystem/namespaces/1 $port
-	echo 1 >$subsystem/attr_allow_any_host
-	echo -n $backing >$subsystem/namespaces/1/device_path
-	echo 1 >$subsystem/namespaces/1/buffered_io
-	echo 1 >$subsystem/namespaces/1/enable
-	echo rdma >$port/addr_trtype
-	echo ipv4 >$port/addr_adrfam
-	echo "$address1" >$port/addr_traddr
-	echo 4420 >$port/addr_trsvcid
-	ln -s $subsystem $port/subsystems/
+	mkdir $nvme_subsystem $namespace $nvme_port
+	echo 1 >$nvme_subsystem/attr_allow_any_host
+	echo -n $backing >$namespace/device_path
+	echo 1 >$namespace/buffered_io
+	echo 1 >$namespace/enable
+	echo rdma >$nvme_port/addr_trtype
+	echo ipv4 >$nvme_port/addr_adrfam
+	echo "$1" >$nvme_port/addr_traddr
+	echo 4420 >$nvme_port/addr_trsvcid
+	ln -s $nvme_subsystem $nvme_port/subsystems/
 
-	echo "transport=rdma,traddr=$address1,trsvcid=4420,nqn=$name,queue_size=32,reconnect_delay=1" \
+	echo "transport=rdma,traddr=$1,trsvcid=4420,nqn=$nqn,queue_size=32,reconnect_delay=1" \
 		>/dev/nvme-fabrics
 	wait_for 30 has_disk '/dev/nvme0n*'
+}
+
+nvme_down() {
+	echo 1 >/sys/class/nvme/nvme0/delete_controller
+	rm $nvme_port/subsystems/$nqn
+	rmdir $nvme_port $nvme_subsystem/namespaces/1 $nvme_subsystem
+}
+
+# run_nvme [COMMAND]: which runs while there is a disk.
+run_nvme() {
+	nvme_up "$address1"
 	verify /dev/nvme0n*
 	"$@"
-
-	echo 1 >/sys/class/nvme/nvme0/delete_controller
-	rm $port/subsystems/$name
-	rmdir $port $subsystem/namespaces/1 $subsystem
+	nvme_down
 }
 
 # run_nfs VERSION
