@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "fabric/configfs.h"
@@ -101,6 +102,8 @@ static int write_capture(int device, const struct port *port, const char *path)
 	if (output < 0)
 		return fail_errno("cannot create %s", path);
 	catch_signals(device);
+	/* The fabric's workers have this priority, and would starve a reader of any lower one. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	note("capturing on %s:%u until interrupted", port->node->id, port->number);
 	err = copy(device, output, path);
 	alarm(0);
