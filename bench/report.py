@@ -27,8 +27,9 @@ def _result(row: Row, samples: Samples) -> Result:
                       "softib": _series(samples[row.measurement, "softib"])}
     if (row.measurement, row.against) in samples:
         peer = _series(samples[row.measurement, row.against])
-        ratio = result["softib"]["median"] / peer["median"]
-        result |= {"against": PEERS[row.against], "peer": peer, "ratio": ratio}
+        result |= {"against": PEERS[row.against], "peer": peer}
+        if peer["median"]:
+            result["ratio"] = result["softib"]["median"] / peer["median"]
     return result
 
 
