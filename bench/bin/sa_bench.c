@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the SA COUNT times for the first port's path to itself, and prints the answers per second. */
+/* Asks the SA COUNT times for the first port's path to itself, and prints answers per second. */
 #include <err.h>
 #include <infiniband/mad.h>
 #include <stdio.h>
