@@ -33,6 +33,7 @@ record_traffic() {
 	ib_read_bw -d softib0 -s 10000 -n 5 -m 4096 -u 24 -F 127.0.0.1 >"$TMPDIR/read"
 	wait $server
 
+	assert_eq "$(($(ps -o ni= $capturer)))" -20
 	kill -TERM $capturer
 	wait $capturer
 	has "cable softib1:1" capture=0
