@@ -2,14 +2,21 @@
 # shellcheck shell=bash disable=SC2154
 # The softib command on a running fabric, at two sizes.
 
-# milliseconds REPEATS COMMAND...: of one run.
-milliseconds() {
-	local n start=$EPOCHREALTIME
+# repeat_quietly REPEATS COMMAND...
+repeat_quietly() {
+	local n
 
 	for ((n = 0; n < $1; n++)); do
 		"${@:2}" >/dev/null
 	done
-	calculate "1000 * ($EPOCHREALTIME - $start) / $1"
+}
+
+# milliseconds REPEATS COMMAND...: of one run.
+milliseconds() {
+	local seconds
+
+	seconds=$(seconds_taken repeat_quietly "$@")
+	calculate "1000 * $seconds / $1"
 }
 
 # time_commands SERIES HOSTS

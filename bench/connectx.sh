@@ -22,24 +22,13 @@ measure_connectx() {
 }
 
 measure_connectx_verbs() {
-	local verb clean
-
 	need_no_fabric
 	softib up --adapter connectx >/dev/null
 	need_rxe_loopback
 	for _ in "${rounds[@]}"; do
-		for verb in send read; do
-			sample connectx_verbs.$verb softib message_rate on_mlx5 160000 -l 32
-			sample connectx_verbs.$verb rxe message_rate on_rxe 16000 -l 32
-		done
-		sample connectx_verbs.capture softib while_capturing writes_of_64k on_mlx5 2000
-		sample connectx_verbs.missed softib missed_by_capture
-		softib fault sw0:2 --drop 0.0001 >/dev/null
-		sample connectx_verbs.fault softib writes_of_64k on_mlx5 8000
-		softib fault sw0:2 --clear >/dev/null
-		clean=$(writes_of_64k on_rxe 1000)
-		sample connectx_verbs.capture rxe echo "$clean"
-		sample connectx_verbs.fault rxe echo "$clean"
+		compare_lists connectx_verbs on_mlx5
+		capture_and_fault connectx_verbs on_mlx5
+		against_clean_rxe connectx_verbs.{capture,fault}
 	done
 	need_no_fabric
 }

@@ -43,13 +43,6 @@ measure_rmpp_size() {
 	done
 }
 
-seconds_taken() {
-	local start=$EPOCHREALTIME
-
-	"$@"
-	calculate "$EPOCHREALTIME - $start"
-}
-
 # Every run starts cold: no LIDs in the fabric, and no cache from an earlier OpenSM. OpenSM
 # holds its log open for reading too, so that it survives the end of grep.
 until_subnet_up() {

@@ -28,6 +28,13 @@ calculate() {
 	awk "BEGIN { printf \"%f\", $1 }"
 }
 
+seconds_taken() {
+	local began=$EPOCHREALTIME
+
+	"$@"
+	calculate "$EPOCHREALTIME - $began"
+}
+
 # tcp_client ADDRESS PREFIX...: prints the MiB/s that the iperf3 server there received.
 tcp_client() {
 	"${@:2}" iperf3 -c "$1" -t 2 -f M | awk '/receiver/ { print $(NF - 2) }'

@@ -28,8 +28,11 @@ measure_connections() {
 
 # read_disk KIB REQUESTS: prints MiB/s.
 read_disk() {
-	calculate "$1 * $2 / 1024 / $(seconds_taken dd if="$(echo /dev/nvme0n*)" of=/dev/null \
-		iflag=direct bs="$1"K count="$2" status=none)"
+	local seconds
+
+	seconds=$(seconds_taken dd if="$(echo /dev/nvme0n*)" of=/dev/null iflag=direct bs="$1"K \
+		count="$2" status=none)
+	calculate "$1 * $2 / 1024 / $seconds"
 }
 
 # read_over_nvme SERIES ADDRESS

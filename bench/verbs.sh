@@ -95,16 +95,21 @@ measure_rate() {
 	done
 }
 
-measure_lists() {
+# compare_lists NAME on_DEVICE
+compare_lists() {
 	local verb
 
+	for verb in send read; do
+		sample "$1.$verb" softib message_rate "$2" 160000 -l 32
+		sample "$1.$verb" rxe message_rate on_rxe 16000 -l 32
+	done
+}
+
+measure_lists() {
 	need_fabric
 	need_rxe_loopback
 	for _ in "${rounds[@]}"; do
-		for verb in send read; do
-			sample lists.$verb softib message_rate on_softib 160000 -l 32
-			sample lists.$verb rxe message_rate on_rxe 16000 -l 32
-		done
+		compare_lists lists on_softib
 	done
 }
 
@@ -175,27 +180,37 @@ missed_by_capture() {
 	awk '/ lacks / { missed = $(NF - 1) } END { print missed + 0 }' "$TMPDIR/capture"
 }
 
-# Each is set against rxe on a clean link.
-measure_testing() {
-	local clean
+# capture_and_fault NAME on_DEVICE
+capture_and_fault() {
+	sample "$1.capture" softib while_capturing writes_of_64k "$2" 2000
+	sample "$1.missed" softib missed_by_capture
+	softib fault sw0:2 --drop 0.0001 >/dev/null
+	sample "$1.fault" softib writes_of_64k "$2" 8000
+	softib fault sw0:2 --clear >/dev/null
+}
 
+# against_clean_rxe NAME...: one run of rxe on a clean link is the peer of each.
+against_clean_rxe() {
+	local clean name
+
+	need_rxe_loopback
+	clean=$(writes_of_64k on_rxe 1000)
+	for name; do
+		sample "$name" rxe echo "$clean"
+	done
+}
+
+measure_testing() {
 	for _ in "${rounds[@]}"; do
 		need_no_fabric
 		softib up >/dev/null
-		sample testing.capture softib while_capturing writes_of_64k on_softib 2000
-		sample testing.missed softib missed_by_capture
+		capture_and_fault testing on_softib
 		sample testing.paging softib writes_of_64k on_softib 8000 --odp
 		sample testing.paging pinned writes_of_64k on_softib 8000
-		softib fault softib1:1 --drop 0.0001 >/dev/null
-		sample testing.fault softib writes_of_64k on_softib 8000
 		softib down
 		softib up --strict >/dev/null
 		sample testing.strict softib writes_of_64k on_softib 2000
-		need_rxe_loopback
-		clean=$(writes_of_64k on_rxe 1000)
-		sample testing.capture rxe echo "$clean"
-		sample testing.fault rxe echo "$clean"
-		sample testing.strict rxe echo "$clean"
+		against_clean_rxe testing.{capture,fault,strict}
 	done
 	need_no_fabric
 }
