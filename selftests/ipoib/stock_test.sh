@@ -37,7 +37,7 @@ interoperate() {
 	local sent received size=$max_datagram
 
 	set_mode "$1" 0
-	peer set_mode "$2" 1
+	peer set_attribute 1 mode "$2"
 	[ "$1$2" != connectedconnected ] || size=$max_connected
 	reaches 0 1
 	sent=$(counter 0 tx_connected)

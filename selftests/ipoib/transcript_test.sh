@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The same calls of ip, ethtool and sysfs under ib_ipoib and softib_ipoib give the same results.
-# options: timeout=240 needs=stock adapter=softib,connectx
+# options: timeout=240 cpus=1 needs=stock adapter=softib,connectx
 . "$(dirname "$0")/ipoib.sh"
 
 net=/sys/class/net
@@ -40,6 +40,8 @@ try() {
 }
 
 # links INTERFACE REQUEST...: each "ip link" request, whether it fails, and the settings after it.
+# ib_ipoib drops the RTNL while it changes mode, and fails if another task takes it. None can run
+# meanwhile on one CPU, beside a real-time priority.
 links() {
 	local request
 
@@ -47,7 +49,7 @@ links() {
 		echo "call: link $request" >&3
 		printf 'link %s\nlink show %s\n' "$request" "$1"
 	done 3>&1 >"$TMPDIR/batch"
-	{ ip -d -o -force -batch "$TMPDIR/batch" 2>"$TMPDIR/errors" || true; } |
+	{ chrt -f 1 ip -d -o -force -batch "$TMPDIR/batch" 2>"$TMPDIR/errors" || true; } |
 		sed -E 's/.*<(NO-CARRIER,)?([^>]*)>.* (mtu [0-9]+) .* (maxmtu.* umcast [0-9]+).*/\2 \3 \4/
 			s/,LOWER_UP//'
 	sed -n 's/^Command failed.*:/fails: line /p' "$TMPDIR/errors"

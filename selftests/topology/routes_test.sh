@@ -112,14 +112,12 @@ agrees_with_ibtracert() {
 		tr -d '"' | sort | awk '{ print $3, $1, $2 }' | xargs)" "$(traced_paths "${lids[@]}")"
 }
 
+# OpenSM and IPoIB send now and then, so this may need a second try.
 sends_nothing() {
 	local counters=(/sys/class/infiniband/softib?/ports/1/counters/port_{xmit,rcv}_packets) before
 
-	kill -STOP "$(</run/softib/opensm.pid)"
 	before=$(cat "${counters[@]}")
-	softib audit >/dev/null
-	assert_eq "$(cat "${counters[@]}")" "$before"
-	kill -CONT "$(</run/softib/opensm.pid)"
+	softib audit >/dev/null && [ "$(cat "${counters[@]}")" = "$before" ]
 }
 
 lists_partitions() {
@@ -172,7 +170,7 @@ fi
 check "OpenSM takes a configuration and partitions" takes_configuration
 require "a fat tree comes up" comes_up
 check "the audit counts the paths that ibtracert finds" agrees_with_ibtracert
-check "it sends nothing" sends_nothing
+check "it sends nothing" wait_for 30 sends_nothing
 check "it lists the members of each partition" lists_partitions
 check "it shows what a leaf's failure costs, and so does the picture" shows_a_failure
 check "it finds one wrong entry in a site's tables" finds_a_wrong_entry
