@@ -9,7 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	u8 *wire = memcpy(malloc(size ?: 1), data, size);
 	struct softib_hdr hdr;
 
-	softib_crc_init_once();
 	softib_wire_decode(&hdr, data, size);
 	check_decoder(wire, size);
 	free(wire);

@@ -6,15 +6,6 @@
 #include "proto/layout.h"
 #include "proto/packet.h"
 
-static inline void softib_crc_init_once(void)
-{
-	static bool done;
-
-	if (!done)
-		softib_crc_init();
-	done = true;
-}
-
 /* From a buffer of just that size, so that the sanitizer sees a read beyond it. */
 static inline int decode_exactly(struct softib_hdr *hdr, const u8 *wire, u32 len)
 {
@@ -54,7 +45,6 @@ static inline bool check_decoder(u8 *wire, u32 len)
 {
 	struct softib_hdr hdr, again;
 
-	softib_crc_init_once();
 	if (len >= SOFTIB_MIN_WIRE_BYTES)
 		repair_crcs(wire, len);
 	if (decode_exactly(&hdr, wire, len))

@@ -23,7 +23,6 @@ TEST(both_crcs_agree_with_hardware)
 	};
 	struct softib_hdr hdr;
 
-	softib_crc_init_once();
 	ASSERT_EQ(0, softib_wire_decode(&hdr, wire, sizeof(wire)));
 	ASSERT_EQ(SOFTIB_RC | SOFTIB_READ_REQUEST, hdr.opcode);
 	ASSERT_EQ(5, hdr.slid);
@@ -32,6 +31,21 @@ TEST(both_crcs_agree_with_hardware)
 	ASSERT_EQ(11104011393315758080ULL, hdr.va);
 	ASSERT_EQ(1879114618, hdr.rkey);
 	ASSERT_EQ(4015, hdr.dma_len);
+}
+
+TEST(the_vcrc_of_every_length_is_that_of_a_shift_register)
+{
+	u8 bytes[SOFTIB_MAX_WIRE_BYTES];
+	uint64_t seed = test_seed();
+	u16 crc = 0xffff;
+
+	random_fill(&seed, bytes, sizeof(bytes));
+	for (u32 len = 0; len < sizeof(bytes); len++) {
+		ASSERT_EQ((u16)~crc, softib_vcrc(bytes, len));
+		crc ^= bytes[len];
+		for (int bit = 0; bit < 8; bit++)
+			crc = crc >> 1 ^ (crc & 1 ? 0xd008 : 0);
+	}
 }
 
 TEST(every_packet_makes_the_round_trip)

@@ -75,7 +75,6 @@ static inline u32 random_packet(uint64_t *seed, struct softib_hdr *hdr, u8 *wire
 		hdr->payload_len = random_below(seed, 4) ? random_below(seed, max_payload) :
 							   max_payload;
 
-	softib_crc_init_once();
 	random_fill(seed, wire + softib_head_bytes(hdr), hdr->payload_len);
 	return softib_wire_encode(hdr, wire);
 }

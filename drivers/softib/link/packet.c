@@ -17,7 +17,6 @@ int softib_link_init(void)
 {
 	size_t size = sizeof(struct softib_packet) + SOFTIB_MAX_WIRE_BYTES;
 
-	softib_crc_init();
 	large_packets = kmem_cache_create("softib_packet", size, 0, SLAB_HWCACHE_ALIGN, NULL);
 	if (!large_packets)
 		return -ENOMEM;

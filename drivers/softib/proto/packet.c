@@ -105,29 +105,6 @@ u8 softib_opcode_slice(u8 opcode, bool first, bool last)
 	return family | (ends ? SOFTIB_READ_RESPONSE_FIRST : SOFTIB_READ_RESPONSE_MIDDLE);
 }
 
-/* This is x^16 + x^12 + x^3 + x + 1, bit-reversed. The kernel has no CRC that uses it. */
-#define VCRC_POLYNOMIAL	0xd008
-#define VCRC_SLICES	8
-
-/* [n][b] is the CRC of byte b followed by n zero bytes. */
-static u16 vcrc_table[VCRC_SLICES][256];
-
-/* This must run before the first softib_vcrc(). */
-void softib_crc_init(void)
-{
-	unsigned int byte, slice, bit;
-
-	for (byte = 0; byte < 256; byte++) {
-		u16 crc = byte;
-
-		for (slice = 0; slice < VCRC_SLICES; slice++) {
-			for (bit = 0; bit < 8; bit++)
-				crc = crc >> 1 ^ (crc & 1 ? VCRC_POLYNOMIAL : 0);
-			vcrc_table[slice][byte] = crc;
-		}
-	}
-}
-
 /**
  * softib_icrc() - compute the invariant CRC
  * @packet: the packet from its LRH on, at least to the end of the BTH
@@ -156,23 +133,31 @@ u32 softib_icrc(const u8 *packet, u32 len, bool has_grh)
 	return ~crc32_le(crc32_le(~0U, masked, head), packet + head, len - head);
 }
 
-/* Returns the variant CRC, which covers all @len bytes before it. */
+/*
+ * Returns the variant CRC, which covers all @len bytes before it. The kernel has no CRC with its
+ * polynomial, x^16 + x^12 + x^3 + x + 1.
+ *
+ * Dividing by that cancels each bit by adding it to those 4, 13, 15 and 16 places further on. Its
+ * eighth power, which has the same terms eight times as far apart, cancels a whole word in a few
+ * shifts. @next and @after are what has been added to the following two words.
+ */
 u16 softib_vcrc(const u8 *packet, u32 len)
 {
-	const u8 *p = packet;
-	u16 crc = 0xffff;
+	u64 next = 0xffff, after = 0, bits;
+	u32 nibble;
 
-	for (; len >= VCRC_SLICES; len -= VCRC_SLICES, p += VCRC_SLICES) {
-		const u64 w = get_unaligned_le64(p) ^ crc;
-
-		crc = vcrc_table[7][(u8)w] ^ vcrc_table[6][(u8)(w >> 8)] ^
-		      vcrc_table[5][(u8)(w >> 16)] ^ vcrc_table[4][(u8)(w >> 24)] ^
-		      vcrc_table[3][(u8)(w >> 32)] ^ vcrc_table[2][(u8)(w >> 40)] ^
-		      vcrc_table[1][(u8)(w >> 48)] ^ vcrc_table[0][w >> 56];
+	for (; len >= 3 * sizeof(u64); len -= sizeof(u64), packet += sizeof(u64)) {
+		bits = get_unaligned_le64(packet) ^ next;
+		bits ^= bits << 32;
+		next = after ^ bits >> 32 ^ bits << 40 ^ bits << 56;
+		after = bits >> 24 ^ bits >> 8 ^ bits;
 	}
-	for (; len; len--, p++)
-		crc = crc >> 8 ^ vcrc_table[0][*p ^ (crc & 0xff)];
-	return ~crc;
+	for (nibble = 0; nibble < 2 * len; nibble++) {
+		bits = (next ^ packet[nibble / 2] >> nibble % 2 * 4) & 0xf;
+		next = (next >> 4 | after << 60) ^ bits ^ bits << 9 ^ bits << 11 ^ bits << 12;
+		after >>= 4;
+	}
+	return ~next;
 }
 
 static void encode_lrh(const struct softib_hdr *hdr, u8 *out)

@@ -288,7 +288,6 @@ u32 softib_wire_encode(const struct softib_hdr *hdr, u8 *wire);
 int softib_wire_decode(struct softib_hdr *hdr, const u8 *wire, u32 len);
 
 /* Both CRCs go on the wire with the low byte first. */
-void softib_crc_init(void);
 u32 softib_icrc(const u8 *packet, u32 len, bool has_grh);
 u16 softib_vcrc(const u8 *packet, u32 len);
 

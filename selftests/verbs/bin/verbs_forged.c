@@ -47,7 +47,6 @@ static void set_up(enum ibv_qp_type type)
 {
 	int bytes = SOCKET_BYTES;
 
-	softib_crc_init();
 	cable = socket(AF_INET, SOCK_RAW, IPPROTO_UDP);
 	must(cable >= 0 && !setsockopt(cable, SOL_SOCKET, SO_RCVBUFFORCE, &bytes, sizeof(bytes)));
 
