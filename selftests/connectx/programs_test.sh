@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../verbs/programs.sh"
 
 require "fabric comes up" fabric_up
-require "IPoIB comes up" ipoib_up
+require "IPoIB comes up" addresses_up
 check "ib_send_bw" perftest ib_send_bw 65536
 check "ib_send_bw, UD" perftest ib_send_bw 2048 -c UD
 check "ib_send_bw, with an SRQ" perftest ib_send_bw 4096 --use-srq

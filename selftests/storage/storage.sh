@@ -14,7 +14,7 @@ nvme_subsystem=/sys/kernel/config/nvmet/subsystems/$nqn
 nvme_port=/sys/kernel/config/nvmet/ports/1
 
 store_up() {
-	ipoib_up
+	addresses_up
 	echo 2 >/proc/sys/vm/nr_hugepages
 	mkdir -p $store
 	mountpoint -q $store || mount -t tmpfs none $store

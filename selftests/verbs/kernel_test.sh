@@ -34,7 +34,7 @@ no_violations() {
 
 # Fragmented datagrams, then whole packets of the largest connected-mode size.
 stock_ipoib_pings() {
-	ipoib_up ib_ipoib
+	addresses_up ib_ipoib
 	crosses 20000 ping -q -c 1 -W 20 -s 10000 "$address1"
 	echo connected | tee /sys/class/net/ib[01]/mode
 	ip -batch - <<-END

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/programs.sh"
 
 require "fabric comes up" verbs_up
-require "IPoIB comes up" ipoib_up
+require "IPoIB comes up" addresses_up
 baseline=$(object_counts)
 
 if thorough; then

@@ -33,7 +33,7 @@ none_is_missing() {
 
 require "rxe runs the suite" rxe_runs
 require "fabric comes up" verbs_up
-require "IPoIB comes up" ipoib_up
+require "IPoIB comes up" addresses_up
 require "softib runs it" run_pyverbs 104
 check "softib passes all that rxe does" none_is_missing
 check "unloads" verbs_down

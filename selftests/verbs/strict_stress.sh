@@ -7,7 +7,7 @@
 
 strict_seed=$SEED
 require "a strict fabric comes up" lab_up 1 softib0,softib1
-require "IPoIB comes up" ipoib_up
+require "IPoIB comes up" addresses_up
 
 check "pyverbs" run_pyverbs 104
 for kind in bw lat; do

@@ -72,7 +72,7 @@ rxe_loaded_first() {
 }
 
 require "fabric comes up" verbs_up
-require "IPoIB comes up" ipoib_up
+require "IPoIB comes up" addresses_up
 check "$(volume 2000) connections made and ended" connect_cycles
 require "IPoIB unloads" unload_modules softib_ipoib
 baseline=$(object_counts)

@@ -74,11 +74,11 @@ verbs_down() {
 	fabric_down
 }
 
-# ipoib_up [MODULE]: ib0 at $address0 and ib1 at $address1.
+# addresses_up [MODULE]: ib0 at $address0 and ib1 at $address1.
 # The kernel's storage drivers know only the first network namespace, so both are there, and rules
 # send what one says to the other over the fabric.
 # shellcheck disable=SC2120
-ipoib_up() {
+addresses_up() {
 	local n addresses=("$address0" "$address1")
 
 	need_throwaway_machine
