@@ -41,6 +41,8 @@ ROWS = (
       for kind in ("QP", "CQ", "MR") for count in (100, 1000)),
     *(Row(f"connections.{count}", f"{count} rdma_cm connections", "connections/s", "rxe")
       for count in (20, 200)),
+    *(Row(f"multicast.{count}", f"Multicast of 1,000 B to {count} QPs", "receives/s", "rxe")
+      for count in (2, 20)),
     Row("nvme.4", "NVMe over RDMA, reads of 4 KiB", "MiB/s", "rxe"),
     Row("nvme.1024", "NVMe over RDMA, reads of 1 MiB", "MiB/s", "rxe"),
     Row("testing.fault", "`ib_write_bw`, 64 KiB, one drop in a million", "MiB/s", "rxe"),

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
-# What is built on verbs and IP addresses: rdma_cm and NVMe.
+# What is built on verbs and IP addresses: rdma_cm, multicast and NVMe.
 
-# The storage tests have an ipoib_up of their own, which lasts until this measurement's shell ends.
+. "$(dirname "${BASH_SOURCE[0]}")/../selftests/storage/storage.sh"
+size=$((64 << 20))
+
 need_addresses() {
 	need_no_fabric
-	. "$SOFTIB_TOP/selftests/storage/storage.sh"
-	size=$((64 << 20))
 	fabric_up
 	store_up
 	need_rxe_loopback
@@ -21,6 +21,19 @@ measure_connections() {
 		for count in 20 200; do
 			sample connections.$count softib connect_bench "$address1" $count
 			sample connections.$count rxe connect_bench "$rxe_address" $count
+		done
+	done
+	need_no_fabric
+}
+
+measure_multicast() {
+	local count
+
+	need_addresses
+	for _ in "${rounds[@]}"; do
+		for count in 2 20; do
+			sample multicast.$count softib multicast_bench "$address0" "$address1" $count
+			sample multicast.$count rxe multicast_bench "$rxe_address"{,} $count
 		done
 	done
 	need_no_fabric
