@@ -46,13 +46,25 @@ static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_s
 	return NULL;
 }
 
-/*
- * Sends @segment an MTU at a time. It does not yield in between, so that the receiver is woken once
- * for the whole train. Stops, with segment->data.fault set, if its memory has gone.
- */
+/* Nothing here may sleep, so that the receiver is woken once for the whole train. */
+static void send_train(struct softib_qp *qp, struct list_head *train)
+{
+	struct softib_packet *packet, *next;
+
+	list_for_each_entry_safe(packet, next, train, link) {
+		softib_count(qp->transport, qp->port_num, SOFTIB_SENT_PACKETS);
+		softib_vport_count(qp->spec.vport, SOFTIB_XMIT, &packet->hdr, 1,
+				   softib_packet_bytes(&packet->hdr));
+		softib_port_send(qp->port, packet);
+	}
+	INIT_LIST_HEAD(train);
+}
+
+/* Sends @segment an MTU at a time. Stops, with segment->data.fault set, if its memory has gone. */
 void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
 {
 	const u32 total = segment->hdr.payload_len;
+	LIST_HEAD(train);
 	u32 offset = 0;
 
 	if (!segment->hdr.dlid)
@@ -63,13 +75,13 @@ void softib_packetize(struct softib_qp *qp, struct softib_segment *segment)
 		struct softib_packet *packet = packetize_cut(qp, segment, offset, len);
 
 		if (!packet)
-			return;
-		softib_count(qp->transport, qp->port_num, SOFTIB_SENT_PACKETS);
-		softib_vport_count(qp->spec.vport, SOFTIB_XMIT, &packet->hdr, 1,
-				   softib_packet_bytes(&packet->hdr));
-		softib_port_send(qp->port, packet);
+			break;
+		list_add_tail(&packet->link, &train);
 		offset += len;
+		if (IS_ALIGNED(offset, SOFTIB_SEGMENT_BYTES))
+			send_train(qp, &train);
 	} while (offset < total);
+	send_train(qp, &train);
 }
 
 /* Tells the sender of a packet that a switch has marked to slow down. */
