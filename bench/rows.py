@@ -48,7 +48,7 @@ ROWS = (
     Row("testing.fault", "`ib_write_bw`, 64 KiB, one drop in a million", "MiB/s", "rxe"),
     Row("testing.strict", "`ib_write_bw`, 64 KiB, `--strict`", "MiB/s", "rxe"),
     Row("testing.capture", "`ib_write_bw`, 64 KiB, captured", "MiB/s", "rxe"),
-    Row("testing.missed", "What that capture misses, of 32,000 data packets", "packets"),
+    Row("testing.missed", "What that capture misses, of 80,000 data packets", "packets"),
     Row("testing.paging", "`ib_write_bw`, 64 KiB, on-demand memory", "MiB/s", "pinned"),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "rxe"),
     Row("cable", "`ib_write_bw`, 64 KiB, UDP cable", "MiB/s", "link"),

@@ -182,7 +182,7 @@ missed_by_capture() {
 
 # capture_and_fault NAME on_DEVICE
 capture_and_fault() {
-	sample "$1.capture" softib while_capturing writes_of_64k "$2" 2000
+	sample "$1.capture" softib while_capturing writes_of_64k "$2" 5000
 	sample "$1.missed" softib missed_by_capture
 	softib fault sw0:2 --drop 0.0001 >/dev/null
 	sample "$1.fault" softib writes_of_64k "$2" 8000

@@ -4,6 +4,7 @@
  * each packet is wrapped in an ERF record, as InfiniBand sniffers do.
  */
 
+#include <linux/delay.h>
 #include <linux/ktime.h>
 #include <linux/math64.h>
 #include <linux/sizes.h>
@@ -13,6 +14,10 @@
 #include "link/packet.h"
 
 #define RING_BYTES		SZ_8M
+
+/* A sender pauses for this long after each so many bytes that go into a ring's second half. */
+#define PAUSE_US		2000
+#define BYTES_PER_PAUSE		SZ_64K
 
 #define PCAP_MAGIC		0xa1b2c3d4
 #define PCAP_MAJOR		2
@@ -53,6 +58,8 @@ static const u8 erf_flags[] = {
 	[SOFTIB_TAP_DAMAGED] = ERF_VARIABLE_LENGTH | ERF_INTERFACE_1 | ERF_RECEIVE_ERROR,
 };
 
+static atomic_t crowding_bytes;
+
 static void add_record(struct softib_capture *capture, const struct softib_packet *packet,
 		       enum softib_tap tap)
 {
@@ -78,6 +85,17 @@ static void add_record(struct softib_capture *capture, const struct softib_packe
 	kfifo_in(&capture->ring, (u8 *)&header, sizeof(header));
 	kfifo_in(&capture->ring, packet->wire, packet->wire_len);
 	capture->lost = 0;
+	if (kfifo_len(&capture->ring) > RING_BYTES / 2)
+		atomic_add(sizeof(header) + packet->wire_len, &crowding_bytes);
+}
+
+/* Lets a reader that is behind catch up. One that has stopped slows nobody once its ring is full. */
+void softib_capture_yield(void)
+{
+	if (likely(atomic_read(&crowding_bytes) < BYTES_PER_PAUSE))
+		return;
+	atomic_set(&crowding_bytes, 0);
+	fsleep(PAUSE_US);
 }
 
 /* Records a packet if @port is being watched. The caller holds rcu_read_lock(). */

@@ -31,6 +31,7 @@ void softib_capture_tap(struct softib_cable *cable, const struct softib_port *po
 struct softib_capture *softib_capture_start(struct softib_cable *cable,
 					    const struct softib_port *port);
 void softib_capture_end(struct softib_capture *capture);
+void softib_capture_yield(void);
 unsigned int softib_capture_unread(struct softib_capture *capture);
 
 #endif /* SOFTIB_LINK_CAPTURE_H */

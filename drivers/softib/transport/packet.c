@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This file is the sending end of the packet path. */
 
+#include "link/capture.h"
 #include "transport/internal.h"
 
 /* Reclaim must not start I/O, which may need this QP. A packet without memory is a lost one. */
@@ -46,7 +47,7 @@ static struct softib_packet *packetize_cut(struct softib_qp *qp, struct softib_s
 	return NULL;
 }
 
-/* Nothing here may sleep, so that the receiver is woken once for the whole train. */
+/* Nothing sleeps between its packets, so that the receiver is woken once for the whole train. */
 static void send_train(struct softib_qp *qp, struct list_head *train)
 {
 	struct softib_packet *packet, *next;
@@ -58,6 +59,7 @@ static void send_train(struct softib_qp *qp, struct list_head *train)
 		softib_port_send(qp->port, packet);
 	}
 	INIT_LIST_HEAD(train);
+	softib_capture_yield();
 }
 
 /* Sends @segment an MTU at a time. Stops, with segment->data.fault set, if its memory has gone. */
