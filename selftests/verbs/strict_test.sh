@@ -101,6 +101,7 @@ done <<-END
 	polls_once
 	watches_a_receive_buffer
 	watches_relaxed_memory
+	orders_relaxed_writes
 	omits_a_fence			without a fence
 	orders_two_qps
 	overfills_a_queue

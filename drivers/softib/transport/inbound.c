@@ -81,9 +81,16 @@ void softib_transport_receive(struct softib_client *client, u8 port_num,
 		softib_qp_put(qp);
 }
 
+static void land_late_bytes(struct softib_qp *qp)
+{
+	if (unlikely(qp->strict))
+		softib_strict_land(qp);
+}
+
 /* If a READ's memory has gone meanwhile, the requester asks again and is then refused. */
 static void send_reply(struct softib_qp *qp)
 {
+	land_late_bytes(qp);
 	softib_address_peer(qp, &qp->resp.reply.hdr);
 	softib_packetize(qp, &qp->resp.reply);
 }
@@ -124,6 +131,8 @@ static bool respond_to_packet(struct softib_qp *qp, struct softib_segment *reque
 
 	if (unlikely(request->hdr.fecn) && softib_qp_receives(qp))
 		softib_answer_fecn(qp, &request->hdr);
+	if ((flags & (SOFTIB_IS_WRITE | SOFTIB_HAS_IMM)) != SOFTIB_IS_WRITE)
+		land_late_bytes(qp);
 	request->unanswered = 0;
 	if (flags & (SOFTIB_IS_READ | SOFTIB_IS_ATOMIC)) {
 		answer_late_read(qp);
@@ -159,6 +168,7 @@ void softib_inbound_work(struct work_struct *work)
 	if (!softib_inbox_drain(&resp->task.inbox, respond_to_packet, qp) &&
 	    qp->spec.service == SOFTIB_RC)
 		softib_task_run_by(&resp->task, ktime_add_ms(ktime_get(), SOFTIB_PAGE_PATIENCE_MS));
+	land_late_bytes(qp);
 	answer_late_read(qp);
 	if (resp->acks_owed) {
 		resp->acks_owed = 0;

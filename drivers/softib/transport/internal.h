@@ -129,6 +129,7 @@ bool softib_strict_may_start(struct softib_qp *qp);
 void softib_strict_inspect(struct softib_qp *qp, u32 index);
 bool softib_strict_place(struct softib_qp *qp, struct softib_cursor *to,
 			 struct softib_segment *request);
+void softib_strict_land(struct softib_qp *qp);
 bool softib_strict_atomic(struct softib_qp *qp, struct softib_cursor *word,
 			  const struct softib_hdr *hdr, u64 *original);
 void softib_strict_delay_read(struct softib_qp *qp, const struct softib_hdr *hdr);

@@ -375,6 +375,8 @@ static u32 requester_step(struct softib_qp *qp, struct softib_send_wqe *wqe)
 {
 	enum softib_reason reason;
 
+	if (unlikely(qp->strict) && !softib_strict_may_start(qp))
+		return STALLED;
 	if (wqe->error || !wqe->packets)
 		return finish_locally(qp, wqe);
 	if (!may_send(qp, wqe))
@@ -442,9 +444,8 @@ void softib_requester_run(struct softib_qp *qp)
 	if (req->deadline && softib_qp_sends(qp))
 		softib_completer_check_timeout(qp);
 
+	send_turn(qp);
 	/* A strict QP fetches requests as they are posted, and starts them after a delay. */
-	if (likely(!qp->strict) || softib_strict_may_start(qp))
-		send_turn(qp);
 	while (unlikely(qp->strict) && requester_fetch(qp))
 		softib_strict_fetched(qp, req->fetched - 1);
 

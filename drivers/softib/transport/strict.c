@@ -4,7 +4,6 @@
  * packet path, on which a request does not wait for the response to the one before it.
  */
 
-#include <linux/crc32.h>
 #include <linux/delay.h>
 #include <linux/jhash.h>
 #include <linux/slab.h>
@@ -15,33 +14,61 @@
 #define SHORTEST_DELAY_US	50
 #define DELAY_STEPS		6
 
+/* These bytes of a WRITE with relaxed ordering have yet to land at @to. */
+struct late_bytes {
+	struct list_head link;
+	u8 *to;
+	u32 len;
+	u8 bytes[];
+};
+
 /**
  * struct softib_strict - what a strict QP keeps besides
  * @request_draws: how many random numbers the requester has taken
- * @start_at: when the requests that have been fetched may start, or 0
- * @checksums: of each active request's data as it was posted, or 0
+ * @started: the first request that may not start yet
+ * @start_at: when those from there on may, or 0
+ * @posted: for each request that has not started, a copy of its first segment, or NULL
  * @response_draws: how many random numbers the responder has taken
  * @has_late_read: whether @late_read is waiting
  * @late_read: a READ that later WRITEs and SENDs may pass
+ * @late_bytes: what later WRITEs to the same key may pass. It is empty between turns.
+ * @late_user: holds that key
  */
 struct softib_strict {
 	u32 request_draws;
+	u32 started;
 	ktime_t start_at;
-	u32 checksums[SOFTIB_MAX_ACTIVE_SENDS];
+	u8 *posted[SOFTIB_MAX_ACTIVE_SENDS];
 
 	u32 response_draws;
 	bool has_late_read;
 	struct softib_hdr late_read;
+	struct list_head late_bytes;
+	struct softib_key_user late_user;
 };
 
 int softib_strict_create(struct softib_qp *qp)
 {
 	qp->strict = kzalloc(sizeof(*qp->strict), GFP_KERNEL_ACCOUNT);
-	return qp->strict ? 0 : -ENOMEM;
+	if (!qp->strict)
+		return -ENOMEM;
+	INIT_LIST_HEAD(&qp->strict->late_bytes);
+	return 0;
+}
+
+static void strict_set_posted(struct softib_strict *strict, u32 index, u8 *copy)
+{
+	swap(strict->posted[index % SOFTIB_MAX_ACTIVE_SENDS], copy);
+	kvfree(copy);
 }
 
 void softib_strict_reset(struct softib_qp *qp)
 {
+	u32 index;
+
+	for (index = 0; index < SOFTIB_MAX_ACTIVE_SENDS; index++)
+		strict_set_posted(qp->strict, index, NULL);
+	qp->strict->started = 0;
 	qp->strict->start_at = 0;
 	qp->strict->has_late_read = false;
 }
@@ -60,29 +87,53 @@ static void strict_pause(struct softib_qp *qp)
 	fsleep(strict_delay_us(qp, &qp->strict->response_draws));
 }
 
-static void strict_add_crc(void *context, u8 *bytes, u32 len, u32 position)
-{
-	u32 *crc = context;
-
-	*crc = crc32_le(*crc, bytes, len);
-}
-
-/* Sums a send buffer's first segment. Returns 0 if that may rightly change, or cannot be read. */
-static u32 strict_checksum(struct softib_qp *qp, const struct softib_send_wqe *wqe)
+/* Opens a send buffer's first segment, and returns its length. That is 0 if it may change. */
+static u32 strict_open(struct softib_qp *qp, const struct softib_send_wqe *wqe,
+		       struct softib_cursor *data)
 {
 	const u32 len = min(wqe->length, SOFTIB_SEGMENT_BYTES);
-	struct softib_cursor from;
-	u32 crc = 1;
 
 	if (!qp->spec.user || wqe->error || wqe->flags & (SOFTIB_WR_INLINE | SOFTIB_WR_FENCE) ||
 	    softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
 		return 0;
-	softib_cursor_sges(&from, wqe->sge, &qp->req.task.memory, qp->spec.pd,
+	softib_cursor_sges(data, wqe->sge, &qp->req.task.memory, qp->spec.pd,
 			   SOFTIB_ACCESS_LOCAL_READ);
-	if (!softib_cursor_open(&from, len) ||
-	    !softib_cursor_visit(&from, len, strict_add_crc, &crc))
-		return 0;
-	return crc;
+	return softib_cursor_open(data, len) ? len : 0;
+}
+
+static u8 *strict_copy(struct softib_qp *qp, const struct softib_send_wqe *wqe)
+{
+	struct softib_cursor from, to;
+	const u32 len = strict_open(qp, wqe, &from);
+	u8 *copy = len ? kvmalloc(len, GFP_NOIO | __GFP_ACCOUNT | __GFP_NOWARN) : NULL;
+
+	softib_cursor_buffer(&to, copy);
+	if (copy && softib_copy(&to, &from, len))
+		return copy;
+	kvfree(copy);
+	return NULL;
+}
+
+struct comparison {
+	const u8 *posted;
+	bool differs;
+};
+
+static void compare(void *context, u8 *bytes, u32 len, u32 position)
+{
+	struct comparison *with = context;
+
+	if (memcmp(bytes, with->posted + position, len))
+		with->differs = true;
+}
+
+/* Lets the requests before @end start, if their time has come. */
+static void strict_release(struct softib_strict *strict, u32 end)
+{
+	if (ktime_before(ktime_get(), strict->start_at))
+		return;
+	strict->started = end;
+	strict->start_at = 0;
 }
 
 /* Notes the data of a request that has just been fetched, and puts off its start. */
@@ -90,22 +141,22 @@ void softib_strict_fetched(struct softib_qp *qp, u32 index)
 {
 	struct softib_strict *strict = qp->strict;
 
-	strict->checksums[index % SOFTIB_MAX_ACTIVE_SENDS] =
-		strict_checksum(qp, softib_send_wqe(qp, index));
+	strict_set_posted(strict, index, strict_copy(qp, softib_send_wqe(qp, index)));
+	strict_release(strict, index);
 	if (!strict->start_at)
 		strict->start_at = ktime_add_us(ktime_get(),
 						strict_delay_us(qp, &strict->request_draws));
 	softib_task_run_by(&qp->req.task, strict->start_at);
 }
 
+/* Says whether the requester's next request has waited long enough. */
 bool softib_strict_may_start(struct softib_qp *qp)
 {
-	if (ktime_before(ktime_get(), qp->strict->start_at)) {
-		softib_task_run_by(&qp->req.task, qp->strict->start_at);
-		return false;
-	}
-	qp->strict->start_at = 0;
-	return true;
+	strict_release(qp->strict, qp->req.fetched);
+	if (softib_seq_before(qp->req.next, qp->strict->started))
+		return true;
+	softib_task_run_by(&qp->req.task, qp->strict->start_at);
+	return false;
 }
 
 static bool overlap(u64 a, u32 a_len, u64 b, u32 b_len)
@@ -130,12 +181,15 @@ static bool needs_fence(const struct softib_send_wqe *read, const struct softib_
 /* Reports the rules that a request has broken, as it is first sent. */
 void softib_strict_inspect(struct softib_qp *qp, u32 index)
 {
-	const u32 posted = qp->strict->checksums[index % SOFTIB_MAX_ACTIVE_SENDS];
+	struct comparison with = { qp->strict->posted[index % SOFTIB_MAX_ACTIVE_SENDS] };
 	const struct softib_send_wqe *wqe = softib_send_wqe(qp, index);
-	const u32 now = posted ? strict_checksum(qp, wqe) : 0;
+	struct softib_cursor data;
 	u32 earlier;
 
-	if (now && now != posted)
+	if (with.posted)
+		softib_cursor_visit(&data, strict_open(qp, wqe, &data), compare, &with);
+	strict_set_posted(qp->strict, index, NULL);
+	if (with.differs)
 		softib_report(qp, SOFTIB_ERR_BUFFER_REUSED, wqe->wr_id);
 	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
 		return;
@@ -163,21 +217,61 @@ static void strict_scribble(struct softib_qp *qp, struct softib_cursor to,
 	strict_pause(qp);
 }
 
-/* Places the second half of a packet some time before the first. */
-static bool strict_place_backwards(struct softib_qp *qp, struct softib_cursor *to,
-				   struct softib_cursor *from, u32 len)
+/* Pauses once for all the bytes that have been held back, and then places them. */
+void softib_strict_land(struct softib_qp *qp)
 {
-	struct softib_cursor tail_to = *to, tail_from = *from;
-	const u32 head = len / 2;
+	struct softib_strict *strict = qp->strict;
+	struct late_bytes *late, *next;
 
-	softib_cursor_skip(&tail_to, head);
-	softib_cursor_skip(&tail_from, head);
-	if (!softib_copy(&tail_to, &tail_from, len - head)) {
-		*to = tail_to;
-		return false;
-	}
+	if (!strict->late_user.held)
+		return;
 	strict_pause(qp);
-	return softib_copy(to, from, head);
+	list_for_each_entry_safe(late, next, &strict->late_bytes, link) {
+		memcpy(late->to, late->bytes, late->len);
+		kfree(late);
+	}
+	INIT_LIST_HEAD(&strict->late_bytes);
+	softib_key_release(&strict->late_user);
+}
+
+struct hold_back {
+	struct list_head *list;
+	const u8 *payload;
+};
+
+static void hold_back(void *context, u8 *bytes, u32 len, u32 position)
+{
+	struct late_bytes *late = kmalloc(struct_size(late, bytes, len), GFP_NOWAIT | __GFP_NOWARN);
+	const struct hold_back *from = context;
+
+	memcpy(late ? late->bytes : bytes, from->payload + position, len);
+	if (!late)
+		return;
+	late->to = bytes;
+	late->len = len;
+	list_add_tail(&late->link, from->list);
+}
+
+/* Places the second half of a packet, and holds back the first. */
+static bool strict_place_backwards(struct softib_qp *qp, struct softib_cursor *to,
+				   struct softib_cursor *from, u32 len, bool completes)
+{
+	struct softib_strict *strict = qp->strict;
+	struct hold_back head = { &strict->late_bytes, from->buffer };
+	struct softib_key *key = to->user->held;
+	bool placed;
+
+	if (!strict->late_user.held) {
+		atomic_inc(&key->holders);
+		strict->late_user.held = key;
+	}
+	softib_cursor_skip(from, len / 2);
+	placed = softib_cursor_visit(to, len / 2, hold_back, &head) &&
+		 softib_copy(to, from, len - len / 2);
+	/* On-demand pages are pinned only until the next packet. */
+	if (completes || key->mm)
+		softib_strict_land(qp);
+	return placed;
 }
 
 /* Copies a packet's payload, in a way that misleads a program which watches the memory. */
@@ -185,14 +279,18 @@ bool softib_strict_place(struct softib_qp *qp, struct softib_cursor *to,
 			 struct softib_segment *request)
 {
 	const u16 flags = softib_opcode_flags(request->hdr.opcode);
+	const struct softib_key *key = qp->resp.task.memory.held;
 	const u32 len = request->hdr.payload_len;
 
+	if (key != qp->strict->late_user.held)
+		softib_strict_land(qp);
 	if (flags & SOFTIB_IS_SEND && flags & (SOFTIB_IS_FIRST | SOFTIB_IS_LAST) && len &&
 	    qp->spec.user)
 		strict_scribble(qp, *to, request->data, len);
+	/* Nobody can watch a bounce buffer, and it may be freed during a pause. */
 	if (flags & SOFTIB_IS_WRITE && flags & SOFTIB_IS_LAST && len > 1 &&
-	    to->user->held->access & SOFTIB_ACCESS_RELAXED_ORDERING)
-		return strict_place_backwards(qp, to, &request->data, len);
+	    key->access & SOFTIB_ACCESS_RELAXED_ORDERING && !key->dma_addresses)
+		return strict_place_backwards(qp, to, &request->data, len, flags & SOFTIB_HAS_IMM);
 	return softib_copy(to, &request->data, len);
 }
 

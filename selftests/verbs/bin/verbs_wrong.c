@@ -81,13 +81,50 @@ TEST_F(wrong, watches_a_receive_buffer)
 	ASSERT_TRUE(whole_when_the_end_changes(&self->p, IBV_WR_SEND));
 }
 
+static void relax_ordering(struct end *end, unsigned int access)
+{
+	must(!ibv_dereg_mr(end->mr));
+	end->mr = ibv_reg_mr(end->pd, end->buf, end->size,
+			     ALL_ACCESS | IBV_ACCESS_RELAXED_ORDERING | access);
+	must(end->mr);
+}
+
 TEST_F(wrong, watches_relaxed_memory)
 {
-	struct end *b = &self->p.b;
-
-	must(!ibv_dereg_mr(b->mr));
-	b->mr = ibv_reg_mr(b->pd, b->buf, b->size, ALL_ACCESS | IBV_ACCESS_RELAXED_ORDERING);
+	relax_ordering(&self->p.b, 0);
 	ASSERT_TRUE(whole_when_the_end_changes(&self->p, IBV_WR_RDMA_WRITE));
+}
+
+/* Posts a WRITE and, behind it, one byte to the end of its target. Looks when that has come. */
+static bool whole_when_a_flag_follows(struct pair *p, enum ibv_wr_opcode opcode)
+{
+	bool whole = true;
+
+	each_round {
+		struct ibv_sge from = sge_at(&p->a, 0, 1);
+		struct ibv_send_wr flag = *request(&p->a, opcode, 1);
+		struct ibv_send_wr *write = request(&p->a, IBV_WR_RDMA_WRITE, BYTES);
+
+		memset(p->a.buf, 7, BYTES);
+		memset(p->b.buf, 0, BYTES + 1);
+		receive(&p->b, 0, BYTES, 1);
+		flag.sg_list = &from;
+		flag.wr.rdma.remote_addr += BYTES;
+		write->send_flags = 0;
+		write->next = &flag;
+		post(&p->a, write);
+		while (!__atomic_load_n(&p->b.buf[BYTES], __ATOMIC_ACQUIRE))
+			sched_yield();
+		whole &= all_bytes(p->b.buf, BYTES, 7);
+		must(!completion(p->a.send_cq).status);
+	}
+	return whole;
+}
+
+TEST_F(wrong, orders_relaxed_writes)
+{
+	relax_ordering(&self->p.b, 0);
+	ASSERT_TRUE(whole_when_a_flag_follows(&self->p, IBV_WR_RDMA_WRITE));
 }
 
 static bool read_precedes_write(struct pair *p, unsigned int flags)
@@ -179,6 +216,41 @@ TEST_F(right, reuses_an_inline_buffer)
 TEST_F(right, fences)
 {
 	ASSERT_TRUE(read_precedes_write(&self->p, IBV_SEND_FENCE));
+}
+
+TEST_F(right, announces_relaxed_writes)
+{
+	relax_ordering(&self->p.b, 0);
+	ASSERT_TRUE(whole_when_a_flag_follows(&self->p, IBV_WR_RDMA_WRITE_WITH_IMM));
+}
+
+/* Each WRITE spans two pages, and all are in flight together. */
+static bool relaxed_writes_are_whole_on_completion(struct pair *p, unsigned int access)
+{
+	const size_t length = 3000, count = p->a.size / length;
+	bool whole = true;
+
+	relax_ordering(&p->b, access);
+	memset(p->b.buf, 0, count * length);
+	for (size_t i = 0; i < count; i++) {
+		struct ibv_send_wr *wr = request(&p->a, IBV_WR_RDMA_WRITE, length);
+
+		memset(p->a.buf + i * length, i + 1, length);
+		wr->sg_list->addr += i * length;
+		wr->wr.rdma.remote_addr += i * length;
+		post(&p->a, wr);
+	}
+	for (size_t i = 0; i < count; i++) {
+		must(!completion(p->a.send_cq).status);
+		whole &= all_bytes(p->b.buf + i * length, length, i + 1);
+	}
+	return whole;
+}
+
+TEST_F(right, awaits_relaxed_writes)
+{
+	ASSERT_TRUE(relaxed_writes_are_whole_on_completion(&self->p, 0));
+	ASSERT_TRUE(relaxed_writes_are_whole_on_completion(&self->p, IBV_ACCESS_ON_DEMAND));
 }
 
 TEST_F(right, fills_a_queue_twice)
