@@ -107,6 +107,11 @@ pyverbs() {
 		note "pyverbs: ATOMIC_WRITE is not offered on this kernel, and its test is left out"
 		sed -i 's/def test_qp_ex_rc_atomic_write/def left_out/' "$TMPDIR/tests/test_qpex.py"
 	fi
+	# This one counts on completions for which it has not waited.
+	if ((strict_seed)); then
+		note "pyverbs: strict mode rightly fails test_resize_cq at times, so it is left out"
+		sed -i 's/def test_resize_cq/def left_out/' "$TMPDIR/tests/test_cq.py"
+	fi
 	# Many of its tests pick their parameters at random. Python's cycle collector can close a
 	# context before its objects, which crashes pyverbs 56, so it must not run, even at the end.
 	PYTHONPATH=$TMPDIR/tests /usr/bin/python3 -uc "import gc, os, random
