@@ -11,6 +11,7 @@
 #include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/pagemap.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
@@ -31,6 +32,7 @@
  * @wanted: how many pages there is room for
  * @count: how many are pinned. It is 0 after a fault that has failed.
  * @write: whether the HCA may write them
+ * @borrowed: whether they have plain references in place of pins
  * @used: whether a segment has had them
  * @pending: whether their fault is still under way. Nothing else may be read until it is over.
  * @since: when that fault began
@@ -46,6 +48,7 @@ struct page_run {
 	u32 wanted;
 	u32 count;
 	bool write;
+	bool borrowed;
 	bool used;
 	bool pending;
 	ktime_t since;
@@ -78,7 +81,10 @@ static struct page_run *run_alloc(struct mm_struct *mm, unsigned long addr, u32 
 
 static void run_free(struct page_run *run)
 {
-	unpin_user_pages_dirty_lock(run->pages, run->count, run->write);
+	if (run->borrowed)
+		release_pages(run->pages, run->count);
+	else
+		unpin_user_pages_dirty_lock(run->pages, run->count, run->write);
 	mmdrop(run->mm);
 	kfree(run);
 }
@@ -94,7 +100,14 @@ static void run_pin(struct page_run *run, u32 count, unsigned int flags, int *lo
 
 static void run_pin_present(struct page_run *run)
 {
-	if (!mmget_not_zero(run->mm))
+	/* A process's own thread finds its pages without a lock. Reading them needs no pin. */
+	if (run->mm == current->mm && !run->write) {
+		const int found = get_user_pages_fast_only(run->start, run->wanted, 0, run->pages);
+
+		run->count = max(found, 0);
+		run->borrowed = found > 0;
+	}
+	if (run->count || !mmget_not_zero(run->mm))
 		return;
 	if (mmap_read_trylock(run->mm)) {
 		run_pin(run, run->wanted, FOLL_NOFAULT, NULL);
@@ -249,15 +262,21 @@ enum softib_reason softib_pages_pin(struct softib_key_user *user, u64 addr, u32 
 	return SOFTIB_OK;
 }
 
-/* Returns the pinned memory at @addr, and cuts *@len to the end of its page. */
+/* Returns the pinned memory at @addr, and cuts *@len to the pages that adjoin there. */
 void *softib_pages_map(struct softib_key_user *user, u64 addr, u32 *len, bool write)
 {
 	const struct page_run *run = run_find(user, addr, write);
+	u32 first, next, size;
 
 	if (!run || run_is_pending(run) || !run->count)
 		return NULL;
-	*len = min_t(u32, *len, PAGE_SIZE - offset_in_page(addr));
-	return page_address(run->pages[PFN_DOWN(addr - run->start)]) + offset_in_page(addr);
+	first = PFN_DOWN(addr - run->start);
+	size = PAGE_SIZE - offset_in_page(addr);
+	for (next = first + 1; size < *len && next < run->count; next++, size += PAGE_SIZE)
+		if (page_to_pfn(run->pages[next]) != page_to_pfn(run->pages[next - 1]) + 1)
+			break;
+	*len = min(*len, size);
+	return page_address(run->pages[first]) + offset_in_page(addr);
 }
 
 static void run_abandon(struct page_run *run)
