@@ -192,11 +192,16 @@ scheduler_rate() {
 	calculate "$(perftest_result "$bandwidth" <"$TMPDIR/flow.victim") * 256 * 3 * 9 / 8"
 }
 
-measure_scheduler() {
+# sample_scheduler NAME SERIES [UP-OPTION...]
+sample_scheduler() {
 	need_no_fabric
-	paced_up 1 "$examples/victim.topo"
+	paced_up 1 "$examples/victim.topo" "${@:3}"
 	for _ in "${rounds[@]}"; do
-		sample scheduler softib scheduler_rate
+		sample "$1" "$2" scheduler_rate
 	done
 	softib down >/dev/null
+}
+
+measure_scheduler() {
+	sample_scheduler scheduler softib
 }

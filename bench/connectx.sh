@@ -74,3 +74,12 @@ measure_connectx_up() {
 measure_connectx_four() {
 	SOFTIB_ADAPTER=connectx compare_four_peers connectx_four
 }
+
+measure_connectx_rmpp() {
+	SOFTIB_ADAPTER=connectx compare_rmpp connectx_rmpp
+}
+
+measure_connectx_scheduler() {
+	sample_scheduler connectx_scheduler softib --adapter connectx
+	sample_scheduler connectx_scheduler own
+}

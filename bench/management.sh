@@ -2,7 +2,6 @@
 # shellcheck shell=bash disable=SC2154
 # RMPP against the stock ib_umad, and subnet management against ibsim.
 
-radix=36
 umad2sim=/usr/lib/$(uname -m)-linux-gnu/umad2sim/libumad2sim.so
 
 # The ports stay Active without OpenSM, which would keep the umad module busy.
@@ -26,13 +25,19 @@ rmpp_time_per_mib() {
 	calculate "1000 * $(rmpp_seconds "$1" $((16 / $1))) / (2 * $1)"
 }
 
-measure_rmpp() {
-	need_fabric
+# compare_rmpp NAME
+compare_rmpp() {
+	need_no_fabric
+	fabric_up
 	for _ in "${rounds[@]}"; do
-		sample rmpp softib rmpp_bandwidth softib_umad
-		sample rmpp stock rmpp_bandwidth ib_umad
+		sample "$1" softib rmpp_bandwidth softib_umad
+		sample "$1" stock rmpp_bandwidth ib_umad
 	done
 	need_no_fabric
+}
+
+measure_rmpp() {
+	compare_rmpp rmpp
 }
 
 measure_rmpp_size() {
@@ -58,27 +63,26 @@ until_subnet_up() {
 }
 
 discover() {
-	assert_eq "$("$@" ibnetdiscover | grep -c '^Ca')" $((radix * radix / 2))
+	assert_eq "$("$@" ibnetdiscover | grep -c '^Ca')" "$hcas"
 }
 
 # manage SERIES PREFIX...
 manage() {
-	sample sm "$1" seconds_taken until_subnet_up "${@:2}"
-	sample sm.paths "$1" "${@:2}" sa_bench 2000
+	sample "sm.up.$hcas" "$1" seconds_taken until_subnet_up "${@:2}"
+	sample "sm.paths.$hcas" "$1" "${@:2}" sa_bench 2000
 	stop_opensm
-	sample sm.discover "$1" seconds_taken discover "${@:2}"
+	sample "sm.discover.$hcas" "$1" seconds_taken discover "${@:2}"
 }
 
 ibsim_ready() {
 	grep -q 'sim:ctl' /proc/net/unix
 }
 
-measure_sm() {
-	local ibsim
+# compare_management RADIX
+compare_management() {
+	local hcas=$(($1 * $1 / 2)) ibsim
 
-	need_no_fabric
-	cd "$TMPDIR" || return
-	softib generate fat-tree --radix $radix >tree
+	softib generate fat-tree --radix "$1" >tree
 	for _ in "${rounds[@]}"; do
 		softib up tree --hcas 1 --no-sm &>/dev/null
 		manage softib env
@@ -91,6 +95,13 @@ measure_sm() {
 		kill $ibsim
 		wait $ibsim || true
 	done
+}
+
+measure_sm() {
+	need_no_fabric
+	cd "$TMPDIR" || return
+	compare_management 12
+	compare_management 36
 }
 
 bring_up() {

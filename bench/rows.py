@@ -67,9 +67,11 @@ ROWS = (
                                (".memory", "Memory of the rings and connections for", "KiB"))),
     Row("rmpp", "RMPP, 4 MiB each way", "MiB/s", "stock"),
     Row("rmpp_size", "RMPP, 16 MiB each way", "ms/MiB", "small"),
-    Row("sm", "OpenSM to SUBNET UP, 648 HCAs", "s", "ibsim"),
-    Row("sm.discover", "`ibnetdiscover`, 648 HCAs", "s", "ibsim"),
-    Row("sm.paths", "SA path queries, 648 HCAs", "queries/s", "ibsim"),
+    *(Row(f"sm.{part}.{hcas}", f"{work}, {hcas} HCAs", unit, "ibsim")
+      for part, work, unit in (("up", "OpenSM to SUBNET UP", "s"),
+                               ("discover", "`ibnetdiscover`", "s"),
+                               ("paths", "SA path queries", "queries/s"))
+      for hcas in (72, 648)),
     *(Row(f"commands.{command}", f"`softib {command}`, 640 CAs", "ms", "tenth")
       for command in ("exec", "apply", "audit", "down")),
     Row("up", "`softib up`, 3,456 CAs", "s", "opensm"),
@@ -105,6 +107,9 @@ ROWS = (
     Row("connectx_verbs.fault", "ConnectX: 64 KiB writes, one drop in a million", "MiB/s", "rxe"),
     Row("connectx_verbs.capture", "ConnectX: 64 KiB writes, captured", "MiB/s", "rxe"),
     Row("connectx_verbs.missed", "ConnectX: what that capture misses", "packets"),
+    Row("connectx_rmpp", "ConnectX: RMPP, 4 MiB each way", "MiB/s", "stock"),
+    Row("connectx_scheduler", "ConnectX: the most that the scheduler moves", "packet hops/s",
+        "own"),
     Row("connectx_four.one", "ConnectX: TCP, connected mode", "MiB/s", "stock"),
     Row("connectx_four", "ConnectX: TCP, from four peers to one", "MiB/s", "stock"),
     Row("connectx_four.udp", "ConnectX: UDP, 64 B, from four peers to one", "packets/s", "stock"),
