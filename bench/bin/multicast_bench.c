@@ -86,7 +86,7 @@ int main(int argc, char **argv)
 	for (bursts = 0; seconds_now() < start + SECONDS; bursts++) {
 		for (int i = 0; i < BURST; i++) {
 			for (struct member *m = members; m < members + count; m++)
-				if (rdma_post_recv(m->id, NULL, m->buffer, sizeof(m->buffer), m->mr))
+				if (rdma_post_recv(m->id, NULL, m->buffer, m->mr->length, m->mr))
 					err(1, "receiving");
 			if (rdma_post_ud_send(sender.id, NULL, sender.buffer, BYTES, sender.mr,
 					      IBV_SEND_SIGNALED, ah, group->qp_num))

@@ -89,7 +89,7 @@ static void add_record(struct softib_capture *capture, const struct softib_packe
 		atomic_add(sizeof(header) + packet->wire_len, &crowding_bytes);
 }
 
-/* Lets a reader that is behind catch up. One that has stopped slows nobody once its ring is full. */
+/* Lets a slow reader catch up. One that has stopped slows nobody once its ring is full. */
 void softib_capture_yield(void)
 {
 	if (likely(atomic_read(&crowding_bytes) < BYTES_PER_PAUSE))
