@@ -169,15 +169,18 @@ unreachables() {
 }
 
 # greet_peers COUNT: each answers that the port is closed. Prints the seconds until all have.
+# The answers come from one socket of the kernel's, on which only some 160 can wait for a connection.
 greet_peers() {
-	local n goal=$(($(unreachables) + $1)) start=$EPOCHREALTIME
+	local n before start=$EPOCHREALTIME
 
-	for ((n = 0; n < $1; n++)); do
-		echo >"/dev/udp/10.1.$n.2/9"
-	done
-	until (($(unreachables) >= goal)); do
-		((SECONDS < 60)) || fail "$((goal - $(unreachables))) peers did not answer"
-		sleep 0.02
+	before=$(unreachables)
+	for ((n = 1; n <= $1; n++)); do
+		echo >"/dev/udp/10.1.$((n - 1)).2/9"
+		((n % 100 == 0 || n == $1)) || continue
+		until (($(unreachables) >= before + n)); do
+			((SECONDS < 60)) || fail "$((before + n - $(unreachables))) peers did not answer"
+			sleep 0.02
+		done
 	done
 	echo "$start $EPOCHREALTIME" | awk '{ print $2 - $1 }'
 }
