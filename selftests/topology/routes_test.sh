@@ -117,7 +117,8 @@ sends_nothing() {
 	local counters=(/sys/class/infiniband/softib?/ports/1/counters/port_{xmit,rcv}_packets) before
 
 	before=$(cat "${counters[@]}")
-	softib audit >/dev/null && [ "$(cat "${counters[@]}")" = "$before" ]
+	softib audit >/dev/null || fail "the audit failed"
+	[ "$(cat "${counters[@]}")" = "$before" ]
 }
 
 lists_partitions() {
