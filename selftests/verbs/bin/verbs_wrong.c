@@ -224,7 +224,7 @@ TEST_F(right, announces_relaxed_writes)
 	ASSERT_TRUE(whole_when_a_flag_follows(&self->p, IBV_WR_RDMA_WRITE_WITH_IMM));
 }
 
-/* Each WRITE spans two pages, and all are in flight together. */
+/* Most of these WRITEs span two pages, and all are in flight together. */
 static bool relaxed_writes_are_whole_on_completion(struct pair *p, unsigned int access)
 {
 	const size_t length = 3000, count = p->a.size / length;
