@@ -163,7 +163,7 @@ bool softib_cursor_open(struct softib_cursor *cursor, u32 len)
 		return false;
 
 	key = cursor->user->held;
-	if (piece.length < len || key->mm || cursor->user->keys->bounce)
+	if (piece.length < len || key->mm || (key->dma_addresses && cursor->user->keys->bounce))
 		return cursor_open_pieces(cursor, len);
 
 	addr = key_translate(key, piece.addr, &piece.length);

@@ -13,7 +13,7 @@ static bool route_fits(const struct softib_qp *qp, const struct softib_hdr *hdr)
 	return largest <= qp->req.task.route.mtu;
 }
 
-/* Returns, with a reference, the QP that @hdr reaches on a clean route, or NULL. */
+/* Returns, with a reference, the QP that @hdr reaches on a clean route, if neither is strict. */
 static struct softib_qp *peer_get(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
 	struct softib_client *client = NULL;
@@ -29,7 +29,10 @@ static struct softib_qp *peer_get(struct softib_qp *qp, const struct softib_hdr 
 		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port), 0,
 				     hdr->dest_qpn);
 	rcu_read_unlock();
-	return peer;
+	if (!peer || !(qp->strict || peer->strict))
+		return peer;
+	softib_qp_put(peer);
+	return NULL;
 }
 
 /* A reply follows the responder's own address, which need not lead back to the requester. */
@@ -57,8 +60,6 @@ static bool peer_is_ready(struct softib_qp *peer, const struct softib_qp *qp)
 
 	if (peer->spec.service != service || peer->spec.xrc != qp->spec.xrc ||
 	    !softib_qp_receives(peer))
-		return false;
-	if (qp->strict || peer->strict)
 		return false;
 	/* Only packets arm a QP, or make it follow its peer to another path. */
 	if (migration == SOFTIB_REARM || migration != READ_ONCE(peer->migration))

@@ -81,6 +81,12 @@ void softib_transport_receive(struct softib_client *client, u8 port_num,
 		softib_qp_put(qp);
 }
 
+/* A WRITE is not acknowledged until all of it has landed. */
+static bool bytes_are_held_back(struct softib_qp *qp)
+{
+	return unlikely(qp->strict) && softib_qp_receives(qp) && softib_strict_holds_back(qp);
+}
+
 static void land_late_bytes(struct softib_qp *qp)
 {
 	if (unlikely(qp->strict))
@@ -148,13 +154,23 @@ static bool respond_to_packet(struct softib_qp *qp, struct softib_segment *reque
 		return true;
 	}
 	if (softib_reply_is_ack(reply)) {
-		if (++resp->acks_owed < MAX_ACKS_COALESCED)
+		if (++resp->acks_owed < MAX_ACKS_COALESCED || bytes_are_held_back(qp))
 			return true;
 		resp->acks_owed = 0;
 	}
 	answer_late_read(qp);
 	send_reply(qp);
 	return true;
+}
+
+static void settle(struct softib_qp *qp)
+{
+	land_late_bytes(qp);
+	if (!qp->resp.acks_owed)
+		return;
+	qp->resp.acks_owed = 0;
+	softib_respond_ack(qp);
+	send_reply(qp);
 }
 
 void softib_inbound_work(struct work_struct *work)
@@ -168,13 +184,9 @@ void softib_inbound_work(struct work_struct *work)
 	if (!softib_inbox_drain(&resp->task.inbox, respond_to_packet, qp) &&
 	    qp->spec.service == SOFTIB_RC)
 		softib_task_run_by(&resp->task, ktime_add_ms(ktime_get(), SOFTIB_PAGE_PATIENCE_MS));
-	land_late_bytes(qp);
 	answer_late_read(qp);
-	if (resp->acks_owed) {
-		resp->acks_owed = 0;
-		softib_respond_ack(qp);
-		send_reply(qp);
-	}
+	if (!bytes_are_held_back(qp))
+		settle(qp);
 	if (softib_qp_state(qp) == SOFTIB_QP_ERR)
 		softib_receive_flush(qp);
 	softib_task_unlock(&resp->task);

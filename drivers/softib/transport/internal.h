@@ -15,7 +15,7 @@
 
 /* The send window, in packets, falls to the minimum on a loss and grows with each ACK. */
 #define SOFTIB_MIN_WINDOW	8U
-#define SOFTIB_MAX_WINDOW	128U
+#define SOFTIB_MAX_WINDOW	256U
 
 enum softib_response {
 	SOFTIB_SILENT,
@@ -129,6 +129,7 @@ bool softib_strict_may_start(struct softib_qp *qp);
 void softib_strict_inspect(struct softib_qp *qp, u32 index);
 bool softib_strict_place(struct softib_qp *qp, struct softib_cursor *to,
 			 struct softib_segment *request);
+bool softib_strict_holds_back(struct softib_qp *qp);
 void softib_strict_land(struct softib_qp *qp);
 bool softib_strict_atomic(struct softib_qp *qp, struct softib_cursor *word,
 			  const struct softib_hdr *hdr, u64 *original);

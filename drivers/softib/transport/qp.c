@@ -144,6 +144,8 @@ void softib_qp_enter(struct softib_qp *qp, enum softib_qp_state state)
 	lockdep_assert_held(&qp->req.task.lock);
 	lockdep_assert_held(&qp->resp.task.lock);
 
+	if (qp->strict)
+		softib_strict_land(qp);
 	/* Whoever posts a request after the flush has looked sees the new state. */
 	smp_store_mb(qp->state, state);
 

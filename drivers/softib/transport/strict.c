@@ -13,6 +13,8 @@
 /* Each delay is this, doubled up to five times: long enough for a program to see the effect. */
 #define SHORTEST_DELAY_US	50
 #define DELAY_STEPS		6
+/* Late bytes wait this much more, since a watcher may run only once the responder's turn ends. */
+#define WATCHER_WAKE_US		150
 
 /* These bytes of a WRITE with relaxed ordering have yet to land at @to. */
 struct late_bytes {
@@ -31,8 +33,9 @@ struct late_bytes {
  * @response_draws: how many random numbers the responder has taken
  * @has_late_read: whether @late_read is waiting
  * @late_read: a READ that later WRITEs and SENDs may pass
- * @late_bytes: what later WRITEs to the same key may pass. It is empty between turns.
+ * @late_bytes: what later WRITEs to the same key may pass
  * @late_user: holds that key
+ * @land_at: when those bytes are due
  */
 struct softib_strict {
 	u32 request_draws;
@@ -45,6 +48,7 @@ struct softib_strict {
 	struct softib_hdr late_read;
 	struct list_head late_bytes;
 	struct softib_key_user late_user;
+	ktime_t land_at;
 };
 
 int softib_strict_create(struct softib_qp *qp)
@@ -217,15 +221,29 @@ static void strict_scribble(struct softib_qp *qp, struct softib_cursor to,
 	strict_pause(qp);
 }
 
-/* Pauses once for all the bytes that have been held back, and then places them. */
+/* Says whether bytes are held back that are not due. If so, the responder runs when they are. */
+bool softib_strict_holds_back(struct softib_qp *qp)
+{
+	const struct softib_strict *strict = qp->strict;
+
+	if (!strict->late_user.held || !ktime_before(ktime_get(), strict->land_at))
+		return false;
+	softib_task_run_by(&qp->resp.task, strict->land_at);
+	return true;
+}
+
+/* Waits until the bytes that have been held back are due, and places them. */
 void softib_strict_land(struct softib_qp *qp)
 {
 	struct softib_strict *strict = qp->strict;
 	struct late_bytes *late, *next;
+	s64 left_us;
 
 	if (!strict->late_user.held)
 		return;
-	strict_pause(qp);
+	left_us = ktime_us_delta(strict->land_at, ktime_get());
+	if (left_us > 0)
+		fsleep(left_us);
 	list_for_each_entry_safe(late, next, &strict->late_bytes, link) {
 		memcpy(late->to, late->bytes, late->len);
 		kfree(late);
@@ -264,6 +282,8 @@ static bool strict_place_backwards(struct softib_qp *qp, struct softib_cursor *t
 	if (!strict->late_user.held) {
 		atomic_inc(&key->holders);
 		strict->late_user.held = key;
+		strict->land_at = ktime_add_us(ktime_get(), WATCHER_WAKE_US +
+					       strict_delay_us(qp, &strict->response_draws));
 	}
 	softib_cursor_skip(from, len / 2);
 	placed = softib_cursor_visit(to, len / 2, hold_back, &head) &&

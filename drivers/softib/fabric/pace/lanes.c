@@ -22,7 +22,7 @@
  * A responder cannot wait for room in its flow, so its packets are dropped beyond this size. A
  * requester's window lets it ask for only half as much, unless it repeats its requests.
  */
-#define OVERRUN_BYTES		(18 * SOFTIB_FLOW_BYTES)
+#define OVERRUN_BYTES		(34 * SOFTIB_FLOW_BYTES)
 /* PortXmitWait rises at least this often while a port waits. */
 #define COUNT_WAIT_NS		100000000ULL
 #define HOQ_LIFE_MAX		19
