@@ -22,12 +22,20 @@ static void task_pages_came(struct softib_key_user *memory)
 	softib_task_kick(container_of(memory, struct softib_task, memory));
 }
 
+static struct workqueue_struct *task_workqueue(const struct softib_qp *qp,
+					       const struct softib_task *task)
+{
+	if (qp->spec.special_port && qp->spec.special_qpn == SOFTIB_QPN_SMI)
+		return softib_smi_wq;
+	if (!qp->spec.special_port && qp->spec.service == SOFTIB_UD && task == &qp->resp.task)
+		return softib_datagram_wq;
+	return softib_transport_wq;
+}
+
 /* The caller sets up the mutex and the work item, which gives each half its own lock classes. */
 void softib_task_init(struct softib_qp *qp, struct softib_task *task)
 {
-	const bool is_smi = qp->spec.special_port && qp->spec.special_qpn == SOFTIB_QPN_SMI;
-
-	task->wq = is_smi ? softib_smi_wq : softib_transport_wq;
+	task->wq = task_workqueue(qp, task);
 	hrtimer_setup(&task->timer, task_timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	spin_lock_init(&task->inbox.lock);
 	INIT_LIST_HEAD(&task->inbox.packets);

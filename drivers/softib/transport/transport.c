@@ -7,7 +7,7 @@
 #include "mem/trace.h"
 #include "transport/transport.h"
 
-struct workqueue_struct *softib_transport_wq, *softib_smi_wq;
+struct workqueue_struct *softib_transport_wq, *softib_smi_wq, *softib_datagram_wq;
 
 int softib_workqueues_init(void)
 {
@@ -22,9 +22,17 @@ int softib_workqueues_init(void)
 	softib_smi_wq = alloc_workqueue("softib_smi", flags, 0);
 	if (!softib_smi_wq)
 		goto destroy_transport;
+
+	/* No sender waits for a datagram, so a group's members can receive on other CPUs. */
+	softib_datagram_wq = alloc_workqueue("softib_datagram",
+					     WQ_MEM_RECLAIM | WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!softib_datagram_wq)
+		goto destroy_smi;
 	if (!softib_paging_init())
 		return 0;
 
+	destroy_workqueue(softib_datagram_wq);
+destroy_smi:
 	destroy_workqueue(softib_smi_wq);
 destroy_transport:
 	destroy_workqueue(softib_transport_wq);
@@ -34,6 +42,7 @@ destroy_transport:
 void softib_workqueues_exit(void)
 {
 	softib_paging_exit();
+	destroy_workqueue(softib_datagram_wq);
 	destroy_workqueue(softib_smi_wq);
 	destroy_workqueue(softib_transport_wq);
 }

@@ -68,8 +68,8 @@ struct softib_transport {
 	u32 mcast_groups;
 };
 
-/* The second of these serves QP0. */
-extern struct workqueue_struct *softib_transport_wq, *softib_smi_wq;
+/* The second of these serves QP0, and the third the responders of ordinary datagram QPs. */
+extern struct workqueue_struct *softib_transport_wq, *softib_smi_wq, *softib_datagram_wq;
 
 static inline struct softib_transport *to_softib_transport(struct softib_client *client)
 {
