@@ -32,7 +32,10 @@ struct host {
 	u32 delivered, gaps;
 };
 
-static struct softib_scheduler sched = { .divisor = DIVISOR };
+static struct softib_scheduler sched = {
+	.divisor = DIVISOR,
+	.immediate = LIST_HEAD_INIT(sched.immediate),
+};
 static struct host hosts[MAX_NODES];
 static struct softib_node *nodes[MAX_NODES];
 static struct softib_cable cables[MAX_NODES];

@@ -84,7 +84,7 @@ static void lanes_free_if_down(struct softib_lanes *lanes)
 	const struct lane *lane;
 
 	if (softib_port_state(lanes->port) != SOFTIB_LINK_DOWN ||
-	    timerqueue_node_queued(&lanes->event.node))
+	    softib_event_pending(&lanes->event))
 		return;
 	for_each_lane(lane, lanes)
 		if (lane->buffered)
@@ -308,8 +308,7 @@ static struct softib_lanes *lanes_provide(struct softib_port *port)
 	lanes = kzalloc(sizeof(*lanes), GFP_ATOMIC | __GFP_NOWARN);
 	if (!lanes)
 		return NULL;
-	timerqueue_init(&lanes->event.node);
-	lanes->event.run = lanes_run;
+	softib_event_init(&lanes->event, lanes_run);
 	lanes->port = port;
 	for_each_lane(lane, lanes)
 		INIT_LIST_HEAD(&lane->packets);
@@ -417,8 +416,7 @@ static struct softib_packet *flow_run(struct softib_scheduler *sched, struct sof
 void softib_flow_init(struct softib_flow *flow, struct softib_ccti *index,
 		      void (*wake)(void *context), void *context)
 {
-	timerqueue_init(&flow->event.node);
-	flow->event.run = flow_run;
+	softib_event_init(&flow->event, flow_run);
 	INIT_LIST_HEAD(&flow->packets);
 	flow->index = index;
 	flow->wake = wake;
@@ -441,7 +439,7 @@ void softib_flow_add(struct softib_scheduler *sched, struct softib_port *out,
 	flow->port = out;
 	list_add_tail(&packet->link, &flow->packets);
 	WRITE_ONCE(flow->bytes, flow->bytes + softib_packet_bytes(&packet->hdr));
-	if (!flow->head && !timerqueue_node_queued(&flow->event.node))
+	if (!flow->head && !softib_event_pending(&flow->event))
 		softib_event_in(sched, &flow->event, 0);
 }
 

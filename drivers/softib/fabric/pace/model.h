@@ -82,15 +82,22 @@ u64 softib_congestion_delay(struct softib_port *port, struct softib_ccti *of_qp,
 
 struct softib_scheduler {
 	struct timerqueue_head events;
+	struct list_head immediate;	/* Most events are for @now, and need no sorting. */
 	u64 now;	/* in nanoseconds; it never passes the first event */
 	u32 divisor;	/* how many times slower than hardware the links are; never 0 */
 	u64 late;	/* how often a link stood idle only because the CPU had not kept up */
 };
 
+struct softib_event;
+
+/* Such a function returns a packet that the port packet->at has just sent in full, or NULL. */
+typedef struct softib_packet *softib_event_fn(struct softib_scheduler *sched,
+					      struct softib_event *event);
+
 struct softib_event {
 	struct timerqueue_node node;
-	/* Returns a packet that has just been sent in full by the port packet->at, or NULL. */
-	struct softib_packet *(*run)(struct softib_scheduler *sched, struct softib_event *event);
+	struct list_head link;
+	softib_event_fn *run;
 };
 
 /*
@@ -110,10 +117,24 @@ struct softib_flow {
 	void *context;
 };
 
+static inline void softib_event_init(struct softib_event *event, softib_event_fn *run)
+{
+	timerqueue_init(&event->node);
+	INIT_LIST_HEAD(&event->link);
+	event->run = run;
+}
+
+static inline bool softib_event_pending(struct softib_event *event)
+{
+	return timerqueue_node_queued(&event->node) || !list_empty(&event->link);
+}
+
 static inline void softib_event_cancel(struct softib_scheduler *sched, struct softib_event *event)
 {
 	if (timerqueue_node_queued(&event->node))
 		timerqueue_del(&sched->events, &event->node);
+	else if (!list_empty(&event->link))
+		list_del_init(&event->link);
 }
 
 static inline void softib_event_in(struct softib_scheduler *sched, struct softib_event *event,
@@ -121,22 +142,34 @@ static inline void softib_event_in(struct softib_scheduler *sched, struct softib
 {
 	softib_event_cancel(sched, event);
 	event->node.expires = sched->now + ns;
-	timerqueue_add(&sched->events, &event->node);
+	if (ns)
+		timerqueue_add(&sched->events, &event->node);
+	else
+		list_add_tail(&event->link, &sched->immediate);
+}
+
+/* Returns the first event, or NULL. Those of one time run in the order in which they were set. */
+static inline struct softib_event *softib_scheduler_first(struct softib_scheduler *sched)
+{
+	struct timerqueue_node *timed = timerqueue_getnext(&sched->events);
+
+	if (timed && (timed->expires == sched->now || list_empty(&sched->immediate)))
+		return container_of(timed, struct softib_event, node);
+	return list_first_entry_or_null(&sched->immediate, struct softib_event, link);
 }
 
 /* Returns the time of the first event, or U64_MAX. */
 static inline u64 softib_scheduler_next(struct softib_scheduler *sched)
 {
-	const struct timerqueue_node *first = timerqueue_getnext(&sched->events);
+	const struct softib_event *first = softib_scheduler_first(sched);
 
-	return first ? first->expires : U64_MAX;
+	return first ? first->node.expires : U64_MAX;
 }
 
 /* Moves the time to the first event, and runs it. */
 static inline struct softib_packet *softib_scheduler_step(struct softib_scheduler *sched)
 {
-	struct softib_event *event = container_of(timerqueue_getnext(&sched->events),
-						  struct softib_event, node);
+	struct softib_event *event = softib_scheduler_first(sched);
 
 	sched->now = event->node.expires;
 	softib_event_cancel(sched, event);

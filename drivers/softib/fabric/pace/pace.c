@@ -72,7 +72,6 @@ static struct softib_packet *pace_advance(void)
 {
 	struct softib_packet *packet = NULL;
 
-	pace.clock = ktime_get_ns() - pace.given_up;
 	if (pace.clock - pace.sched.now > MAX_LAG_NS) {
 		pace.given_up += pace.clock - pace.sched.now - MAX_LAG_NS / 2;
 		pace.clock = pace.sched.now + MAX_LAG_NS / 2;
@@ -267,6 +266,7 @@ int softib_pace_init(void (*launch)(struct softib_port *out, struct softib_packe
 {
 	spin_lock_init(&pace.lock);
 	timerqueue_init_head(&pace.sched.events);
+	INIT_LIST_HEAD(&pace.sched.immediate);
 	pace.sched.divisor = 1;
 	pace.wake_at = U64_MAX;
 	pace.launch = launch;

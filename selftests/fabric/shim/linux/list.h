@@ -7,10 +7,13 @@
 
 struct list_head { struct list_head *next, *prev; };
 
+#define LIST_HEAD_INIT(head)			{ &(head), &(head) }
 #define INIT_LIST_HEAD(head)			(*(head) = (struct list_head){ head, head })
+#define list_empty(head)			((head)->next == (head))
+#define list_del_init(entry)			(list_del(entry), INIT_LIST_HEAD(entry))
 #define list_first_entry(head, type, member)	container_of((head)->next, type, member)
 #define list_first_entry_or_null(head, type, member) \
-	((head)->next == (head) ? NULL : list_first_entry(head, type, member))
+	(list_empty(head) ? NULL : list_first_entry(head, type, member))
 #define list_for_each_entry(pos, head, member)						\
 	for (struct list_head *at_ = (head)->next;					\
 	     at_ != (head) && (pos = container_of(at_, typeof(*pos), member)); at_ = at_->next)
