@@ -253,6 +253,27 @@ TEST_F(right, awaits_relaxed_writes)
 	ASSERT_TRUE(relaxed_writes_are_whole_on_completion(&self->p, IBV_ACCESS_ON_DEMAND));
 }
 
+/* The end of a relaxed WRITE has landed. Once its QP or its MR is stopped, nothing is left to. */
+TEST_F(right, stops_a_relaxed_write)
+{
+	struct end *a = &self->p.a, *b = &self->p.b;
+
+	relax_ordering(b, 0);
+	memset(a->buf, 7, BYTES);
+	each_round {
+		memset(b->buf, 0, BYTES);
+		post(a, request(a, IBV_WR_RDMA_WRITE, BYTES));
+		while (!__atomic_load_n(&b->buf[BYTES - 1], __ATOMIC_ACQUIRE))
+			sched_yield();
+		if (round % 3)
+			must(!end_set_state(b, round % 3 == 1 ? IBV_QPS_ERR : IBV_QPS_RESET));
+		else
+			relax_ordering(b, 0);
+		ASSERT_TRUE(all_bytes(b->buf, BYTES, 7));
+		pair_reconnect(&self->p);
+	}
+}
+
 TEST_F(right, fills_a_queue_twice)
 {
 	for (int n = 0; n < 2; n++) {
