@@ -163,6 +163,7 @@ static bool respond_to_packet(struct softib_qp *qp, struct softib_segment *reque
 	return true;
 }
 
+/* Places what has been held back, and sends the ACK that is owed. */
 static void settle(struct softib_qp *qp)
 {
 	land_late_bytes(qp);

@@ -153,12 +153,13 @@ TEST_F(wrong, omits_a_fence)
 	ASSERT_TRUE(read_precedes_write(&self->p, 0));
 }
 
+/* Where a post takes as long as a delay, few are overtaken, so this has more rounds. */
 TEST_F(wrong, orders_two_qps)
 {
 	struct pair second;
 
 	pair_open(&second, (struct options) {});
-	each_round {
+	for (int round = 0; round < 20 * ROUNDS; round++) {
 		post(&self->p.a, request(&self->p.a, IBV_WR_RDMA_WRITE, BYTES));
 		must(!perform(&second.a, IBV_WR_RDMA_WRITE, BYTES));
 		ASSERT_FALSE(cq_empty(self->p.a.send_cq));
