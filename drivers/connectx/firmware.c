@@ -426,11 +426,14 @@ void cx_function_fail(struct cx_function *function)
 /* The caller has set the function's adapter, number and BAR. */
 void cx_function_init(struct cx_function *function)
 {
+	static struct lock_class_key eqs_class;
 	struct mlx5_init_seg __iomem *registers = cx_registers(function);
 	unsigned int i;
 
 	ida_init(&function->domains);
 	xa_init_flags(&function->eqs, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_IRQ);
+	/* Only this lock is taken in interrupts, and a file's xarrays would share one class. */
+	lockdep_set_class(&function->eqs.xa_lock, &eqs_class);
 	xa_init_flags(&function->cqs, XA_FLAGS_ALLOC);
 	xa_init_flags(&function->srqs, XA_FLAGS_ALLOC);
 	xa_init(&function->qps);
