@@ -36,6 +36,7 @@ static struct softib_scheduler sched = {
 	.divisor = DIVISOR,
 	.immediate = LIST_HEAD_INIT(sched.immediate),
 };
+
 static struct host hosts[MAX_NODES];
 static struct softib_node *nodes[MAX_NODES];
 static struct softib_cable cables[MAX_NODES];

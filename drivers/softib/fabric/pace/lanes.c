@@ -308,7 +308,8 @@ static struct softib_lanes *lanes_provide(struct softib_port *port)
 	lanes = kzalloc(sizeof(*lanes), GFP_ATOMIC | __GFP_NOWARN);
 	if (!lanes)
 		return NULL;
-	softib_event_init(&lanes->event, lanes_run);
+	softib_event_init(&lanes->event);
+	lanes->event.run = lanes_run;
 	lanes->port = port;
 	for_each_lane(lane, lanes)
 		INIT_LIST_HEAD(&lane->packets);
@@ -416,7 +417,8 @@ static struct softib_packet *flow_run(struct softib_scheduler *sched, struct sof
 void softib_flow_init(struct softib_flow *flow, struct softib_ccti *index,
 		      void (*wake)(void *context), void *context)
 {
-	softib_event_init(&flow->event, flow_run);
+	softib_event_init(&flow->event);
+	flow->event.run = flow_run;
 	INIT_LIST_HEAD(&flow->packets);
 	flow->index = index;
 	flow->wake = wake;

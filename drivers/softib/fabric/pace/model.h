@@ -88,16 +88,11 @@ struct softib_scheduler {
 	u64 late;	/* how often a link stood idle only because the CPU had not kept up */
 };
 
-struct softib_event;
-
-/* Such a function returns a packet that the port packet->at has just sent in full, or NULL. */
-typedef struct softib_packet *softib_event_fn(struct softib_scheduler *sched,
-					      struct softib_event *event);
-
 struct softib_event {
 	struct timerqueue_node node;
 	struct list_head link;
-	softib_event_fn *run;
+	/* Returns a packet that has just been sent in full by the port packet->at, or NULL. */
+	struct softib_packet *(*run)(struct softib_scheduler *sched, struct softib_event *event);
 };
 
 /*
@@ -117,11 +112,10 @@ struct softib_flow {
 	void *context;
 };
 
-static inline void softib_event_init(struct softib_event *event, softib_event_fn *run)
+static inline void softib_event_init(struct softib_event *event)
 {
 	timerqueue_init(&event->node);
 	INIT_LIST_HEAD(&event->link);
-	event->run = run;
 }
 
 static inline bool softib_event_pending(struct softib_event *event)
