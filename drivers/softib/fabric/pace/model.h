@@ -127,7 +127,7 @@ static inline void softib_event_cancel(struct softib_scheduler *sched, struct so
 {
 	if (timerqueue_node_queued(&event->node))
 		timerqueue_del(&sched->events, &event->node);
-	else if (!list_empty(&event->link))
+	else
 		list_del_init(&event->link);
 }
 

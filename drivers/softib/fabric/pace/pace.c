@@ -33,6 +33,14 @@ static struct {
 	void (*launch)(struct softib_port *out, struct softib_packet *packet);
 } pace;
 
+/* An event that was due at the last reading of the clock needs no new one. */
+static bool pace_is_due(u64 when)
+{
+	if (when > pace.clock)
+		pace.clock = ktime_get_ns() - pace.given_up;
+	return when <= pace.clock;
+}
+
 /* Takes the lock, and brings the model's time up to date. */
 static unsigned long pace_lock(void)
 	__acquires(RCU)
@@ -44,10 +52,8 @@ static unsigned long pace_lock(void)
 	rcu_read_lock();
 	spin_lock_irqsave(&pace.lock, flags);
 	next = softib_scheduler_next(&pace.sched);
-	/* The time stops at an event that is overdue, whatever the clock says by now. */
-	if (next > pace.clock)
-		pace.clock = ktime_get_ns() - pace.given_up;
-	pace.sched.now = min(pace.clock, next);
+	/* The time stops at an event that is overdue. */
+	pace.sched.now = pace_is_due(next) ? next : pace.clock;
 	return flags;
 }
 
@@ -77,7 +83,7 @@ static struct softib_packet *pace_advance(void)
 		pace.clock = pace.sched.now + MAX_LAG_NS / 2;
 		pace.sched.late++;
 	}
-	while (!packet && softib_scheduler_next(&pace.sched) <= pace.clock)
+	while (!packet && pace_is_due(softib_scheduler_next(&pace.sched)))
 		packet = softib_scheduler_step(&pace.sched);
 	pace.wake_at = packet ? 0 : U64_MAX;
 	return packet;
