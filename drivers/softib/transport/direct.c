@@ -13,7 +13,7 @@ static bool route_fits(const struct softib_qp *qp, const struct softib_hdr *hdr)
 	return largest <= qp->req.task.route.mtu;
 }
 
-/* Returns, with a reference, the QP that @hdr reaches on a clean route, if neither is strict. */
+/* Returns, with a reference, the QP that @hdr reaches on a clean route, unless it is strict. */
 static struct softib_qp *peer_get(struct softib_qp *qp, const struct softib_hdr *hdr)
 {
 	struct softib_client *client = NULL;
@@ -29,7 +29,7 @@ static struct softib_qp *peer_get(struct softib_qp *qp, const struct softib_hdr 
 		peer = softib_qp_get(to_softib_transport(client), softib_port_number(port), 0,
 				     hdr->dest_qpn);
 	rcu_read_unlock();
-	if (!peer || !(qp->strict || peer->strict))
+	if (!peer || !peer->strict)
 		return peer;
 	softib_qp_put(peer);
 	return NULL;
@@ -133,6 +133,8 @@ void softib_direct_open(struct softib_qp *qp)
 
 	lockdep_assert_held(&req->task.lock);
 
+	if (unlikely(qp->strict))
+		return;
 	if (softib_direct_is_open(qp) && softib_route_is_current(&req->task.route, qp->port, hdr) &&
 	    hdr->dest_qpn == req->peer->qpn && route_fits(qp, hdr))
 		return;
