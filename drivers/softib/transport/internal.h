@@ -123,6 +123,7 @@ void softib_mcast_for_each(struct softib_transport *transport, u8 port_num,
 
 /* strict.c. Only a QP that has qp->strict calls the others. */
 int softib_strict_create(struct softib_qp *qp);
+void softib_strict_idle(struct softib_qp *qp);
 void softib_strict_reset(struct softib_qp *qp);
 void softib_strict_fetched(struct softib_qp *qp, u32 index);
 bool softib_strict_may_start(struct softib_qp *qp);

@@ -448,6 +448,8 @@ void softib_requester_run(struct softib_qp *qp)
 	/* A strict QP fetches requests as they are posted, and starts them after a delay. */
 	while (unlikely(qp->strict) && requester_fetch(qp))
 		softib_strict_fetched(qp, req->fetched - 1);
+	if (unlikely(qp->strict) && !softib_qp_active_sends(qp))
+		softib_strict_idle(qp);
 
 	if (softib_qp_sends(qp)) {
 		if (req->unacked != req->unsent)

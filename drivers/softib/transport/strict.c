@@ -24,12 +24,18 @@ struct late_bytes {
 	u8 bytes[];
 };
 
+/* This is a copy of a send buffer's first segment, as it was posted. @len is 0 without one. */
+struct snapshot {
+	u8 *bytes;
+	u32 len;
+};
+
 /**
  * struct softib_strict - what a strict QP keeps besides
  * @request_draws: how many random numbers the requester has taken
  * @started: the first request that may not start yet
  * @start_at: when those from there on may, or 0
- * @posted: for each request that has not started, a copy of its first segment, or NULL
+ * @posted: for each request. Its memory serves later ones, until the QP is idle.
  * @response_draws: how many random numbers the responder has taken
  * @has_late_read: whether @late_read is waiting
  * @late_read: a READ that later WRITEs and SENDs may pass
@@ -41,7 +47,7 @@ struct softib_strict {
 	u32 request_draws;
 	u32 started;
 	ktime_t start_at;
-	u8 *posted[SOFTIB_MAX_ACTIVE_SENDS];
+	struct snapshot posted[SOFTIB_MAX_ACTIVE_SENDS];
 
 	u32 response_draws;
 	bool has_late_read;
@@ -60,18 +66,25 @@ int softib_strict_create(struct softib_qp *qp)
 	return 0;
 }
 
-static void strict_set_posted(struct softib_strict *strict, u32 index, u8 *copy)
+static void snapshot_drop(struct snapshot *snapshot)
 {
-	swap(strict->posted[index % SOFTIB_MAX_ACTIVE_SENDS], copy);
-	kvfree(copy);
+	kvfree(snapshot->bytes);
+	*snapshot = (struct snapshot){};
 }
 
-void softib_strict_reset(struct softib_qp *qp)
+/* Frees what was kept for the sake of further requests. */
+void softib_strict_idle(struct softib_qp *qp)
 {
 	u32 index;
 
 	for (index = 0; index < SOFTIB_MAX_ACTIVE_SENDS; index++)
-		strict_set_posted(qp->strict, index, NULL);
+		if (qp->strict->posted[index].len)
+			snapshot_drop(&qp->strict->posted[index]);
+}
+
+void softib_strict_reset(struct softib_qp *qp)
+{
+	softib_strict_idle(qp);
 	qp->strict->started = 0;
 	qp->strict->start_at = 0;
 	qp->strict->has_late_read = false;
@@ -105,17 +118,20 @@ static u32 strict_open(struct softib_qp *qp, const struct softib_send_wqe *wqe,
 	return softib_cursor_open(data, len) ? len : 0;
 }
 
-static u8 *strict_copy(struct softib_qp *qp, const struct softib_send_wqe *wqe)
+static void snapshot_take(struct softib_qp *qp, u32 index)
 {
+	struct snapshot *snapshot = &qp->strict->posted[index % SOFTIB_MAX_ACTIVE_SENDS];
 	struct softib_cursor from, to;
-	const u32 len = strict_open(qp, wqe, &from);
-	u8 *copy = len ? kvmalloc(len, GFP_NOIO | __GFP_ACCOUNT | __GFP_NOWARN) : NULL;
+	const u32 len = strict_open(qp, softib_send_wqe(qp, index), &from);
 
-	softib_cursor_buffer(&to, copy);
-	if (copy && softib_copy(&to, &from, len))
-		return copy;
-	kvfree(copy);
-	return NULL;
+	if (len != snapshot->len) {
+		snapshot_drop(snapshot);
+		snapshot->bytes = kvmalloc(len, GFP_NOIO | __GFP_ACCOUNT | __GFP_NOWARN);
+		snapshot->len = len;
+	}
+	softib_cursor_buffer(&to, snapshot->bytes);
+	if (!len || !snapshot->bytes || !softib_copy(&to, &from, len))
+		snapshot_drop(snapshot);
 }
 
 struct comparison {
@@ -145,7 +161,7 @@ void softib_strict_fetched(struct softib_qp *qp, u32 index)
 {
 	struct softib_strict *strict = qp->strict;
 
-	strict_set_posted(strict, index, strict_copy(qp, softib_send_wqe(qp, index)));
+	snapshot_take(qp, index);
 	strict_release(strict, index);
 	if (!strict->start_at)
 		strict->start_at = ktime_add_us(ktime_get(),
@@ -185,16 +201,18 @@ static bool needs_fence(const struct softib_send_wqe *read, const struct softib_
 /* Reports the rules that a request has broken, as it is first sent. */
 void softib_strict_inspect(struct softib_qp *qp, u32 index)
 {
-	struct comparison with = { qp->strict->posted[index % SOFTIB_MAX_ACTIVE_SENDS] };
+	struct snapshot *snapshot = &qp->strict->posted[index % SOFTIB_MAX_ACTIVE_SENDS];
 	const struct softib_send_wqe *wqe = softib_send_wqe(qp, index);
+	struct comparison with = { snapshot->bytes };
 	struct softib_cursor data;
 	u32 earlier;
 
 	if (with.posted)
 		softib_cursor_visit(&data, strict_open(qp, wqe, &data), compare, &with);
-	strict_set_posted(qp->strict, index, NULL);
-	if (with.differs)
+	if (with.differs) {
 		softib_report(qp, SOFTIB_ERR_BUFFER_REUSED, wqe->wr_id);
+		snapshot_drop(snapshot);
+	}
 	if (softib_wr_among(wqe->opcode, SOFTIB_WRS_ANSWERED))
 		return;
 	for (earlier = qp->req.oldest; earlier != index; earlier++) {

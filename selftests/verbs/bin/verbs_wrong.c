@@ -214,6 +214,23 @@ TEST_F(right, reuses_an_inline_buffer)
 	ASSERT_TRUE(buffers_are_free_after_the_post(&self->p, IBV_SEND_INLINE));
 }
 
+/* A strict QP's copy of one send buffer must not be taken for that of a later one. */
+TEST_F(right, streams_from_many_buffers)
+{
+	struct end *a = &self->p.a;
+
+	for (int i = 0; i < 128; i++) {
+		struct ibv_send_wr *wr = request(a, IBV_WR_RDMA_WRITE, i % 5 ? 64 : i % 3 * 20);
+
+		memset(a->buf + i * 64, i + 1, 64);
+		wr->sg_list->addr += i * 64;
+		post(a, wr);
+	}
+	for (int i = 0; i < 128; i++)
+		ASSERT_EQ(IBV_WC_SUCCESS, completion(a->send_cq).status);
+	ASSERT_TRUE(all_bytes(self->p.b.buf, 64, 128));
+}
+
 TEST_F(right, fences)
 {
 	ASSERT_TRUE(read_precedes_write(&self->p, IBV_SEND_FENCE));
