@@ -20,7 +20,7 @@ needs_reserved_memory() {
 	: >"$file"
 	mount --bind "$file" /proc/cmdline
 	trap 'umount /proc/cmdline' EXIT
-	for parameter in '' softib_connectx.memory=16M@1040M; do
+	for parameter in '' softib_connectx.memory=16M@1200M; do
 		echo "$parameter" >"$file"
 		fails_with 'command line: mem.* softib_connectx.memory=64M@' softib up --adapter connectx
 		assert_state_unchanged
