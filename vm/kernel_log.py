@@ -5,7 +5,8 @@ import re
 
 SPLAT = re.compile(r"\bBUG\b|WARNING:|Oops|UBSAN:|memory corruption|suspected memory leaks"
                    r"|non-static key|detected stall|blocked for more than|to become free"
-                   r"|DMA-API: (?!preallocated|debugging enabled by|dma_debug_entry pool grown)"
+                   r"|DMA-API: (?!preallocated|debugging (enabled by|disabled on)"
+                   r"|dma_debug_entry pool grown)"
                    r"|Kernel panic|invoked oom-killer")
 CONTEXT_BEFORE = 5
 CONTEXT_AFTER = 70

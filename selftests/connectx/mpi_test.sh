@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Debian's Open MPI on four hosts, over UCX's mlx5 transports. Its spinning ranks outnumber the CPUs.
 # options: timeout=600 cpus=2 memory=2048 needs=debian thorough once
-# options: prepare=selftests/connectx/openmpi.sh
+# options: prepare=selftests/connectx/openmpi.sh append="dma_debug=off"
 . "$(dirname "$0")/../cluster/lib.sh"
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

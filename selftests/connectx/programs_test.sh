@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perftest, librdmacm's programs, UCX and rdma-core's test suite, through libmlx5.
 # options: timeout=1500 cpus=2 memory=2048 throwaway thorough once adapter=connectx
+# options: append="dma_debug=off"
 . "$(dirname "$0")/../verbs/programs.sh"
 
 require "fabric comes up" fabric_up

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The cases of verbs/ through mlx5 and libmlx5, ib_map_mr_sg()'s offsets among them, and isolation.
 # What is left out is what that driver or library decides differently from softib's.
-# options: timeout=400 adapter=connectx
+# options: timeout=400 adapter=connectx append="dma_debug=off"
 . "$(dirname "$0")/../verbs/verbs.sh"
 
 require "fabric comes up" verbs_up

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Virtual functions, handed to two pods and taken back in the steps of ib-sriov-cni.
-# options: timeout=500
+# options: timeout=500 append="dma_debug=off"
 . "$(dirname "$0")/lib.sh"
 
 functions=/sys/bus/pci/devices

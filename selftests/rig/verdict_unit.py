@@ -27,6 +27,8 @@ LOGS = [
     ("DMA-API: softib.0: device driver tries to free DMA memory it has not allocated", True),
     ("opensm invoked oom-killer: gfp_mask=0x140cca, order=0", True),
     ("DMA-API: preallocated 65536 debug entries", False),
+    ("DMA-API: debugging disabled on kernel command line", False),
+    ("DMA-API: debugging out of memory - disabling", True),
     ("softib: loading out-of-tree module taints kernel.", False),
 ]
 
