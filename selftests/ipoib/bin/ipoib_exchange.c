@@ -18,7 +18,6 @@
 
 #include "lib/random.h"
 
-#define PORT		"7471"
 #define MAX_SIZE	65536
 #define SOCKET_BUFFER	(64 << 20)
 
@@ -82,11 +81,13 @@ static void open_sockets(struct exchange *x, char *from, char *to, const char *a
 	struct group_req group = {};
 	unsigned int ifindex;
 
-	if (getaddrinfo(address, PORT, &hints, &x->to))
+	if (getaddrinfo(address, NULL, &hints, &x->to))
 		errx(2, "%s is no address", address);
 	x->sender = open_socket(from, x->to->ai_family, &ifindex);
 	x->receiver = open_socket(to, x->to->ai_family, &group.gr_interface);
-	if (bind(x->receiver, x->to->ai_addr, x->to->ai_addrlen))
+	/* Each run has a port of its own, since an earlier run's datagrams may still be queued. */
+	if (bind(x->receiver, x->to->ai_addr, x->to->ai_addrlen) ||
+	    getsockname(x->receiver, x->to->ai_addr, &x->to->ai_addrlen))
 		err(2, "bind");
 
 	memcpy(&group.gr_group, x->to->ai_addr, x->to->ai_addrlen);
