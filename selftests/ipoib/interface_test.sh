@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What tools see of an interface, and what they can change.
-# options: timeout=240 adapter=softib,connectx
+# options: timeout=240 adapter=softib,connectx append="dma_debug=off"
 . "$(dirname "$0")/ipoib.sh"
 
 set_up() {
